@@ -1,0 +1,12 @@
+# Writes docs/rules/*.md as initialisers of RulePage, so that `accdoctor explain` works offline.
+function(embed_rule_pages output)
+  file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules/*.md)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+  set(rows "")
+  foreach(page IN LISTS pages)
+    get_filename_component(rule ${page} NAME_WE)
+    file(READ ${page} text)
+    string(APPEND rows "RulePage{\"${rule}\", R\"page(${text})page\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "@rows@" @ONLY)
+endfunction()

@@ -1,0 +1,13 @@
+include(${PROJECT_SOURCE_DIR}/cmake/rule_pages.cmake)
+embed_rule_pages(${CMAKE_CURRENT_BINARY_DIR}/generated/rule_pages.inc)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(accdoctor_lib STATIC ${sources})
+target_include_directories(accdoctor_lib PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(accdoctor_lib SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+# LLVM's static components: the shared library alone takes 20 ms to load.
+llvm_map_components_to_libnames(llvm_libraries Object Demangle DebugInfoDWARF Support)
+target_link_libraries(accdoctor_lib
+  PUBLIC fmt::fmt-header-only nlohmann_json::nlohmann_json
+  PRIVATE ${llvm_libraries} ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ZLIB::ZLIB)

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/text.h"
+
+namespace accdoctor {
+
+enum class FileKind : uint8_t {
+  object,
+  archive,
+  shared,
+  executable,
+  cubin,
+  fatbin,
+  ptx,
+  bitcode,  // host code that only a linker plugin can read
+  other,    // a linker script, or an archive member that is no object
+};
+
+enum class Machine : uint8_t { none, x86_64, aarch64, ppc64le, cuda };
+enum class Binding : uint8_t { local, global, weak };
+
+struct Section {
+  std::string_view name;
+  std::string_view data;
+  std::string_view comdat;  // the signature of its group
+  uint64_t flags = 0;
+  uint32_t type = 0;
+  uint32_t link = 0;
+};
+
+struct Symbol {
+  std::string_view name;
+  uint64_t value = 0;
+  uint64_t size = 0;
+  uint32_t section = 0;  // 0 when it lies in none
+  Binding binding = Binding::global;
+  uint8_t type = 0;   // STT_*
+  uint8_t other = 0;  // st_other
+  bool defined = false;
+  bool common = false;
+  bool old_version = false;  // foo@V rather than foo@@V: the loader sees it, a new link does not
+
+  [[nodiscard]] bool is_definition() const { return defined && binding != Binding::local; }
+  [[nodiscard]] bool is_reference() const { return !defined && binding != Binding::local; }
+  [[nodiscard]] bool is_hidden() const;
+  [[nodiscard]] bool is_data() const;
+  /// A function or a variable, as opposed to a file name, a section or the null entry.
+  [[nodiscard]] bool is_entity() const;
+};
+
+struct VersionNeed {
+  std::string library;
+  std::string version;
+};
+
+/// What the loader reads in a linked file.
+struct DynamicFacts {
+  std::string soname;
+  Words needed;
+  Words rpath;
+  Words runpath;
+  Words versions_defined;
+  std::vector<VersionNeed> versions_needed;
+};
+
+/// One file or archive member. Its views point into memory that a FileStore owns.
+struct Binary {
+  std::string path;
+  std::string member;
+  FileKind kind = FileKind::other;
+  Machine machine = Machine::none;
+  std::string_view bytes;
+  std::vector<Section> sections;
+  /// What a link sees, in table order: .symtab of an object, .dynsym of a linked file.
+  std::vector<Symbol> symbols;
+  DynamicFacts dynamic;
+  std::vector<Binary> members;
+  /// The symbols come from GCC's link-time table; the optimiser may still drop or add some.
+  bool slim_lto = false;
+
+  /// "a.o" or "libx.a(a.o)".
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] bool is_linked() const { return kind == FileKind::shared || kind == FileKind::executable; }
+  [[nodiscard]] const Section* section(std::string_view wanted) const;
+  [[nodiscard]] bool defines(std::string_view symbol) const;
+  /// Whether it refers to an undefined symbol that matches one of the patterns.
+  [[nodiscard]] bool imports(std::string_view patterns) const;
+  /// An archive's members, or the file itself.
+  [[nodiscard]] std::vector<const Binary*> parts() const;
+};
+
+using Files = std::vector<const Binary*>;
+
+std::string_view to_string(FileKind kind);
+std::string_view to_string(Machine machine);
+Words names_of(const Files& files);
+
+}  // namespace accdoctor

@@ -1,0 +1,84 @@
+#include "binary/cubin.h"
+
+#include <cstddef>
+#include <set>
+#include <utility>
+
+#include <llvm/BinaryFormat/ELF.h>
+#include <llvm/Support/Endian.h>
+
+#include "binary/elf.h"
+#include "support/error.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+using namespace llvm::ELF;
+
+constexpr uint8_t kRelocatableData = 13;  // the symbol type of data in an ET_REL cubin
+constexpr uint8_t kEntryFlag = 0x10;      // in st_other
+constexpr uint8_t kSpaceMask = 0xe0;
+constexpr uint8_t kSharedSpace = 0x40;
+
+bool is_device_entity(const Symbol& symbol) {
+  return symbol.is_entity() && (symbol.type == STT_FUNC || symbol.type == STT_OBJECT || symbol.type == kRelocatableData);
+}
+
+DeviceSymbol convert(const Symbol& symbol) {
+  DeviceSymbol result{.name = std::string(symbol.name), .binding = symbol.binding, .defined = symbol.defined};
+  if (symbol.type == STT_FUNC) {
+    result.kind = (symbol.other & kEntryFlag) != 0 ? DeviceKind::kernel : DeviceKind::function;
+  } else {
+    result.kind = DeviceKind::variable;
+    result.shared_memory = (symbol.other & kSpaceMask) == kSharedSpace;
+    result.size = symbol.size;
+    if (symbol.common) result.binding = Binding::weak;
+  }
+  return result;
+}
+
+}  // namespace
+
+Arch cubin_arch(const Binary& cubin) {
+  constexpr char kAbiWithShiftedArch = 8;
+  constexpr std::string_view kArchSpecific{"\x02\x09\x01\x00", 4};
+  const uint32_t flags = llvm::support::endian::read32le(cubin.bytes.substr(offsetof(Elf64_Ehdr, e_flags)).data());
+  const uint32_t number = cubin.bytes[EI_ABIVERSION] >= kAbiWithShiftedArch ? flags >> 8 : flags;
+  const Section* compat = cubin.section(".nv.compat");
+  return {static_cast<int>(number & 0xff), compat != nullptr && compat->data.starts_with(kArchSpecific) ? 'a' : '\0'};
+}
+
+bool is_final_cubin(std::string_view bytes) {
+  return bytes.size() >= sizeof(Elf64_Ehdr) && bytes[offsetof(Elf64_Ehdr, e_type)] == ET_EXEC;
+}
+
+DeviceCode read_cubin(const Binary& owner, std::string_view bytes) {
+  Binary cubin{.path = owner.name(), .bytes = bytes};
+  if (!bytes.starts_with("\177ELF")) throw InputError(owner.name(), "damaged (a cubin is not an ELF file)");
+  read_elf(cubin);
+
+  // Each function has a section of its own, whose relocations show its calls and its uses of data.
+  std::vector<std::vector<DeviceUse>> uses(cubin.sections.size());
+  std::set<std::pair<uint32_t, uint32_t>> seen;
+  DeviceCode code;
+  for (const Relocation& relocation : read_relocations(cubin)) {
+    const Symbol& target = cubin.symbols[relocation.symbol];
+    if (!is_device_entity(target) || !seen.emplace(relocation.section, relocation.symbol).second) continue;
+    const Section& section = cubin.sections[relocation.section];
+    if ((section.flags & SHF_EXECINSTR) != 0) {
+      uses[relocation.section].push_back({.name = std::string(target.name)});
+    } else if ((section.flags & SHF_ALLOC) != 0 && target.type == STT_FUNC) {
+      code.address_taken.emplace_back(target.name);
+    }
+  }
+  for (const Symbol& symbol : cubin.symbols) {
+    if (!is_device_entity(symbol)) continue;
+    code.symbols.push_back(convert(symbol));
+    if (symbol.type == STT_FUNC && symbol.defined) code.symbols.back().uses = uses[symbol.section];
+  }
+  if (const Section* note = cubin.section(".note.nv.tkinfo")) code.toolkit = find_toolkit_banner(note->data);
+  return code;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "binary/image.h"
+
+namespace accdoctor {
+
+enum class DeviceKind : uint8_t { kernel, function, variable };
+
+/// A use of one device symbol by another: a call, or an access to data.
+struct DeviceUse {
+  std::string name;
+  std::string source;  // known only from PTX that has line information
+  uint32_t line = 0;
+};
+
+struct DeviceSymbol {
+  std::string name;
+  DeviceKind kind = DeviceKind::function;
+  Binding binding = Binding::global;
+  bool defined = false;
+  bool shared_memory = false;  // laid out by the device link, so never missing
+  uint64_t size = 0;           // of a variable
+  std::vector<DeviceUse> uses;
+};
+
+struct DeviceCode {
+  std::vector<DeviceSymbol> symbols;
+  /// Functions that data points to, such as virtual ones. A device link keeps them all.
+  Words address_taken;
+  /// The CUDA release that built it, where the image says.
+  std::optional<Version> toolkit;
+};
+
+std::string_view to_string(DeviceKind kind);
+
+/// Decompresses and reads one of the file's images. Nothing for LTO IR, whose format is not public.
+std::optional<DeviceCode> read_device_code(const Binary& file, const Image& image);
+
+/// The release in the banner that the CUDA tools leave in their output.
+std::optional<Version> find_toolkit_banner(std::string_view text);
+
+}  // namespace accdoctor

@@ -1,0 +1,262 @@
+#include "binary/elf.h"
+
+#include <algorithm>
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Object/Decompressor.h>
+#include <llvm/Object/ELF.h>
+
+#include "binary/expected.h"
+#include "binary/gcc_sections.h"
+
+namespace accdoctor {
+namespace {
+
+using namespace llvm::ELF;
+using Elf = llvm::object::ELF64LEFile;
+
+Elf open_elf(const Binary& file) { return unwrap(Elf::create(file.bytes), file); }
+
+Machine machine_of(const Elf& elf, const Binary& file) {
+  switch (elf.getHeader().e_machine) {
+    case EM_X86_64:
+      return Machine::x86_64;
+    case EM_AARCH64:
+      return Machine::aarch64;
+    case EM_PPC64:
+      return Machine::ppc64le;
+    case EM_CUDA:
+      return Machine::cuda;
+    default:
+      throw ForeignElfError(file.name(), "an ELF file for " + convertEMachineToArchName(elf.getHeader().e_machine).str() +
+                                        "; only x86-64, AArch64 and ppc64le are read");
+  }
+}
+
+std::string_view string_at(std::string_view table, uint64_t offset, const Binary& file) {
+  if (offset == 0) return {};
+  if (offset >= table.size()) throw InputError(file.name(), "damaged (a name lies outside its string table)");
+  table.remove_prefix(offset);
+  return table.substr(0, table.find('\0'));
+}
+
+void read_sections(const Elf& elf, Binary& file) {
+  const auto headers = unwrap(elf.sections(), file);
+  const auto ignore_warning = [](const llvm::Twine&) { return llvm::Error::success(); };
+  const llvm::StringRef names = unwrap(elf.getSectionStringTable(headers, ignore_warning), file);
+  for (const Elf::Elf_Shdr& header : headers) {
+    Section section{.name = string_at(names, header.sh_name, file),
+                    .flags = header.sh_flags,
+                    .type = header.sh_type,
+                    .link = header.sh_link};
+    // A cubin's shared and local memory take no room in the file, under section types of their own.
+    const bool has_bytes = header.sh_type != SHT_NOBITS && header.sh_type != SHT_NULL &&
+                           (file.machine != Machine::cuda || header.sh_type < SHT_LOPROC);
+    if (has_bytes) section.data = llvm::toStringRef(unwrap(elf.getSectionContents(header), file));
+    file.sections.push_back(section);
+  }
+}
+
+Symbol convert(const Elf::Elf_Sym& raw, std::string_view strings, const Binary& file) {
+  constexpr uint16_t kLargeCommon = 0xff02;  // x86-64, -mcmodel=medium
+  Symbol symbol{.name = string_at(strings, raw.st_name, file),
+                .value = raw.st_value,
+                .size = raw.st_size,
+                .section = raw.st_shndx < SHN_LORESERVE ? uint32_t{raw.st_shndx} : 0,
+                .binding = Binding::weak,  // STB_GNU_UNIQUE may repeat as well
+                .type = raw.getType(),
+                .other = raw.st_other,
+                .defined = raw.st_shndx != SHN_UNDEF,
+                .common = raw.st_shndx == SHN_COMMON || raw.st_shndx == kLargeCommon};
+  if (raw.getBinding() == STB_LOCAL) symbol.binding = Binding::local;
+  if (raw.getBinding() == STB_GLOBAL) symbol.binding = Binding::global;
+  if (const size_t at = symbol.name.find('@'); at != std::string_view::npos) {
+    symbol.old_version = symbol.defined && !symbol.name.substr(at).starts_with("@@");
+    symbol.name = symbol.name.substr(0, at);
+  }
+  return symbol;
+}
+
+template <class Word>
+llvm::ArrayRef<Word> section_words(const Elf& elf, uint32_t type, const Binary& file) {
+  for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
+    if (header.sh_type == type) return unwrap(elf.getSectionContentsAsArray<Word>(header), file);
+  }
+  return {};
+}
+
+std::vector<Symbol> read_symbol_table(const Elf& elf, uint32_t type, const Binary& file) {
+  const auto table = std::ranges::find(file.sections, type, &Section::type);
+  if (table == file.sections.end()) return {};
+  if (table->link >= file.sections.size()) throw InputError(file.name(), "damaged (symbols without names)");
+  const auto large_indices = section_words<Elf::Elf_Word>(elf, SHT_SYMTAB_SHNDX, file);
+  const auto raw_symbols = section_words<Elf::Elf_Sym>(elf, type, file);
+  std::vector<Symbol> symbols;
+  symbols.reserve(raw_symbols.size());
+  for (const Elf::Elf_Sym& raw : raw_symbols) {
+    Symbol symbol = convert(raw, file.sections[table->link].data, file);
+    if (raw.st_shndx == SHN_XINDEX && symbols.size() < large_indices.size()) {
+      symbol.section = large_indices[symbols.size()];
+    }
+    if (symbol.section >= file.sections.size()) symbol.section = 0;
+    symbols.push_back(symbol);
+  }
+  return symbols;
+}
+
+void read_comdat_groups(const Elf& elf, Binary& file) {
+  for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
+    if (header.sh_type != SHT_GROUP || header.sh_info >= file.symbols.size()) continue;
+    const auto words = unwrap(elf.getSectionContentsAsArray<Elf::Elf_Word>(header), file);
+    if (words.empty() || (words.front() & GRP_COMDAT) == 0) continue;
+    const Symbol& key = file.symbols[header.sh_info];
+    const std::string_view signature = key.name.empty() ? file.sections[key.section].name : key.name;
+    for (const uint32_t index : words.drop_front()) {
+      if (index < file.sections.size()) file.sections[index].comdat = signature;
+    }
+  }
+}
+
+void read_versions(const Elf& elf, Binary& file) {
+  const auto versions = section_words<Elf::Elf_Half>(elf, SHT_GNU_versym, file);
+  for (size_t i = 0; i < std::min(versions.size(), file.symbols.size()); ++i) {
+    file.symbols[i].old_version = (versions[i] & VERSYM_HIDDEN) != 0;
+  }
+  for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
+    if (header.sh_type == SHT_GNU_verdef) {
+      for (const auto& version : unwrap(elf.getVersionDefinitions(header), file)) {
+        file.dynamic.versions_defined.emplace_back(version.Name.c_str());
+      }
+    } else if (header.sh_type == SHT_GNU_verneed) {
+      for (const auto& library : unwrap(elf.getVersionDependencies(header), file)) {
+        for (const auto& version : library.AuxV) {
+          if ((version.Flags & VER_FLG_WEAK) != 0) continue;
+          file.dynamic.versions_needed.push_back({library.File, version.Name});
+        }
+      }
+    }
+  }
+}
+
+/// The rest of the file from the address that a dynamic tag holds.
+std::string_view bytes_at_tag(const Elf& elf, Elf::Elf_Dyn_Range entries, int64_t tag, const Binary& file) {
+  const auto* entry = std::ranges::find(entries, tag, &Elf::Elf_Dyn::getTag);
+  if (entry == entries.end()) return {};
+  return file.bytes.substr(unwrap(elf.toMappedAddr(entry->getPtr()), file) - elf.base());
+}
+
+/// sstrip removes the section headers, which the loader does not need.
+void read_symbols_without_sections(const Elf& elf, Elf::Elf_Dyn_Range entries, Binary& file) {
+  const std::string_view table = bytes_at_tag(elf, entries, DT_SYMTAB, file);
+  const std::string_view strings = bytes_at_tag(elf, entries, DT_STRTAB, file);
+  const uint64_t count = std::min(unwrap(elf.getDynSymtabSize(), file), table.size() / sizeof(Elf::Elf_Sym));
+  for (const Elf::Elf_Sym& raw : llvm::ArrayRef(reinterpret_cast<const Elf::Elf_Sym*>(table.data()), count)) {
+    file.symbols.push_back(convert(raw, strings, file));
+    file.symbols.back().section = 0;
+  }
+}
+
+void read_dynamic(const Elf& elf, Binary& file) {
+  const auto entries = unwrap(elf.dynamicEntries(), file);
+  const std::string_view strings = bytes_at_tag(elf, entries, DT_STRTAB, file);
+  for (const Elf::Elf_Dyn& entry : entries) {
+    const auto text = [&] { return string_at(strings, entry.getVal(), file); };
+    if (entry.getTag() == DT_NULL) break;
+    if (entry.getTag() == DT_NEEDED) file.dynamic.needed.emplace_back(text());
+    if (entry.getTag() == DT_SONAME) file.dynamic.soname = text();
+    if (entry.getTag() == DT_RPATH) file.dynamic.rpath = split(text(), ':');
+    if (entry.getTag() == DT_RUNPATH) file.dynamic.runpath = split(text(), ':');
+    if (entry.getTag() == DT_FLAGS_1 && (entry.getVal() & DF_1_PIE) != 0) file.kind = FileKind::executable;
+  }
+  if (file.sections.empty()) {
+    read_symbols_without_sections(elf, entries, file);
+  } else {
+    file.symbols = read_symbol_table(elf, SHT_DYNSYM, file);
+    read_versions(elf, file);
+  }
+}
+
+void read_linked(const Elf& elf, Binary& file) {
+  file.kind = elf.getHeader().e_type == ET_EXEC ? FileKind::executable : FileKind::shared;
+  bool has_interpreter = false;
+  bool has_dynamic = false;
+  for (const Elf::Elf_Phdr& segment : unwrap(elf.program_headers(), file)) {
+    if (segment.p_type == PT_LOAD && segment.p_filesz != 0) require_sound(elf.getSegmentContents(segment).takeError(), file);
+    has_interpreter |= segment.p_type == PT_INTERP;
+    has_dynamic |= segment.p_type == PT_DYNAMIC && segment.p_filesz != 0;
+  }
+  if (has_dynamic) read_dynamic(elf, file);
+  // libc and libcap can be run, but their soname shows that they are libraries.
+  if (has_interpreter && file.dynamic.soname.empty()) file.kind = FileKind::executable;
+}
+
+}  // namespace
+
+void read_elf(Binary& file) {
+  if (file.bytes.size() > EI_DATA && (file.bytes[EI_CLASS] != ELFCLASS64 || file.bytes[EI_DATA] != ELFDATA2LSB)) {
+    throw ForeignElfError(file.name(), "a 32-bit or big-endian ELF file; only x86-64, AArch64 and ppc64le are read");
+  }
+  const Elf elf = open_elf(file);
+  file.machine = machine_of(elf, file);
+  read_sections(elf, file);
+  const uint16_t type = elf.getHeader().e_type;
+  if (file.machine == Machine::cuda) {
+    file.kind = FileKind::cubin;
+    file.symbols = read_symbol_table(elf, SHT_SYMTAB, file);
+  } else if (type == ET_REL) {
+    file.kind = FileKind::object;
+    file.symbols = read_symbol_table(elf, SHT_SYMTAB, file);
+    read_comdat_groups(elf, file);
+    file.slim_lto = file.defines("__gnu_lto_slim");
+    if (file.slim_lto) std::ranges::copy(read_gcc_lto_symbols(file), std::back_inserter(file.symbols));
+  } else if (type == ET_EXEC || type == ET_DYN) {
+    read_linked(elf, file);
+  } else {
+    throw InputError(file.name(), "an ELF file that is no object, library or program (a core dump?)");
+  }
+}
+
+std::vector<Symbol> read_static_symbols(const Binary& file) {
+  return file.is_linked() && !file.bytes.empty() ? read_symbol_table(open_elf(file), SHT_SYMTAB, file) : file.symbols;
+}
+
+std::string read_section(const Binary& file, const Section& section) {
+  constexpr uint64_t kLargest = uint64_t{1} << 30;
+  if ((section.flags & SHF_COMPRESSED) == 0) return std::string(section.data);
+  auto inflater = unwrap(llvm::object::Decompressor::create(section.name, section.data, true, true), file);
+  if (inflater.getDecompressedSize() > kLargest) {
+    throw InputError(file.name(), std::string(section.name) + " unpacks to more than the limit of 1 GiB");
+  }
+  std::string text;
+  require_sound(inflater.resizeAndDecompress(text), file);
+  return text;
+}
+
+std::vector<Relocation> read_relocations(const Binary& file) {
+  std::vector<Relocation> relocations;
+  if (file.sections.empty()) return relocations;
+  const Elf elf = open_elf(file);
+  for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
+    // --emit-relocs leaves a linked file sections that index .symtab; the loader's own are allocated.
+    if (file.is_linked() ? (header.sh_flags & SHF_ALLOC) == 0 : header.sh_info >= file.sections.size()) continue;
+    const uint32_t patched = file.is_linked() ? 0 : uint32_t{header.sh_info};
+    const auto add = [&](const auto& entries) {
+      for (const auto& entry : entries) {
+        if (entry.getSymbol(false) >= file.symbols.size()) continue;
+        relocations.push_back({entry.r_offset, patched, entry.getType(false), entry.getSymbol(false)});
+      }
+    };
+    if (header.sh_type == SHT_RELA) add(unwrap(elf.relas(header), file));
+    if (header.sh_type == SHT_REL) add(unwrap(elf.rels(header), file));
+  }
+  return relocations;
+}
+
+std::string relocation_name(Machine machine, uint32_t type) {
+  uint32_t code = EM_X86_64;
+  if (machine == Machine::aarch64) code = EM_AARCH64;
+  if (machine == Machine::ppc64le) code = EM_PPC64;
+  return llvm::object::getELFRelocationTypeName(code, type).str();
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,142 @@
+#include "binary/fatbin.h"
+
+#include <optional>
+
+#include <llvm/Support/Endian.h>
+#include <lz4.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "support/error.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+using llvm::support::ulittle16_t;
+using llvm::support::ulittle32_t;
+using llvm::support::ulittle64_t;
+
+// The magic, version 1 and the header's size; 8 bytes with the size of all entries follow.
+constexpr std::string_view kStart{"\x50\xED\x55\xBA\x01\x00\x10\x00", 8};
+constexpr size_t kHeaderSize = 16;
+constexpr uint64_t kLargestImage = uint64_t{1} << 30;
+
+struct EntryHeader {
+  ulittle16_t kind;
+  ulittle16_t version;
+  ulittle32_t header_size;
+  ulittle64_t padded_size;
+  ulittle32_t packed_size;  // 0 for plain and for zlib
+  ulittle32_t options;
+  ulittle32_t format_version;
+  ulittle32_t arch;
+  ulittle64_t name;
+  ulittle64_t flags;
+  ulittle64_t reserved;
+  ulittle64_t unpacked_size;
+};
+static_assert(sizeof(EntryHeader) == 64);
+
+enum EntryKind : uint8_t { kPtx = 1, kCubin = 2 };
+enum EntryFlag : uint32_t {
+  kZlib = 0x1000,
+  kLz4 = 0x2000,
+  kZstd = 0x8000,
+  kArchSpecific = 0x100000,
+  kFamilySpecific = 0x200000,
+};
+
+Image convert(const EntryHeader& header, std::string_view payload, std::string_view section) {
+  // Kind 8 is LTO IR. A kind that is not known is just as unreadable, and is listed with it.
+  Image image{.format = ImageFormat::lto, .section = section, .payload = payload, .size = payload.size()};
+  if (header.kind == kPtx) image.format = ImageFormat::ptx;
+  if (header.kind == kCubin) image.format = ImageFormat::cubin;
+  image.arch.number = static_cast<int>(header.arch);
+  if ((header.flags & kArchSpecific) != 0) image.arch.suffix = 'a';
+  if ((header.flags & kFamilySpecific) != 0) image.arch.suffix = 'f';
+  if ((header.flags & kZlib) != 0) image.compression = Compression::zlib;
+  if ((header.flags & kLz4) != 0) image.compression = Compression::lz4;
+  if ((header.flags & kZstd) != 0) image.compression = Compression::zstd;
+  if (image.compression != Compression::none) image.size = header.unpacked_size;
+  if (image.compression != Compression::none && header.packed_size != 0) {
+    image.payload = payload.substr(0, header.packed_size);
+  }
+  return image;
+}
+
+struct Fatbin {
+  std::vector<Image> images;
+  size_t size = 0;
+};
+
+/// Accepts only a fatbin that fits `bytes` and that its entries fill exactly.
+std::optional<Fatbin> parse(std::string_view bytes, std::string_view section) {
+  if (bytes.size() < kHeaderSize) return std::nullopt;
+  const uint64_t size = llvm::support::endian::read64le(bytes.substr(kStart.size()).data());
+  if (size > bytes.size() - kHeaderSize) return std::nullopt;
+  Fatbin fatbin{.size = kHeaderSize + size};
+  for (std::string_view rest = bytes.substr(kHeaderSize, size); !rest.empty();) {
+    if (rest.size() < sizeof(EntryHeader)) return std::nullopt;
+    const auto& header = *reinterpret_cast<const EntryHeader*>(rest.data());
+    if (header.kind == 0 || header.header_size < sizeof(EntryHeader) || header.header_size > rest.size() ||
+        header.padded_size > rest.size() - header.header_size) {
+      return std::nullopt;
+    }
+    fatbin.images.push_back(convert(header, rest.substr(header.header_size, header.padded_size), section));
+    rest.remove_prefix(header.header_size + header.padded_size);
+  }
+  return fatbin;
+}
+
+/// Returns how many bytes came out, or nothing when the stream is damaged.
+std::optional<size_t> decompress(const Image& image, std::string& out) {
+  const std::string_view in = image.payload;
+  if (image.compression == Compression::zstd) {
+    const size_t size = ZSTD_decompress(out.data(), out.size(), in.data(), in.size());
+    return ZSTD_isError(size) != 0 ? std::nullopt : std::optional(size);
+  }
+  if (image.compression == Compression::lz4) {
+    const int size =
+        LZ4_decompress_safe(in.data(), out.data(), static_cast<int>(in.size()), static_cast<int>(out.size()));
+    return size < 0 ? std::nullopt : std::optional<size_t>(size);
+  }
+  uLongf size = out.size();
+  const int status =
+      uncompress(reinterpret_cast<Bytef*>(out.data()), &size, reinterpret_cast<const Bytef*>(in.data()), in.size());
+  return status == Z_OK ? std::optional(size) : std::nullopt;
+}
+
+}  // namespace
+
+bool starts_with_fatbin(std::string_view bytes) { return bytes.starts_with(kStart.substr(0, 4)); }
+
+std::vector<Image> search_fatbins(const Section& section) {
+  std::vector<Image> images;
+  for (size_t at = section.data.find(kStart); at != std::string_view::npos; at = section.data.find(kStart, at)) {
+    const std::optional<Fatbin> fatbin = parse(section.data.substr(at), section.name);
+    if (fatbin) append(images, fatbin->images);
+    at += fatbin ? fatbin->size : 1;
+  }
+  return images;
+}
+
+std::vector<Image> read_fatbins(const Binary& file, const Section& section) {
+  if (starts_with_fatbin(section.data) && !parse(section.data, section.name)) {
+    throw InputError(file.name(), "cut short or damaged (a fatbin's entries do not fit its size)");
+  }
+  return search_fatbins(section);
+}
+
+std::string unpack(const Binary& file, const Image& image) {
+  if (image.compression == Compression::none) return std::string(image.payload);
+  const std::string what = "the device image for " + arch_name(image);
+  if (image.size > kLargestImage) throw InputError(file.name(), what + " unpacks to more than the limit of 1 GiB");
+  std::string bytes(image.size, '\0');
+  const std::optional<size_t> size = decompress(image, bytes);
+  if (!size) throw InputError(file.name(), "damaged (" + what + " does not decompress)");
+  bytes.resize(*size);
+  return bytes;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binary/image.h"
+
+namespace accdoctor {
+
+bool starts_with_fatbin(std::string_view bytes);
+
+/// The entries of every well-formed fatbin, at any offset: older PGI puts one, unaligned, inside .data.
+std::vector<Image> search_fatbins(const Section& section);
+/// The same where the bytes must start with a fatbin, so that one that is not well formed is an error.
+std::vector<Image> read_fatbins(const Binary& file, const Section& section);
+
+/// An image's bytes, decompressed.
+std::string unpack(const Binary& file, const Image& image);
+
+}  // namespace accdoctor

@@ -1,0 +1,129 @@
+#include "binary/file_store.h"
+
+#include <algorithm>
+
+#include <llvm/BinaryFormat/Magic.h>
+#include <llvm/Object/Archive.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include "binary/elf.h"
+#include "binary/expected.h"
+#include "binary/fatbin.h"
+#include "binary/ptx.h"
+
+namespace accdoctor {
+namespace {
+
+bool is_text(std::string_view bytes) { return bytes.substr(0, 4096).find('\0') == std::string_view::npos; }
+
+/// Everything but archives, which do not nest.
+void read_part(Binary& file) {
+  if (file.bytes.starts_with("\177ELF")) {
+    read_elf(file);
+  } else if (starts_with_fatbin(file.bytes)) {
+    file.kind = FileKind::fatbin;
+    file.machine = Machine::cuda;
+  } else if (llvm::identify_magic(file.bytes) == llvm::file_magic::bitcode) {
+    file.kind = FileKind::bitcode;
+  } else if (is_ptx(file.bytes)) {
+    file.kind = FileKind::ptx;
+    file.machine = Machine::cuda;
+  }
+}
+
+std::string describe_foreign(const Binary& file) {
+  using Magic = llvm::file_magic;
+  const Magic::Impl magic = llvm::identify_magic(file.bytes);
+  if (file.kind == FileKind::bitcode) return "LLVM bitcode (built with -flto)";
+  if (file.bytes.starts_with("MZ") || magic == Magic::coff_object) return "a Windows (PE or COFF) file";
+  if (magic >= Magic::macho_object && magic <= Magic::macho_file_set) return "a macOS (Mach-O) file";
+  if (file.bytes.starts_with("version https://git-lfs")) return "a Git LFS pointer";
+  return is_text(file.bytes) ? "a text file" : "a file of an unknown kind";
+}
+
+[[noreturn]] void refuse(const Binary& file) {
+  throw InputError(file.name(),
+                   describe_foreign(file) + ", not an ELF object, archive, library, program or device image");
+}
+
+}  // namespace
+
+FileStore::FileStore() = default;
+FileStore::~FileStore() = default;
+
+std::string_view FileStore::map(const std::string& path) {
+  if (const auto known = buffers_.find(path); known != buffers_.end()) return known->second->getBuffer();
+  llvm::sys::fs::file_status status;
+  if (const std::error_code error = llvm::sys::fs::status(path, status)) throw InputError(path, error.message());
+  if (is_directory(status)) throw InputError(path, "a folder; name the files in it");
+  if (!is_regular_file(status)) throw InputError(path, "not a regular file");
+  if (status.getSize() == 0) throw InputError(path, "the file is empty");
+  auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  if (!buffer) throw InputError(path, buffer.getError().message());
+  return buffers_.emplace(path, std::move(*buffer)).first->second->getBuffer();
+}
+
+void FileStore::read_archive(Binary& archive) {
+  archive.kind = FileKind::archive;
+  const auto reader = unwrap(llvm::object::Archive::create({archive.bytes, archive.path}), archive);
+  std::vector<llvm::object::Archive::Child> children;
+  llvm::Error error = llvm::Error::success();
+  for (const auto& child : reader->children(error)) children.push_back(child);
+  require_sound(std::move(error), archive);
+
+  for (const auto& child : children) {
+    Binary member{.path = archive.path, .member = unwrap(child.getName(), archive).str()};
+    if (reader->isThin()) {
+      member.bytes = map(unwrap(child.getFullName(), archive));
+    } else {
+      member.bytes = unwrap(child.getBuffer(), archive);
+      if (member.bytes.data() + member.bytes.size() > archive.bytes.data() + archive.bytes.size()) {
+        throw InputError(member.name(), "cut short");
+      }
+    }
+    read_part(member);
+    if (archive.machine == Machine::none) archive.machine = member.machine;
+    archive.members.push_back(std::move(member));
+  }
+  // An archive that ends between two members still has the index of the whole.
+  for (const auto& symbol : reader->symbols()) require_sound(symbol.getMember().takeError(), archive);
+}
+
+const Binary& FileStore::open_linker_input(const std::string& path) {
+  if (const auto known = files_.find(path); known != files_.end()) return known->second;
+  Binary file{.path = path, .bytes = map(path)};
+  if (llvm::identify_magic(file.bytes) == llvm::file_magic::archive) {
+    read_archive(file);
+  } else {
+    read_part(file);
+    if (file.kind == FileKind::other && !is_text(file.bytes)) refuse(file);
+  }
+  return files_.emplace(path, std::move(file)).first->second;
+}
+
+const Binary& FileStore::open(const std::string& path) {
+  const Binary& file = open_linker_input(path);
+  if (file.kind == FileKind::other || file.kind == FileKind::bitcode) refuse(file);
+  return file;
+}
+
+const Binary* FileStore::try_open(const std::string& path) {
+  if (!llvm::sys::fs::is_regular_file(path)) return nullptr;
+  try {
+    return &open_linker_input(path);
+  } catch (const InputError&) {
+    return nullptr;
+  }
+}
+
+const Binary& FileStore::adopt(Binary file) { return adopted_.emplace_back(std::move(file)); }
+
+std::string_view FileStore::intern(std::string text) { return texts_.emplace_back(std::move(text)); }
+
+bool FileStore::has_read(const std::string& path) const {
+  return std::ranges::any_of(buffers_,
+                             [&](const auto& entry) { return llvm::sys::fs::equivalent(entry.first, path); });
+}
+
+}  // namespace accdoctor

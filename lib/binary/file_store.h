@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "binary/binary.h"
+
+namespace llvm {
+class MemoryBuffer;
+}
+
+namespace accdoctor {
+
+/// Maps and parses each file once, and owns the memory that every Binary points into.
+class FileStore {
+ public:
+  FileStore();
+  FileStore(const FileStore&) = delete;
+  FileStore& operator=(const FileStore&) = delete;
+  ~FileStore();
+
+  /// An object, archive, linked file or device image. Throws InputError for anything else.
+  const Binary& open(const std::string& path);
+  /// The same, and also what only a linker takes: text, which may be a script, and LLVM bitcode.
+  const Binary& open_linker_input(const std::string& path);
+  /// For a search, where a file that cannot be read is passed over: null in that case.
+  const Binary* try_open(const std::string& path);
+
+  /// Keeps a file that a link would make, and the names of its symbols.
+  const Binary& adopt(Binary file);
+  std::string_view intern(std::string text);
+
+  /// Whether `path` is one of the files read so far, under any name.
+  [[nodiscard]] bool has_read(const std::string& path) const;
+
+ private:
+  std::string_view map(const std::string& path);
+  void read_archive(Binary& archive);
+
+  std::map<std::string, std::unique_ptr<llvm::MemoryBuffer>> buffers_;
+  std::map<std::string, Binary> files_;
+  std::deque<Binary> adopted_;
+  std::deque<std::string> texts_;
+};
+
+}  // namespace accdoctor

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "binary/device_code.h"
+#include "binary/producer.h"
+
+namespace accdoctor {
+
+struct ImageFacts {
+  Image image;
+  std::string member;  // of an archive
+  std::vector<DeviceSymbol> symbols;
+};
+
+struct HostSymbolFacts {
+  Symbol symbol;
+  std::string member;
+};
+
+/// What `inspect` shows of a file. An archive has the symbols and images of all its members.
+struct Inspection {
+  const Binary* file = nullptr;
+  Producer producer;
+  bool rdc = false;
+  bool device_linked = false;
+  bool has_symbols = false;
+  std::vector<HostSymbolFacts> symbols;
+  std::vector<ImageFacts> images;
+  Words notes;  // what could not be read
+};
+
+/// Without symbols, only the images that settle the producer and `device_linked` are decompressed.
+Inspection inspect(const Binary& file, bool with_symbols);
+
+}  // namespace accdoctor

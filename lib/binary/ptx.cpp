@@ -1,0 +1,161 @@
+#include "binary/ptx.h"
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
+
+#include "support/error.h"
+#include "support/tokens.h"
+
+namespace accdoctor {
+namespace {
+
+Tokens tokenize(std::string_view text) { return {text.substr(0, text.find('\0')), "(){}[];,=+-<>@!|:", "//"}; }
+
+bool is_name(std::string_view token) {
+  return !token.empty() && (llvm::isAlpha(token[0]) || token[0] == '_' || token[0] == '$' || token[0] == '%');
+}
+
+uint32_t number(std::string_view token) {
+  uint32_t value = 0;
+  return llvm::StringRef(token).getAsInteger(0, value) ? 0 : value;
+}
+
+/// Reads the module-level declarations, and of a function's body only the names that it mentions.
+class Reader {
+ public:
+  Reader(const Binary& owner, std::string_view text) : owner_(owner), tokens_(tokenize(text)) {}
+
+  DeviceCode read() && {
+    for (DeviceSymbol symbol = blank(); !tokens_.done();) {
+      const std::string_view token = tokens_.next();
+      if (token == ".visible") symbol.binding = Binding::global;
+      if (token == ".weak" || token == ".common") symbol.binding = Binding::weak;
+      if (token == ".extern") symbol = {.binding = Binding::global, .defined = false};
+      if (token == ".file") read_file_directive();
+      if (token == "{") skip_block("{", "}");
+      if (token == ".entry" || token == ".func") {
+        symbol.kind = token == ".entry" ? DeviceKind::kernel : DeviceKind::function;
+        read_function(std::exchange(symbol, blank()));
+      } else if (token == ".global" || token == ".const" || token == ".shared") {
+        symbol.kind = DeviceKind::variable;
+        symbol.shared_memory = token == ".shared";
+        read_variable(std::exchange(symbol, blank()));
+      }
+    }
+    // .file may follow the code, so until here a use's source is the file's number.
+    for (DeviceSymbol& symbol : code_.symbols) {
+      for (DeviceUse& use : symbol.uses) use.source = sources_[use.source];
+    }
+    return std::move(code_);
+  }
+
+ private:
+  static DeviceSymbol blank() { return {.binding = Binding::local, .defined = true}; }
+
+  std::string_view require_token() {
+    if (tokens_.done()) throw InputError(owner_.name(), "cut short (PTX ends inside a declaration)");
+    return tokens_.next();
+  }
+
+  void skip_block(std::string_view open, std::string_view close) {
+    for (int depth = 1; depth > 0;) {
+      const std::string_view token = require_token();
+      if (token == open) ++depth;
+      if (token == close) --depth;
+    }
+  }
+
+  void read_file_directive() {
+    const std::string index(tokens_.next());
+    sources_[index] = unquoted(tokens_.next());
+  }
+
+  /// A definition replaces an earlier declaration of the same name.
+  DeviceSymbol& declare(const DeviceSymbol& symbol) {
+    const auto [entry, added] = index_.try_emplace(symbol.name, code_.symbols.size());
+    if (added) code_.symbols.push_back(symbol);
+    DeviceSymbol& known = code_.symbols[entry->second];
+    if (symbol.defined) known = symbol;
+    return known;
+  }
+
+  void read_function(DeviceSymbol symbol) {
+    std::string_view token = require_token();
+    for (; token != ";" && token != "{"; token = require_token()) {
+      if (token == "(") skip_block("(", ")");
+      if (token == ".pragma") skip_block("", ";");
+      if (symbol.name.empty() && is_name(token)) symbol.name = token;
+    }
+    symbol.defined = token == "{";
+    DeviceSymbol& function = declare(symbol);
+    if (symbol.defined) read_body(function);
+  }
+
+  void read_body(DeviceSymbol& function) {
+    llvm::StringMap<bool> seen;
+    DeviceUse place;
+    for (int depth = 1; depth > 0;) {
+      const std::string_view token = require_token();
+      if (token == "{") ++depth;
+      if (token == "}") --depth;
+      if (token == ".file") read_file_directive();
+      if (token == ".loc") {
+        place.source = require_token();
+        place.line = number(require_token());
+      } else if (index_.contains(token) && seen.try_emplace(token).second) {
+        function.uses.push_back({std::string(token), place.source, place.line});
+      }
+    }
+  }
+
+  void read_variable(DeviceSymbol symbol) {
+    symbol.size = 1;
+    std::string_view token = require_token();
+    for (; token != ";" && token != "="; token = require_token()) {
+      if (token == "(") skip_block("(", ")");
+      if (token == "[") symbol.size *= number(require_token());
+      if (matches(".[bsuf][1-9]*", token)) symbol.size *= number(token.substr(2)) / 8;
+      if (matches(".v[248]", token)) symbol.size *= number(token.substr(2));
+      if (symbol.name.empty() && is_name(token)) symbol.name = token;
+    }
+    declare(symbol);
+    for (; token != ";"; token = require_token()) {
+      const auto known = index_.find(token);
+      if (known != index_.end() && code_.symbols[known->second].kind != DeviceKind::variable) {
+        code_.address_taken.emplace_back(token);
+      }
+    }
+  }
+
+  const Binary& owner_;
+  Tokens tokens_;
+  DeviceCode code_;
+  llvm::StringMap<size_t> index_;
+  std::map<std::string, std::string> sources_;
+};
+
+}  // namespace
+
+bool is_ptx(std::string_view text) {
+  constexpr size_t kLongestPreamble = 65536;
+  return tokenize(text.substr(0, kLongestPreamble)).next() == ".version";
+}
+
+Arch ptx_arch(std::string_view text) {
+  for (Tokens tokens = tokenize(text); !tokens.done();) {
+    if (tokens.next() == ".target") return parse_arch(tokens.next()).value_or(Arch{});
+  }
+  return {};
+}
+
+DeviceCode read_ptx(const Binary& owner, std::string_view text) {
+  DeviceCode code = Reader(owner, text).read();
+  code.toolkit = find_toolkit_banner(text.substr(0, text.find(".version")));
+  return code;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "binary/device_code.h"
+
+namespace accdoctor {
+
+/// Whether the first thing after any comments is a .version directive.
+bool is_ptx(std::string_view text);
+Arch ptx_arch(std::string_view text);
+DeviceCode read_ptx(const Binary& owner, std::string_view text);
+
+}  // namespace accdoctor

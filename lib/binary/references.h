@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binary/binary.h"
+
+namespace accdoctor {
+
+/// Where a symbol is used. What the file does not tell is empty, or 0.
+struct Place {
+  std::string file;
+  std::string function;
+  std::string source;
+  uint32_t line = 0;
+  bool operator==(const Place&) const = default;
+};
+
+/// For each of `names`, its first use in each function of `file`. Reads line tables, so call it only for a
+/// finding.
+std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file, const std::set<std::string>& names);
+
+/// Whether `name` is the host function that nvcc emits for a __device__ function, which only calls exit.
+bool is_device_function_stub(const Binary& object, std::string_view name);
+
+}  // namespace accdoctor

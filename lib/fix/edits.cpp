@@ -1,0 +1,92 @@
+#include "fix/edits.h"
+
+#include <algorithm>
+
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+LinkEdit merge(const std::vector<LinkEdit>& edits) {
+  LinkEdit merged;
+  std::vector<Words> flags;
+  for (const LinkEdit& edit : edits) {
+    if (!edit.driver.empty()) return edit;
+    add_unique(flags, edit.flags);
+    for (const Words& library : edit.libraries) add_unique(merged.libraries, library);
+    append(merged.removed, edit.removed);
+    if (!edit.device_link.empty()) merged.device_link = edit.device_link;
+  }
+  for (const Words& group : flags) append(merged.flags, group);
+  return merged;
+}
+
+/// For a new driver, an argument keeps only what every driver understands.
+Words translate(const Argument& argument) {
+  Words words;
+  switch (argument.role) {
+    case Role::library:
+    case Role::library_folder:
+      for (const std::string& value : argument.values) words.push_back(argument.name + value);
+      return words;
+    case Role::linker:
+      return spell_for_linker(DriverKind::nvhpc, argument.values);
+    case Role::output:
+      return {"-o", argument.values.front()};
+    case Role::option:
+      return matches("-shared -g -O[0-3] -fPIC -fpic", argument.name) ? Words{argument.name} : Words{};
+    case Role::host_options:
+      for (const Argument& passed : parse_arguments(DriverKind::gnu, argument.values)) append(words, translate(passed));
+      return words;
+    case Role::input:
+    case Role::source:
+      break;
+  }
+  return argument.words;
+}
+
+bool is_linked_file(const Argument& argument) {
+  return argument.role != Role::option && argument.role != Role::output && argument.role != Role::host_options;
+}
+
+/// Leaves out each -L that the command has already.
+Words without_known_folders(const std::vector<Words>& libraries, Words known) {
+  Words words;
+  for (const Words& library : libraries) {
+    for (const std::string& word : library) {
+      if (!word.starts_with("-L") || !contains(known, word)) words.push_back(word);
+      known.push_back(word);
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits) {
+  const LinkEdit edit = merge(edits);
+  const Command& old = steps.link;
+  LinkSteps result{.device_link = steps.device_link};
+  Words words = edit.driver.empty() ? old.program : Words{edit.driver};
+  append(words, edit.flags);
+  if (!edit.device_link.empty()) {
+    // A name that no build uses for anything else, beside the output, where writing is allowed.
+    const std::string object = old.output() + ".dlink.o";
+    Words device_link = edit.device_link;
+    append(device_link, Words{"-o", object});
+    result.device_link = parse_command(device_link, "");
+    // It comes first, since it pulls members out of the archives and needs the CUDA runtime.
+    words.push_back(object);
+  }
+
+  const auto last_file = std::find_if(old.arguments.rbegin(), old.arguments.rend(), is_linked_file);
+  for (size_t i = 0; i < old.arguments.size(); ++i) {
+    const Argument& argument = old.arguments[i];
+    if (!contains(edit.removed, i)) append(words, edit.driver.empty() ? argument.words : translate(argument));
+    if (&argument == &*last_file) append(words, without_known_folders(edit.libraries, old.words()));
+  }
+  result.link = parse_command(words, old.unknown_wrapper && edit.driver.empty() ? old.driver.program : "");
+  return result;
+}
+
+}  // namespace accdoctor

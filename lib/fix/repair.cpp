@@ -1,0 +1,83 @@
+#include "fix/repair.h"
+
+#include <algorithm>
+
+#include "fix/edits.h"
+#include "rules/rules.h"
+#include "support/error.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+// Each round brings one more layer of libraries into order; real links are far shallower.
+constexpr int kMostRounds = 32;
+
+struct Outlook {
+  std::vector<LinkEdit> edits;
+  std::vector<Finding> beyond_relinking;
+};
+
+Outlook look_at(const Report& report, const Words& ignored) {
+  Outlook outlook;
+  for (const Finding& finding : report.findings) {
+    if (finding.severity == Severity::note || contains(ignored, finding.rule)) continue;
+    const auto fix = std::ranges::find_if(finding.fixes, [](const Fix& one) { return one.edit.has_value(); });
+    if (fix == finding.fixes.end()) {
+      outlook.beyond_relinking.push_back(finding);
+    } else {
+      outlook.edits.push_back(fix->edit.value_or(LinkEdit{}));
+    }
+  }
+  return outlook;
+}
+
+std::vector<Words> commands_of(const LinkSteps& steps) {
+  std::vector<Words> commands;
+  if (steps.device_link) commands.push_back(steps.device_link->words());
+  commands.push_back(steps.link.words());
+  return commands;
+}
+
+/// Faults that show only once the first ones are repaired.
+void note_next_faults(Report& report, std::vector<Finding> faults) {
+  for (Finding& fault : faults) {
+    const auto is_known = [&](const Finding& known) { return known.rule == fault.rule && known.severity != Severity::note; };
+    if (std::ranges::any_of(report.findings, is_known)) continue;
+    fault.severity = Severity::note;
+    fault.fails_at = Stage::none;
+    fault.details.insert(fault.details.begin(), "This shows once the link is repaired as proposed.");
+    report.findings.push_back(std::move(fault));
+  }
+}
+
+}  // namespace
+
+void propose_repair(const Command& command, Report& report, const Words& ignored, Workspace& workspace) {
+  Outlook outlook = look_at(report, ignored);
+  if (outlook.edits.empty()) return;
+  LinkSteps steps{.link = command};
+  std::vector<Words> tried;
+  for (int round = 0; round < kMostRounds && !outlook.edits.empty(); ++round) {
+    try {
+      steps = apply_edits(steps, outlook.edits);
+      if (contains(tried, steps.link.words())) return;
+      tried.push_back(steps.link.words());
+      // The output must load in any environment, so LD_LIBRARY_PATH does not count here.
+      outlook = look_at(diagnose(resolve_command(steps, {}, workspace)), ignored);
+    } catch (const InputError&) {
+      // The repair would bring in a file that cannot be read. The diagnosis stands, without a command.
+      return;
+    }
+  }
+  if (!outlook.edits.empty()) return;
+
+  for (Finding& finding : report.findings) {
+    const auto fix = std::ranges::find_if(finding.fixes, [](const Fix& one) { return one.edit.has_value(); });
+    if (finding.severity != Severity::note && fix != finding.fixes.end()) fix->commands = commands_of(steps);
+  }
+  if (outlook.beyond_relinking.empty()) report.link_commands = commands_of(steps);
+  note_next_faults(report, std::move(outlook.beyond_relinking));
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,80 @@
+#include "link/device_link.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+namespace accdoctor {
+namespace {
+
+/// Machine code serves later GPUs of the same major number, but for Tegra's, which stand alone.
+bool machine_code_fits(Arch built, Arch target) {
+  const auto is_tegra = [](Arch arch) { return arch.number == 53 || arch.number == 62 || arch.number == 72 || arch.number == 87; };
+  if (built.number == target.number) return true;
+  return built.number / 10 == target.number / 10 && built.number < target.number && built.suffix != 'a' &&
+         !is_tegra(built) && !is_tegra(target);
+}
+
+bool fits(const Image& image, Arch target) {
+  if (image.format == ImageFormat::cubin) return machine_code_fits(image.arch, target);
+  return image.arch.suffix == '\0' ? image.arch.number <= target.number : machine_code_fits(image.arch, target);
+}
+
+}  // namespace
+
+const Image* choose_image(const std::vector<Image>& images, std::optional<Arch> target) {
+  const auto rank = [](const Image& image) {
+    return std::tuple(image.format == ImageFormat::cubin, image.format == ImageFormat::ptx, image.arch);
+  };
+  const Image* best = nullptr;
+  for (const Image& image : images) {
+    if ((!target || fits(image, *target)) && (best == nullptr || rank(image) > rank(*best))) best = &image;
+  }
+  return best;
+}
+
+std::vector<Arch> common_archs(const Files& modules) {
+  std::vector<std::vector<Image>> images;
+  std::set<Arch> with_machine_code;
+  std::set<Arch> all;
+  for (const Binary* module : modules) {
+    images.push_back(find_relocatable_images(*module));
+    for (const Image& image : images.back()) {
+      all.insert(image.arch);
+      if (image.format == ImageFormat::cubin) with_machine_code.insert(image.arch);
+    }
+  }
+  for (const std::set<Arch>& candidates : {with_machine_code, all}) {
+    std::vector<Arch> common;
+    std::ranges::copy_if(candidates, std::back_inserter(common), [&](Arch arch) {
+      return std::ranges::all_of(images, [&](const auto& own) { return own.empty() || choose_image(own, arch) != nullptr; });
+    });
+    if (!common.empty()) return common;
+  }
+  return {};
+}
+
+Words module_ids(const Binary& file, std::string_view prefix, bool defined) {
+  Words ids;
+  for (const Symbol& symbol : file.symbols) {
+    if (symbol.binding != Binding::local && symbol.defined == defined && symbol.name.starts_with(prefix)) {
+      ids.emplace_back(symbol.name.substr(prefix.size()));
+    }
+  }
+  return ids;
+}
+
+bool is_device_link_object(const Binary& file) {
+  return file.kind == FileKind::object && !has_rdc(file) && !module_ids(file, kRegistrationPrefix, true).empty();
+}
+
+bool has_rdc_definitions(const Binary& file) {
+  return std::ranges::any_of(find_relocatable_images(file), [&](const Image& image) {
+    const std::optional<DeviceCode> code = image.format == ImageFormat::lto ? std::nullopt : read_device_code(file, image);
+    return code && std::ranges::any_of(code->symbols, [](const DeviceSymbol& symbol) {
+             return symbol.defined && symbol.binding == Binding::global;
+           });
+  });
+}
+
+}  // namespace accdoctor

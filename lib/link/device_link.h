@@ -1,0 +1,95 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "binary/device_code.h"
+#include "binary/references.h"
+#include "toolchain/gap.h"
+
+namespace accdoctor {
+
+enum class DeviceLinker : uint8_t {
+  nvlink,
+  nvhpc,    // nvlink too, with device libraries that are not known here
+  gcc,      // GCC's offload compiler and its own linker
+  unknown,  // loose files
+};
+
+/// A device symbol that is needed and that the device link does not define.
+struct DeviceReference {
+  std::string name;
+  DeviceKind kind = DeviceKind::function;
+  Files users;
+  std::vector<Place> places;
+  Words call_path;  // from a kernel to the first user
+};
+
+/// Whether the device link can use a definition, or why not.
+enum class Reach : uint8_t { linked, other_arch, not_rdc, shared_object, not_offered, already_linked };
+
+struct DeviceDefinition {
+  std::string name;
+  DeviceKind kind = DeviceKind::function;
+  const Binary* file = nullptr;
+  Reach reach = Reach::linked;
+};
+
+struct DeviceConflict {
+  std::string name;
+  Files files;
+  std::vector<uint64_t> sizes;  // one for each file
+};
+
+struct SkippedModule {
+  const Binary* file = nullptr;
+  Arch target;
+};
+
+struct NewerModule {
+  const Binary* file = nullptr;
+  Version toolkit;
+};
+
+struct DeviceLink {
+  DeviceLinker linker = DeviceLinker::nvlink;
+  /// The command runs no device link; this is the one that it lacks.
+  bool hypothetical = false;
+  Files modules;
+  std::vector<Arch> archs;  // empty where any image of a module will do
+  std::optional<Version> toolkit;  // of the nvlink or ptxas that would run
+
+  std::vector<DeviceReference> undefined;
+  /// Filled only when something is undefined: all that could have been meant.
+  std::vector<DeviceDefinition> definitions;
+  std::vector<DeviceConflict> duplicates;
+  std::vector<DeviceConflict> size_conflicts;
+  std::vector<SkippedModule> skipped;
+  std::vector<NewerModule> newer_than_toolkit;
+  /// GCC: the -foffload-options that would resolve an undefined symbol.
+  std::map<std::string, std::string> library_for_symbol;
+};
+
+/// Resolves `link.modules` as nvlink does, once for each of `link.archs`.
+void resolve_with_nvlink(DeviceLink& link, bool keeps_all_functions, bool uses_host_references, std::vector<Gap>& gaps);
+
+/// The image that nvlink would take from a module, or null.
+const Image* choose_image(const std::vector<Image>& images, std::optional<Arch> target);
+
+/// The architectures, among those that the modules were built for, that every one of them can be linked for.
+std::vector<Arch> common_archs(const Files& modules);
+
+/// nvcc gives each RDC object a reference to this prefix plus its module id, and a definition of the other.
+/// The device link's object is the mirror image.
+inline constexpr std::string_view kRegistrationPrefix = "__cudaRegisterLinkedBinary";
+inline constexpr std::string_view kFatbinWrapperPrefix = "__fatbinwrap";
+
+/// The module ids in the names that start with `prefix`, among the file's definitions or among its references.
+Words module_ids(const Binary& file, std::string_view prefix, bool defined);
+bool is_device_link_object(const Binary& file);
+/// Whether one of its relocatable images defines a function or a variable.
+bool has_rdc_definitions(const Binary& file);
+
+}  // namespace accdoctor

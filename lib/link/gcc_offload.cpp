@@ -1,0 +1,143 @@
+#include "link/gcc_offload.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "binary/gcc_sections.h"
+#include "support/lists.h"
+#include "support/system.h"
+#include "toolchain/device_names.h"
+
+namespace accdoctor {
+namespace {
+
+/// The options for the nvptx compiler in -foffload-options=[TARGETS=]OPTIONS and the older -foffload=.
+Words nvptx_options(const Words& options) {
+  Words result;
+  for (const std::string& option : options) {
+    if (!matches("-foffload=* -foffload-options=*", option)) continue;
+    std::string value = option.substr(option.find('=') + 1);
+    if (matches("*nvptx*=-*", value) && !value.starts_with('-')) value.erase(0, value.find('=') + 1);
+    if (value.starts_with('-')) append(result, split(value, ' '));
+  }
+  return result;
+}
+
+std::optional<Arch> target_in(const Words& options) {
+  std::optional<Arch> target;
+  for (const std::string& option : options) {
+    if (matches("-misa=* -march=* -march-map=*", option)) target = parse_arch(option.substr(option.find('=') + 1));
+  }
+  return target;
+}
+
+/// The device libraries are archives of PTX.
+std::set<std::string> definitions_in(const GccOffloadStep& step, const std::string& library, const std::set<std::string>& wanted,
+                                     FileStore& store) {
+  std::set<std::string> found;
+  const Binary* archive = store.try_open(in_folder(step.library_folder, "lib" + library + ".a"));
+  if (archive == nullptr) return found;
+  for (const Binary& member : archive->members) {
+    const auto mentioned = [&](const std::string& name) { return member.bytes.find(name) != std::string_view::npos; };
+    if (member.kind != FileKind::ptx || std::ranges::none_of(wanted, mentioned)) continue;
+    for (const DeviceSymbol& symbol : read_device_code(member, find_images(member).front()).value_or(DeviceCode{}).symbols) {
+      if (symbol.defined && symbol.binding != Binding::local && wanted.contains(symbol.name)) found.insert(symbol.name);
+    }
+  }
+  return found;
+}
+
+/// GCC's own device libraries are built for its default target, which no option prints.
+Arch default_target(const GccOffloadStep& step) {
+  constexpr Version kRaisedDefault{15, 0};
+  const std::string release = file_name(folder_of(folder_of(step.library_folder)));
+  return parse_version(release + ".0") >= kRaisedDefault ? Arch{52} : Arch{35};
+}
+
+bool has_relaxed_math(const Binary& module) {
+  const auto relaxes = [](const std::string& option) { return matches("-Ofast -ffast-math -fno-math-errno -funsafe-math-* -ffinite-math-only", option); };
+  return identify_producer(module).language == Language::fortran || std::ranges::any_of(read_gcc_offload_options(module), relaxes);
+}
+
+std::vector<DeviceReference> unresolved_among(const Files& modules) {
+  std::set<std::string_view> defined;
+  for (const Binary* module : modules) {
+    for (const Symbol& symbol : read_gcc_offload_symbols(*module)) {
+      if (symbol.defined) defined.insert(symbol.name);
+    }
+  }
+  std::vector<DeviceReference> result;
+  for (const Binary* module : modules) {
+    for (const Symbol& symbol : read_gcc_offload_symbols(*module)) {
+      if (symbol.defined || symbol.binding != Binding::global || defined.contains(symbol.name) || is_device_builtin(symbol.name) ||
+          symbol.name.starts_with("__builtin_") || gcc_may_inline(symbol.name, has_relaxed_math(*module))) {
+        continue;
+      }
+      auto reference = std::ranges::find(result, symbol.name, &DeviceReference::name);
+      if (reference == result.end()) {
+        reference = result.insert(reference, {.name = std::string(symbol.name),
+                                              .kind = symbol.is_data() ? DeviceKind::variable : DeviceKind::function});
+      }
+      reference->users.push_back(module);
+      // The host fallback of the region makes the same call, and has the line.
+      append(reference->places, find_host_uses(*module, {reference->name}).at(reference->name));
+    }
+  }
+  return result;
+}
+
+void resolve_in_libraries(DeviceLink& device, const GccOffloadStep& step, const Words& options, FileStore& store) {
+  const bool fortran = contains(options, "-lgfortran") || step.links_math_itself;
+  const std::map<std::string, bool> is_linked{
+      {"c", true}, {"gcc", true}, {"gomp", true}, {"gfortran", fortran},
+      {"m", contains(options, "-lm") || step.links_math_itself}, {"atomic", contains(options, "-latomic")}};
+  for (const bool linked : {true, false}) {
+    for (const auto& [library, state] : is_linked) {
+      if (state != linked || device.undefined.empty()) continue;
+      std::set<std::string> wanted;
+      for (const DeviceReference& reference : device.undefined) wanted.insert(reference.name);
+      for (const std::string& name : definitions_in(step, library, wanted, store)) {
+        if (linked) std::erase_if(device.undefined, [&](const DeviceReference& reference) { return reference.name == name; });
+        if (!linked) device.library_for_symbol.emplace(name, "-l" + library);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+const Binary& offload_table_object(Machine machine, FileStore& store) {
+  Binary object{.path = "GCC's offload table", .kind = FileKind::object, .machine = machine};
+  for (const char* name : {"__offload_func_table", "__offload_funcs_end", "__offload_var_table", "__offload_vars_end",
+                           "GOMP_offload_register_ver"}) {
+    object.symbols.push_back({.name = name});
+  }
+  return store.adopt(std::move(object));
+}
+
+void add_gcc_offload_link(Link& link, const GccOffloadStep& step, Workspace& workspace) {
+  DeviceLink device{.linker = DeviceLinker::gcc};
+  Words options = nvptx_options(step.options);
+  const std::optional<Arch> of_link = target_in(options);
+  std::optional<Arch> of_objects;
+  for (const Binary* object : link.objects) {
+    if (!has_gcc_offload(*object)) continue;
+    device.modules.push_back(object);
+    const Words own = nvptx_options(read_gcc_offload_options(*object));
+    of_objects = std::max(of_objects, target_in(own));
+    append(options, own);
+  }
+  if (device.modules.empty()) return;
+  device.archs = {of_link.value_or(of_objects.value_or(default_target(step)))};
+  // The offload assembler has its output verified by whichever ptxas is on PATH.
+  if (!contains(options, "-Wa,--no-verify")) device.toolkit = workspace.queries.toolkit_beside("ptxas");
+  device.undefined = unresolved_among(device.modules);
+  resolve_in_libraries(device, step, options, workspace.files);
+  if (std::ranges::any_of(options, [](const std::string& option) { return matches("-L* -l*", option) && !matches("-lm -lgfortran -latomic", option); })) {
+    link.gaps.push_back({GapKind::device_code, link.output, "the libraries in -foffload-options are not read"});
+  }
+  link.device_links.push_back(std::move(device));
+}
+
+}  // namespace accdoctor

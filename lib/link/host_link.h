@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "link/linker_line.h"
+
+namespace accdoctor {
+
+/// What the linker knows of one name.
+struct SymbolState {
+  const Binary* file = nullptr;  // where it is defined
+  const Symbol* definition = nullptr;
+  bool wanted_by_object = false;
+  bool wanted_by_library = false;
+  bool hidden = false;  // by any object that names it
+
+  [[nodiscard]] bool defined_in_object() const { return file != nullptr && file->kind != FileKind::shared; }
+};
+
+/// The outcome of the linker's pass over its inputs.
+struct HostLink {
+  Files objects;
+  std::vector<const Input*> libraries;  // those that become DT_NEEDED entries
+  std::unordered_map<std::string_view, SymbolState> symbols;
+  std::vector<Duplicate> duplicates;
+  /// The object whose copy of each COMDAT group is kept.
+  std::unordered_map<std::string_view, const Binary*> comdats;
+  /// --wrap: the name that a reference really asks for.
+  std::unordered_map<std::string_view, std::string_view> renamed;
+
+  [[nodiscard]] std::string_view target_of(const Symbol& symbol) const;
+  [[nodiscard]] const SymbolState& state(std::string_view name) const;
+  [[nodiscard]] bool is_discarded(const Binary& object, uint32_t section) const;
+};
+
+class FileStore;
+
+/// Resolves symbols as GNU ld does, and marks the inputs that are used. `offload_table`, if there is one, joins
+/// the link with the first object that has GCC offload code.
+HostLink resolve_host_symbols(std::vector<Input>& inputs, const LinkerLine& line, FileStore& store,
+                              const Binary* offload_table = nullptr);
+
+/// Whether the linker itself, or a script, defines this name.
+bool is_linker_defined(std::string_view name, const LinkerLine& line);
+
+/// What DT_NEEDED calls a shared library on the line.
+std::string needed_name(const Input& library);
+
+}  // namespace accdoctor

@@ -1,0 +1,32 @@
+#include "link/link.h"
+
+#include <algorithm>
+
+#include "support/lists.h"
+
+namespace accdoctor {
+
+Files Link::loaded() const {
+  Files all = objects;
+  append(all, libraries);
+  return all;
+}
+
+const Runtime* Link::runtime_of(const Unresolved& symbol) const {
+  const Runtime* for_nvhpc = accdoctor::runtime_of(symbol.name, true);
+  const Runtime* for_others = accdoctor::runtime_of(symbol.name, false);
+  if (for_nvhpc == for_others || plan.nvhpc) return for_nvhpc;
+  const auto by_nvhpc = [](const Binary* file) { return identify_producer(*file).family == Family::nvhpc; };
+  return std::ranges::any_of(symbol.users, by_nvhpc) ? for_nvhpc : for_others;
+}
+
+std::optional<Version> nvhpc_release(const Files& files) {
+  std::optional<Version> newest;
+  for (const Binary* file : files) {
+    const Producer producer = identify_producer(*file);
+    if (producer.family == Family::nvhpc) newest = std::max(newest, producer.version);
+  }
+  return newest;
+}
+
+}  // namespace accdoctor

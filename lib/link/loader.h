@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "link/link.h"
+#include "link/workspace.h"
+
+namespace accdoctor {
+
+/// A file with the libraries that the dynamic loader would bring in.
+struct Process {
+  Files libraries;
+  std::vector<MissingLibrary> missing;
+  /// Those of `missing` for which nothing could be read in their place.
+  Words unread;
+};
+
+/// Offers a file to read in place of one that the loader would not find, or null.
+using Substitute = std::function<const Binary*(const std::string& name)>;
+
+/// Follows DT_NEEDED in glibc's order: DT_RPATH up the chain of loaders, `library_path`, DT_RUNPATH, the cache,
+/// the system's folders.
+Process load_process(const Binary& root, const Words& library_path, Workspace& workspace, const Substitute& substitute = {});
+
+/// LD_LIBRARY_PATH, where an empty entry is the current folder.
+Words library_path_from_environment();
+
+/// What `users` need and no file of the process defines.
+std::vector<Unresolved> find_unresolved_in_process(const Files& users, const Files& process);
+
+/// The shared library at `path`, if there is one for this processor.
+const Binary* open_library(const std::string& path, Machine machine, FileStore& store);
+
+}  // namespace accdoctor

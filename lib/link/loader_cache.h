@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "support/text.h"
+
+namespace accdoctor {
+
+/// glibc's /etc/ld.so.cache. Empty where there is none.
+class LoaderCache {
+ public:
+  LoaderCache();
+
+  /// The files that it lists under this name, for any processor.
+  [[nodiscard]] Words paths_of(const std::string& name) const;
+
+ private:
+  std::multimap<std::string, std::string> paths_;
+};
+
+}  // namespace accdoctor

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "link/link.h"
+#include "link/workspace.h"
+
+namespace accdoctor {
+
+/// The files that nvlink reads for these arguments: every member of every archive, and no shared object.
+Files nvlink_inputs(const Arguments& arguments, Workspace& workspace);
+
+/// Runs the model of nvlink over the RDC among `offered`, and adds the outcome to `link.device_links`.
+void add_device_link(Link& link, DeviceLink device, const Files& offered, const NvlinkStep& step, Workspace& workspace);
+
+/// The host object that such a device link would make, which registers its modules.
+const Binary& device_link_object(const DeviceLink& device, const std::string& path, Machine machine, FileStore& store);
+
+/// Adds, for the device symbols that are undefined, the definitions in files that the device link cannot use.
+void add_definitions_out_of_reach(DeviceLink& device, const Link& link);
+
+/// RDC that only NVHPC's own driver can link and register.
+bool is_nvhpc_module(const Binary& file);
+
+}  // namespace accdoctor

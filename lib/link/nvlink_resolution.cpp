@@ -1,0 +1,200 @@
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "link/device_link.h"
+#include "support/lists.h"
+#include "toolchain/device_names.h"
+#include "toolchain/runtimes.h"
+
+namespace accdoctor {
+namespace {
+
+struct Module {
+  const Binary* file = nullptr;
+  DeviceCode code;
+  std::unordered_map<std::string_view, const DeviceSymbol*> by_name;
+};
+
+struct Entity {
+  const Module* module = nullptr;
+  const DeviceSymbol* symbol = nullptr;
+};
+
+bool is_device_runtime(const Binary& file) { return library_stem(file.path) == "cudadevrt"; }
+
+/// One run of nvlink: one target, one image from each module.
+class Resolution {
+ public:
+  Resolution(DeviceLink& link, std::optional<Arch> target, std::vector<Gap>& gaps) : link_(link) {
+    for (const Binary* file : link.modules) read_module(*file, target, gaps);
+    for (const Module& module : modules_) {
+      for (const DeviceSymbol& symbol : module.code.symbols) {
+        if (symbol.defined && symbol.binding != Binding::local) define(module, symbol);
+      }
+    }
+  }
+
+  /// nvlink drops the functions that no kernel reaches, and their undefined calls with them. Undefined
+  /// variables are never forgiven.
+  void find_undefined(bool keeps_all_functions, bool uses_host_references) {
+    const Words launched = uses_host_references ? launched_kernels() : Words{};
+    for (const Module& module : modules_) {
+      if (is_device_runtime(*module.file)) continue;
+      for (const DeviceSymbol& symbol : module.code.symbols) {
+        const bool is_root = symbol.kind == DeviceKind::kernel ? is_kept(module, symbol, launched) : keeps_all_functions;
+        if (symbol.defined && is_root) visit(module, {.name = symbol.name}, {});
+      }
+      for (const std::string& name : module.code.address_taken) visit(module, {.name = name}, {});
+    }
+    for (; !pending_.empty(); pending_.pop_front()) {
+      const Entity caller = pending_.front();
+      for (const DeviceUse& use : caller.symbol->uses) visit(*caller.module, use, caller);
+    }
+    for (const Module& module : modules_) check_variables(module);
+  }
+
+  void list_definitions() {
+    for (const Module& module : modules_) {
+      for (const DeviceSymbol& symbol : module.code.symbols) {
+        if (symbol.defined && symbol.binding != Binding::local) link_.definitions.push_back({symbol.name, symbol.kind, module.file});
+      }
+    }
+  }
+
+ private:
+  void read_module(const Binary& file, std::optional<Arch> target, std::vector<Gap>& gaps) {
+    const std::vector<Image> images = find_relocatable_images(file);
+    const Image* image = choose_image(images, target);
+    if (image == nullptr) {
+      if (target && !images.empty()) link_.skipped.push_back({&file, *target});
+      return;
+    }
+    std::optional<DeviceCode> code = read_device_code(file, *image);
+    if (!code) {
+      gaps.push_back({GapKind::device_code, file.name(), "its device code is LTO IR (" + arch_name(*image) + "), which cannot be read"});
+      return;
+    }
+    if (link_.toolkit && code->toolkit && *code->toolkit > *link_.toolkit) link_.newer_than_toolkit.push_back({&file, *code->toolkit});
+    Module& module = modules_.emplace_back(Module{.file = &file, .code = std::move(*code)});
+    for (const DeviceSymbol& symbol : module.code.symbols) module.by_name.emplace(symbol.name, &symbol);
+  }
+
+  static void add_conflict(std::vector<DeviceConflict>& conflicts, Entity first, Entity second) {
+    if (std::ranges::find(conflicts, first.symbol->name, &DeviceConflict::name) != conflicts.end()) return;
+    conflicts.push_back({first.symbol->name, {first.module->file, second.module->file}, {first.symbol->size, second.symbol->size}});
+  }
+
+  void define(const Module& module, const DeviceSymbol& symbol) {
+    const auto [entry, is_new] = globals_.try_emplace(symbol.name, Entity{&module, &symbol});
+    if (is_new || symbol.binding == Binding::weak || symbol.shared_memory) return;
+    if (entry->second.symbol->binding == Binding::weak) {
+      entry->second = {&module, &symbol};
+    } else {
+      add_conflict(link_.duplicates, entry->second, {&module, &symbol});
+    }
+  }
+
+  /// nvcc lists the kernels that each object's host code launches, as patterns.
+  [[nodiscard]] Words launched_kernels() const {
+    Words patterns;
+    for (const Module& module : modules_) {
+      for (const char* name : {".nvHRKE", ".nvHRKI"}) {
+        const Section* section = module.file->section(name);
+        if (section != nullptr && !is_device_runtime(*module.file)) append(patterns, split(section->data, '\0'));
+      }
+    }
+    return patterns;
+  }
+
+  static bool is_kept(const Module& module, const DeviceSymbol& kernel, const Words& launched) {
+    const Section* internal = module.file->section(".nvHRKI");
+    const bool is_internal = kernel.binding == Binding::local || kernel.name.starts_with("__nv_static_");
+    return launched.empty() || (is_internal && internal != nullptr && internal->data.size() > 1) ||
+           std::ranges::any_of(launched, [&](const std::string& pattern) { return matches(pattern, kernel.name); });
+  }
+
+  void visit(const Module& module, const DeviceUse& use, Entity caller) {
+    const auto own = module.by_name.find(use.name);
+    if (own == module.by_name.end()) return;
+    Entity target{&module, own->second};
+    if (const auto global = globals_.find(use.name); own->second->binding != Binding::local && global != globals_.end()) {
+      target = global->second;
+    }
+    if (!target.symbol->defined) {
+      report(module, *target.symbol, use, caller);
+    } else if (!is_device_runtime(*target.module->file) && called_from_.try_emplace(target.symbol, caller).second) {
+      pending_.push_back(target);
+    }
+  }
+
+  void check_variables(const Module& module) {
+    for (const DeviceSymbol& symbol : module.code.symbols) {
+      if (symbol.defined || symbol.kind != DeviceKind::variable || symbol.shared_memory) continue;
+      const auto global = globals_.find(symbol.name);
+      if (global == globals_.end()) {
+        if (!reported_.contains(&symbol)) report(module, symbol, {}, {});
+      } else if (symbol.size != 0 && global->second.symbol->size != 0 && symbol.size != global->second.symbol->size) {
+        add_conflict(link_.size_conflicts, {&module, &symbol}, global->second);
+      }
+    }
+  }
+
+  void report(const Module& module, const DeviceSymbol& symbol, const DeviceUse& use, Entity caller) {
+    if (symbol.binding != Binding::global || symbol.shared_memory || is_device_builtin(symbol.name)) return;
+    reported_.insert(&symbol);
+    auto reference = std::ranges::find(link_.undefined, symbol.name, &DeviceReference::name);
+    if (reference == link_.undefined.end()) {
+      reference = link_.undefined.insert(reference, {.name = symbol.name, .kind = symbol.kind});
+      for (Entity step = caller; step.symbol != nullptr; step = called_from_.at(step.symbol)) {
+        reference->call_path.insert(reference->call_path.begin(), step.symbol->name);
+      }
+    }
+    add_unique(reference->users, module.file);
+    add_unique(reference->places,
+               Place{module.file->name(), caller.symbol == nullptr ? "" : caller.symbol->name, use.source, use.line});
+  }
+
+  DeviceLink& link_;
+  std::deque<Module> modules_;
+  std::unordered_map<std::string_view, Entity> globals_;
+  std::unordered_map<const DeviceSymbol*, Entity> called_from_;
+  std::set<const DeviceSymbol*> reported_;
+  std::deque<Entity> pending_;
+};
+
+/// Machine code has no line information that can be read here; the PTX beside it has.
+void add_source_lines(DeviceReference& reference, std::map<const Binary*, DeviceCode>& ptx_of) {
+  for (const Binary* user : reference.users) {
+    const auto [ptx, is_new] = ptx_of.try_emplace(user);
+    if (is_new) {
+      const std::vector<Image> images = find_relocatable_images(*user);
+      const auto image = std::ranges::find(images, ImageFormat::ptx, &Image::format);
+      if (image != images.end()) ptx->second = read_device_code(*user, *image).value_or(DeviceCode{});
+    }
+    for (Place& place : reference.places) {
+      const auto function = std::ranges::find(ptx->second.symbols, place.function, &DeviceSymbol::name);
+      if (place.file != user->name() || function == ptx->second.symbols.end()) continue;
+      const auto use = std::ranges::find(function->uses, reference.name, &DeviceUse::name);
+      if (use != function->uses.end()) place = {place.file, place.function, use->source, use->line};
+    }
+  }
+}
+
+}  // namespace
+
+void resolve_with_nvlink(DeviceLink& link, bool keeps_all_functions, bool uses_host_references, std::vector<Gap>& gaps) {
+  std::vector<std::optional<Arch>> targets(link.archs.begin(), link.archs.end());
+  if (targets.empty()) targets.emplace_back();
+  for (const std::optional<Arch>& target : targets) {
+    Resolution resolution(link, target, gaps);
+    resolution.find_undefined(keeps_all_functions, uses_host_references);
+    if (!link.undefined.empty() && link.definitions.empty()) resolution.list_definitions();
+  }
+  std::map<const Binary*, DeviceCode> ptx_of;
+  for (DeviceReference& reference : link.undefined) add_source_lines(reference, ptx_of);
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "link/host_link.h"
+#include "link/workspace.h"
+
+namespace accdoctor {
+
+/// Follows the output's DT_NEEDED entries as the linker and then the loader would, and completes
+/// `link.libraries`, `link.unresolved` and `link.missing_libraries`.
+void add_output_process(Link& link, const HostLink& host, const LinkerLine& line, const Words& library_path, Workspace& workspace);
+
+}  // namespace accdoctor

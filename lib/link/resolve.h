@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "link/link.h"
+#include "link/workspace.h"
+
+namespace accdoctor {
+
+/// A link command, and the `nvcc -dlink` that would run before it.
+struct LinkSteps {
+  std::optional<Command> device_link;
+  Command link;
+};
+
+/// Predicts the link, host and device side, and whether its output would load with `library_path`.
+Link resolve_command(const LinkSteps& steps, const Words& library_path, Workspace& workspace);
+
+/// Judges a program or shared object as the loader would. `companions` may supply its symbols too.
+Link resolve_finished_file(const Binary& file, const Files& companions, Workspace& workspace);
+
+/// Judges objects, archives and device images as one link whose other libraries are not known.
+Link resolve_loose_files(const Files& files, Workspace& workspace);
+
+}  // namespace accdoctor

@@ -1,0 +1,90 @@
+#include <algorithm>
+
+#include "link/nvlink.h"
+#include "link/process_outcome.h"
+#include "link/relocation_faults.h"
+#include "link/resolve.h"
+#include "link/survey.h"
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+/// NVHPC's objects leave no undefined symbol behind when their device link is missing; only the image is absent.
+bool lacks_nvhpc_device_link(const Binary& file) {
+  if (!is_nvhpc_module(file) || file.imports("__pgi_*_cuda_load_*_module") || !module_ids(file, kRegistrationPrefix, true).empty()) {
+    return false;
+  }
+  const std::vector<Image> images = find_images(file);
+  // From 18.4 a device-linked file imports its loader, so a final image without that is some nvcc object's.
+  const bool loader_expected = identify_producer(file).version >= Version{18, 4} && file.imports("__pgi_uacc_*");
+  return (loader_expected || !has_final_image(file, images)) && has_rdc_definitions(file);
+}
+
+Machine machine_of(const Files& files) {
+  const Binary* first = nullptr;
+  for (const Binary* file : files) {
+    if (file->machine == Machine::none || file->machine == Machine::cuda) continue;
+    if (first == nullptr) first = file;
+    if (file->machine != first->machine) {
+      throw InputError(file->path, "built for " + std::string(to_string(file->machine)) + ", but " + first->path + " is for " +
+                                       std::string(to_string(first->machine)));
+    }
+  }
+  return first == nullptr ? Machine::none : first->machine;
+}
+
+}  // namespace
+
+Link resolve_finished_file(const Binary& file, const Files& companions, Workspace& workspace) {
+  Link link{.subject = Subject::finished_file,
+            .output_kind = file.kind == FileKind::shared ? OutputKind::shared : OutputKind::executable,
+            .output = file.path,
+            .machine = file.machine,
+            .objects = {&file},
+            .run_path = file.dynamic.runpath.empty() ? file.dynamic.rpath : file.dynamic.runpath};
+  const Process process = load_process(file, library_path_from_environment(), workspace);
+  link.libraries = process.libraries;
+  Files suppliers = link.loaded();
+  for (const Binary* companion : companions) append(suppliers, companion->parts());
+  link.unresolved = find_unresolved_in_process(link.loaded(), suppliers);
+  absorb_process(link, process);
+  std::ranges::copy_if(link.loaded(), std::back_inserter(link.unlinked_nvhpc_code),
+                       [](const Binary* loaded) { return lacks_nvhpc_device_link(*loaded); });
+  SurveyFolders folders{.nearby = {folder_of(file.path)}};
+  append(folders.nearby, link.run_path);
+  survey_machine(link, folders, workspace);
+  return link;
+}
+
+Link resolve_loose_files(const Files& files, Workspace& workspace) {
+  Link link{.subject = Subject::loose_files, .output = files.front()->path, .machine = machine_of(files)};
+  link.gaps.push_back({GapKind::unknown_libraries, "", ""});
+  // Without a main program nothing would be extracted from an archive, and any member may be needed later.
+  const bool has_main = std::ranges::any_of(files, [](const Binary* file) { return file->defines("main") || file->defines("MAIN_"); });
+  Files offered;
+  for (const Binary* file : files) {
+    link.inputs.push_back({.file = file, .argument = link.inputs.size(), .mode = {.whole_archive = !has_main}});
+    if (!file->is_linked()) append(offered, file->parts());
+  }
+  const LinkerLine line{.order_matters = false};
+  const HostLink host = resolve_host_symbols(link.inputs, line, workspace.files);
+  link.objects = host.objects;
+  for (const Input* library : host.libraries) link.libraries.push_back(library->file);
+  link.unresolved = find_unresolved_in_objects(host, line, LiveSections(host, line));
+  // Members of archives may well be alternatives, of which a link takes one.
+  const auto is_member = [](const Binary* file) { return !file->member.empty(); };
+  std::ranges::copy_if(host.duplicates, std::back_inserter(link.duplicates),
+                       [&](const Duplicate& duplicate) { return has_main || std::ranges::none_of(duplicate.definers, is_member); });
+
+  add_device_link(link, {.linker = DeviceLinker::unknown}, offered, {}, workspace);
+  for (DeviceLink& device : link.device_links) add_definitions_out_of_reach(device, link);
+  for (const Binary* file : offered) {
+    if (file->kind == FileKind::bitcode) link.gaps.push_back({GapKind::unread_input, file->name(), "LLVM bitcode, whose symbols are not read"});
+  }
+  return link;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,163 @@
+#include "link/survey.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include "link/inputs.h"
+#include "link/loader.h"
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/system.h"
+#include "toolchain/installations.h"
+
+namespace accdoctor {
+namespace {
+
+struct Folder {
+  std::string path;
+  bool nearby = false;
+  bool searched = false;
+};
+
+/// Nearest first, and each once.
+std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& given, const Workspace& workspace) {
+  Words system = cuda_library_folders();
+  append(system, gcc_library_folders(link.machine));
+  append(system, system_library_folders(link.machine));
+  const auto resolved = [](const Words& folders) {
+    std::set<std::string> paths;
+    std::ranges::transform(folders, std::inserter(paths, paths.end()), real_path);
+    return paths;
+  };
+  const std::set<std::string> searched = resolved(given.searched);
+  const std::set<std::string> not_nearby = resolved(system);
+
+  std::vector<Folder> result;
+  std::set<std::string> seen;
+  const auto add = [&](const Words& folders, bool nearby) {
+    for (const std::string& folder : folders) {
+      const std::string path = real_path(folder);
+      if ((nearby && not_nearby.contains(path)) || !is_folder(path) || !seen.insert(path).second) continue;
+      result.push_back({folder, nearby, searched.contains(path)});
+    }
+  };
+  add(workspace.search_folders, true);
+  add(given.nearby, true);
+  add(cuda_library_folders(), false);
+  add(given.searched, false);
+  add(library_path_from_environment(), false);
+  add(system, false);
+  return result;
+}
+
+/// The files that a library stands for: libm.so is a script.
+Files files_behind(const std::string& path, Machine machine, FileStore& store) {
+  LinkerLine line{.items = {{.name = path}}};
+  Files files;
+  try {
+    for (const Input& input : locate_inputs(line, machine, store).files) append(files, input.file->parts());
+  } catch (const InputError&) {
+    // Somebody else's damaged or foreign library is no fault of this link.
+    return {};
+  }
+  return files;
+}
+
+class ProviderSearch {
+ public:
+  ProviderSearch(Link& link, FileStore& store) : link_(link), store_(store) {
+    for (const Unresolved& symbol : link.unresolved) {
+      if (symbol.name != "main" && !symbol.name.starts_with(kRegistrationPrefix)) wanted_.insert(symbol.name);
+    }
+  }
+
+  void consider(const Provider& provider) {
+    if (is_interposer(provider.path) || real_path(provider.path) == real_path(link_.output)) return;
+    const Files files = files_behind(provider.path, link_.machine, store_);
+    for (const Runtime& row : all_runtimes()) {
+      if (!files.empty() && matches(split(row.libraries, ' ').front(), library_stem(provider.path))) {
+        add_unique(link_.installed_runtimes, row.id);
+      }
+    }
+    for (const Binary* file : files) {
+      for (const Symbol& symbol : file->symbols) {
+        const auto name = symbol.is_definition() && !symbol.old_version ? wanted_.find(symbol.name) : wanted_.end();
+        if (name != wanted_.end()) add_unique(link_.providers[*name], provider);
+      }
+    }
+  }
+
+  /// Whether anything is left that a library of the system might define.
+  [[nodiscard]] bool has_open_symbols() const {
+    return std::ranges::any_of(wanted_, [&](std::string_view name) {
+      return !link_.providers.contains(name) && runtime_of(name, false) == nullptr && !matches(kNvhpcDeviceLinkSymbols, name);
+    });
+  }
+
+ private:
+  Link& link_;
+  FileStore& store_;
+  std::unordered_set<std::string_view> wanted_;
+};
+
+/// What -l can name in a folder: a shared library hides the archive of the same name.
+Words linkable_files(const std::string& folder, bool static_only) {
+  Words files = static_only ? Words{} : list_folder(folder, "lib*.so");
+  for (const std::string& archive : list_folder(folder, "lib*.a")) {
+    const bool is_part_of_script = matches("m-2.* c_nonshared", library_stem(archive));
+    if (!is_part_of_script && (static_only || !is_file(archive.substr(0, archive.size() - 1) + "so"))) files.push_back(archive);
+  }
+  return files;
+}
+
+void find_providers(Link& link, const std::vector<Folder>& folders, bool static_only, FileStore& store) {
+  ProviderSearch search(link, store);
+  std::vector<Provider> rest;
+  for (const Folder& folder : folders) {
+    for (const std::string& path : linkable_files(folder.path, static_only)) {
+      const Provider provider{path, folder.nearby, !folder.searched};
+      if (folder.nearby || is_compiler_library(path)) {
+        search.consider(provider);
+      } else {
+        rest.push_back(provider);
+      }
+    }
+  }
+  // The system has hundreds of libraries, so they are read only when the likely ones leave something open.
+  if (search.has_open_symbols()) std::ranges::for_each(rest, [&](const Provider& provider) { search.consider(provider); });
+  // A dependency of a dependency may be installed without the name that -l needs.
+  if (!search.has_open_symbols()) return;
+  for (const Binary* library : link.libraries) search.consider({library->path, true, true});
+}
+
+void find_elsewhere(MissingLibrary& missing, const std::vector<Folder>& folders, const Link& link, bool static_only, FileStore& store) {
+  const bool by_loader = missing.needed_by != nullptr;
+  if (!missing.found_at.empty() || (by_loader && !missing.rejected.empty())) return;
+  const Words names = missing.name.starts_with("-l") ? library_file_names(missing.name.substr(2), static_only) : Words{file_name(missing.name)};
+  for (const Folder& folder : folders) {
+    if (by_loader && file_name(folder.path) == "stubs") continue;
+    for (const std::string& name : names) {
+      const std::string path = in_folder(folder.path, name);
+      if (!is_file(path) || files_behind(path, link.machine, store).empty()) continue;
+      missing.found_at = path;
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+void survey_machine(Link& link, const SurveyFolders& folders, Workspace& workspace) {
+  for (const Binary* library : link.libraries) {
+    const std::string object = in_folder(folder_of(library->path), "acc_init_link_cuda.o");
+    if (is_library_of(runtime(RuntimeId::nvhpc_openacc), library->path) && is_file(object)) link.start_up_object = object;
+  }
+  if (link.unresolved.empty() && link.missing_libraries.empty()) return;
+  const std::vector<Folder> all = folders_to_survey(link, folders, workspace);
+  for (MissingLibrary& missing : link.missing_libraries) find_elsewhere(missing, all, link, folders.static_only, workspace.files);
+  const bool would_be_reported = std::ranges::find(link.gaps, GapKind::missing_library, &Gap::kind) == link.gaps.end();
+  if (!link.unresolved.empty() && would_be_reported) find_providers(link, all, folders.static_only, workspace.files);
+}
+
+}  // namespace accdoctor

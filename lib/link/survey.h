@@ -1,0 +1,18 @@
+#pragma once
+
+#include "link/link.h"
+#include "link/workspace.h"
+
+namespace accdoctor {
+
+/// Where to look for what a link lacks.
+struct SurveyFolders {
+  Words nearby;    // the user's own
+  Words searched;  // those that the linker searches anyway
+  bool static_only = false;
+};
+
+/// Looks on this machine for the missing libraries of `link`, and for libraries that define its unresolved symbols.
+void survey_machine(Link& link, const SurveyFolders& folders, Workspace& workspace);
+
+}  // namespace accdoctor

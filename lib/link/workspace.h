@@ -1,0 +1,19 @@
+#pragma once
+
+#include "binary/file_store.h"
+#include "link/loader_cache.h"
+#include "toolchain/queries.h"
+
+namespace accdoctor {
+
+/// What one run knows of this machine. Every Link points into it.
+struct Workspace {
+  explicit Workspace(bool may_ask_drivers) : queries(may_ask_drivers) {}
+
+  FileStore files;
+  DriverQueries queries;
+  LoaderCache loader_cache;
+  Words search_folders;  // --search
+};
+
+}  // namespace accdoctor

@@ -1,0 +1,98 @@
+#include "names/symbol_name.h"
+
+#include <array>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Demangle/Demangle.h>
+
+namespace accdoctor {
+namespace {
+
+// The demangler recurses once for each level of nesting.
+constexpr size_t kLongestDemangled = 16384;
+
+std::string adopt(char* text) {
+  const std::unique_ptr<char, decltype(&std::free)> owner(text, &std::free);
+  return text == nullptr ? "" : text;
+}
+
+bool is_cxx(std::string_view symbol) { return symbol.starts_with("_Z") && symbol.size() <= kLongestDemangled; }
+
+std::optional<SymbolName> parse_cxx(const std::string& symbol) {
+  llvm::ItaniumPartialDemangler tree;
+  if (!is_cxx(symbol) || tree.partialDemangle(symbol.c_str())) return std::nullopt;
+  SymbolName name{.symbol = symbol, .mangling = Mangling::cxx};
+  if (tree.isFunction()) {
+    name.scope = adopt(tree.getFunctionDeclContextName(nullptr, nullptr));
+    name.base = adopt(tree.getFunctionBaseName(nullptr, nullptr));
+    name.parameters = adopt(tree.getFunctionParameters(nullptr, nullptr));
+    return name;
+  }
+  name.base = adopt(tree.finishDemangle(nullptr, nullptr));
+  if (!tree.isSpecialName()) {
+    name.base = name.base.substr(0, name.base.rfind("[abi:"));
+    if (const size_t last = name.base.rfind("::"); last != std::string::npos) {
+      name.scope = name.base.substr(0, last);
+      name.base.erase(0, last + 2);
+    }
+  }
+  return name;
+}
+
+SymbolName in_module(llvm::StringRef symbol, Mangling mangling, llvm::StringRef module, llvm::StringRef base) {
+  return {.symbol = symbol.str(), .mangling = mangling, .scope = module.str(), .base = base.str()};
+}
+
+std::optional<SymbolName> parse_module_name(llvm::StringRef symbol, const Words& nvfortran_modules) {
+  if (matches("__[a-z]*_MOD_?*", symbol)) {
+    const auto [module, base] = symbol.drop_front(2).split("_MOD_");
+    return in_module(symbol, Mangling::gfortran_module, module, base);
+  }
+  if (matches("_QM[a-z]*[PE][a-z]*", symbol)) {
+    // Fortran names are in lower case, so each capital is a tag: P for a procedure, E for a variable.
+    const llvm::StringRef rest = symbol.drop_front(3);
+    return in_module(symbol, Mangling::flang_module, rest.take_until(llvm::isUpper),
+                     rest.substr(rest.find_last_of("PE") + 1));
+  }
+  if (!symbol.ends_with("_")) return std::nullopt;
+  llvm::StringRef longest;
+  for (const std::string& module : nvfortran_modules) {
+    if (module.size() > longest.size() && symbol.size() > module.size() + 2 && symbol.starts_with(module + "_")) {
+      longest = module;
+    }
+  }
+  if (!longest.empty()) {
+    return in_module(symbol, Mangling::nvfortran_module, longest, symbol.drop_front(longest.size() + 1).drop_back());
+  }
+  if (matches("[a-z]*_mp_[a-z]*_", symbol)) {
+    const auto [module, base] = symbol.drop_back().split("_mp_");
+    return in_module(symbol, Mangling::intel_module, module, base);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+SymbolName parse_symbol_name(std::string_view symbol, const Words& nvfortran_modules) {
+  const std::string text(symbol);
+  if (std::optional<SymbolName> name = parse_cxx(text)) return *name;
+  return parse_module_name(text, nvfortran_modules).value_or(SymbolName{.symbol = text, .base = text});
+}
+
+std::string demangle(std::string_view symbol) {
+  if (is_cxx(symbol)) return llvm::demangle(symbol);
+  const std::optional<SymbolName> name = parse_module_name(symbol, {});
+  return name ? name->scope + "::" + name->base : std::string(symbol);
+}
+
+std::string_view compiler_of(Mangling mangling) {
+  constexpr std::array kNames{"", "", "gfortran", "flang", "nvfortran", "Intel Fortran"};
+  return kNames.at(static_cast<size_t>(mangling));
+}
+
+std::string fold_fortran(std::string_view name) { return llvm::StringRef(name).rtrim('_').lower(); }
+
+}  // namespace accdoctor

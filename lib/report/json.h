@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "binary/inspection.h"
+#include "rules/finding.h"
+#include "support/error.h"
+
+namespace accdoctor {
+
+/// Each is one whole document; docs/json.md is the reference.
+std::string to_json(const Report& report);
+std::string to_json(const std::vector<Inspection>& files);
+std::string to_json(const InputError& error);
+
+}  // namespace accdoctor

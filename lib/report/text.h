@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "binary/inspection.h"
+#include "rules/finding.h"
+
+namespace accdoctor {
+
+struct TextStyle {
+  bool colour = false;
+  bool verbose = false;  // every symbol and every use, rather than the first few
+};
+
+std::string to_text(const Report& report, TextStyle style);
+std::string to_text(const std::vector<Inspection>& files, TextStyle style);
+
+/// The symbol, followed by its demangled form if it has one.
+std::string with_demangled(const std::string& symbol);
+/// `text`, made safe for a terminal, between the escape codes for `attributes` if colour is on.
+std::string styled(const std::string& text, const char* attributes, TextStyle style);
+
+inline constexpr const char* kBold = "1";
+
+}  // namespace accdoctor

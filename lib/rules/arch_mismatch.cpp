@@ -1,0 +1,77 @@
+#include <fmt/format.h>
+
+#include "rules/rules.h"
+#include "rules/unlinked_rdc.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+std::string built_for(const Binary& file) {
+  Words archs;
+  for (const Image& image : find_relocatable_images(file)) add_unique(archs, arch_name(image));
+  return listing(archs);
+}
+
+/// With one target that every object has, the link alone can be changed.
+std::optional<Fix> link_for_common_arch(const Diagnosis& diagnosis, const DeviceLink& device) {
+  const std::vector<Arch> archs = common_archs(device.modules);
+  if (archs.empty() || !diagnosis.link.command || diagnosis.syntax() != DriverKind::nvcc) return std::nullopt;
+  LinkEdit edit{.flags = arch_options(archs)};
+  for (const Argument& argument : diagnosis.link.command->arguments) {
+    if (argument.index && matches("-arch -code -gencode", argument.name)) edit.removed.push_back(*argument.index);
+  }
+  return Fix{.description = fmt::format("link for what all the objects hold: {}", shell_join(edit.flags)), .edit = edit};
+}
+
+void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
+  const DeviceSymbols symbols = take(diagnosis.device, [&](const DeviceSymbolInLink& symbol) {
+    return symbol.link == &device && symbol.definer(Reach::other_arch) != nullptr;
+  });
+  Files skipped;
+  Words targets;
+  for (const DeviceSymbolInLink& symbol : symbols) add_unique(skipped, symbol.definer(Reach::other_arch));
+  for (const SkippedModule& module : device.skipped) {
+    add_unique(skipped, module.file);
+    add_unique(targets, to_string(module.target));
+  }
+  Finding finding = Diagnosis::about(symbols);
+  finding.files.clear();
+  add_files(finding, skipped);
+  add_files(finding, users_of(symbols));
+  finding.message = fmt::format("is built for {}, but the device link is for {}", built_for(*skipped.front()), listing(targets));
+  finding.details.push_back(fmt::format("nvlink only warns, and leaves out the device code of {}.", listing(names_of(skipped))));
+  if (symbols.empty()) {
+    finding.severity = Severity::note;
+    finding.details.emplace_back("The GPU driver can still link that code at load time, on a GPU that it was built for.");
+  }
+  finding.fixes.push_back({.kind = FixKind::compile, .description = fmt::format("compile {} for {}", listing(names_of(skipped)), listing(targets))});
+  if (std::optional<Fix> fix = link_for_common_arch(diagnosis, device)) finding.fixes.push_back(*fix);
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+void report_nothing_in_common(Diagnosis& diagnosis, const DeviceLink& device) {
+  Finding finding{.message = "has no GPU architecture in common with the rest of the device code", .files = names_of(device.modules)};
+  Words kinds;
+  for (const Binary* module : device.modules) {
+    if (!contains(kinds, built_for(*module))) finding.details.push_back(fmt::format("{} is built for {}.", module->name(), built_for(*module)));
+    add_unique(kinds, built_for(*module));
+  }
+  finding.fixes.push_back({.kind = FixKind::compile, .description = "compile all of them for the same architecture"});
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+bool has_no_target(const DeviceLink& device) {
+  return device.archs.empty() && device.hypothetical && common_archs(device.modules).empty();
+}
+
+}  // namespace
+
+void arch_mismatch(Diagnosis& diagnosis) {
+  for (const DeviceLink& device : diagnosis.link.device_links) {
+    if (!device.skipped.empty()) report_skipped(diagnosis, device);
+    if (has_no_target(device)) report_nothing_in_common(diagnosis, device);
+  }
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+
+#include "rules/name_mismatch.h"
+#include "rules/rules.h"
+
+namespace accdoctor {
+namespace {
+
+/// A mangled name has no return type, so the declaration leaves it open.
+std::string extern_c_declaration(const SymbolName& name) {
+  return name.parameters.empty() ? fmt::format("extern \"C\" /* type */ {};", name.base)
+                                 : fmt::format("extern \"C\" /* return type */ {}{};", name.base, name.parameters);
+}
+
+void describe(NameMismatch& mismatch) {
+  const NamePair& pair = mismatch.pairs.front();
+  const SymbolName& defined = pair.definition->name;
+  const std::string definer = pair.definition->file->name();
+  const std::string user = pair.symbol->users.front()->name();
+  const std::string wanted = demangle(pair.wanted.symbol);
+  Finding& finding = mismatch.finding;
+  Fix fix{.kind = FixKind::source};
+  std::string why;
+  switch (mismatch.relation) {
+    case Relation::caller_lacks_extern_c:
+      finding.message = fmt::format("calls {} by its C++ name, but {} defines it with C linkage", wanted, definer);
+      why = fmt::format("The caller asks for {}; the definition is called {}.", pair.wanted.symbol, defined.symbol);
+      fix.description = fmt::format("declare it extern \"C\" in the source of {}", user);
+      fix.snippet = extern_c_declaration(pair.wanted);
+      break;
+    case Relation::definition_lacks_extern_c:
+      finding.message = fmt::format("calls {} by its C name, but {} defines it as C++", wanted, definer);
+      why = fmt::format("The definition is called {}, which is {}.", defined.symbol, demangle(defined.symbol));
+      fix.description = fmt::format("define it as extern \"C\" in the source of {}", definer);
+      fix.snippet = extern_c_declaration(defined);
+      break;
+    case Relation::string_abi: {
+      const int abi = uses_cxx11_abi(defined.symbol) ? 1 : 0;
+      finding.message = fmt::format("was built for another std::string ABI than {}", definer);
+      why = fmt::format("It asks for {}; the definition is {}.", pair.wanted.symbol, defined.symbol);
+      fix = {.kind = FixKind::compile, .description = fmt::format("compile {} with -D_GLIBCXX_USE_CXX11_ABI={}", user, abi)};
+      break;
+    }
+    default:
+      finding.message = fmt::format("calls {}, but {} defines {}", wanted, definer, demangle(defined.symbol));
+      why = mismatch.relation == Relation::scope ? "The two are in different namespaces."
+                                                 : "The parameters, qualifiers and template arguments are part of a C++ name.";
+      fix.description = "make the declaration agree with the definition, and compile both files again; or link the file that defines this one";
+      break;
+  }
+  finding.details.insert(finding.details.begin(), why);
+  finding.fixes.push_back(std::move(fix));
+}
+
+}  // namespace
+
+void cxx_name_mismatch(Diagnosis& diagnosis) {
+  using enum Relation;
+  for (NameMismatch& mismatch : take_name_mismatches(diagnosis, {caller_lacks_extern_c, definition_lacks_extern_c, string_abi, signature, scope})) {
+    describe(mismatch);
+    diagnosis.findings.push_back(std::move(mismatch.finding));
+  }
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "link/link.h"
+#include "names/relation.h"
+
+namespace accdoctor {
+
+struct Definition {
+  const Binary* file = nullptr;
+  const Symbol* symbol = nullptr;
+  SymbolName name;
+};
+
+struct Match {
+  const Definition* definition = nullptr;
+  Relation relation = Relation::unrelated;
+};
+
+/// The host symbols that the user's files and libraries define, used or not, indexed by what could be meant.
+class Definitions {
+ public:
+  explicit Definitions(const Link& link);
+
+  /// Takes apart a name with what the files tell of nvfortran's modules.
+  [[nodiscard]] SymbolName parse(std::string_view symbol) const { return parse_symbol_name(symbol, nvfortran_modules_); }
+  /// Closest relation first.
+  [[nodiscard]] std::vector<Match> related_to(const SymbolName& wanted) const;
+  /// Up to three definitions that differ by convention or by a slip of the keyboard.
+  [[nodiscard]] std::vector<const Definition*> nearest_to(const SymbolName& wanted) const;
+  /// A file that defines exactly this name; the system's libraries come last.
+  [[nodiscard]] const Binary* definer_of(std::string_view name) const;
+  /// Whether some file refers to this name.
+  [[nodiscard]] bool is_in_use(std::string_view name) const { return references_.contains(name); }
+  /// Whether something shows that this C++ scope is a class rather than a namespace.
+  [[nodiscard]] bool is_class(const std::string& scope) const { return classes_.contains(scope); }
+
+ private:
+  void add_file(const Binary& file);
+
+  Files files_;
+  Words nvfortran_modules_;
+  std::vector<Definition> definitions_;
+  std::unordered_map<std::string, std::vector<size_t>> by_key_;
+  std::set<std::string_view> references_;
+  std::set<std::string> classes_;
+};
+
+}  // namespace accdoctor

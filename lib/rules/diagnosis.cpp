@@ -1,0 +1,111 @@
+#include "rules/diagnosis.h"
+
+#include <map>
+#include <set>
+#include <unordered_set>
+
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+template <class Symptoms, class UsersOf>
+Files distinct_users(const Symptoms& symptoms, const UsersOf& users_of_one) {
+  Files files;
+  std::unordered_set<const Binary*> seen;
+  for (const auto& symptom : symptoms) {
+    std::ranges::copy_if(users_of_one(symptom), std::back_inserter(files), [&](const Binary* file) { return seen.insert(file).second; });
+  }
+  return files;
+}
+
+}  // namespace
+
+const Binary* DeviceSymbolInLink::definer(Reach reach) const {
+  const auto found = std::ranges::find_if(link->definitions, [&](const DeviceDefinition& candidate) {
+    return candidate.reach == reach && candidate.name == reference->name;
+  });
+  return found == link->definitions.end() ? nullptr : found->file;
+}
+
+Diagnosis::Diagnosis(const Link& resolved) : link(resolved), unlinked_nvhpc_code(resolved.unlinked_nvhpc_code) {
+  for (const Unresolved& symbol : link.unresolved) host.push_back(&symbol);
+  for (const Duplicate& duplicate : link.duplicates) duplicates.push_back(&duplicate);
+  for (const DeviceLink& device_link : link.device_links) {
+    for (const DeviceReference& reference : device_link.undefined) device.push_back({&device_link, &reference});
+  }
+}
+
+bool Diagnosis::lacks(std::initializer_list<GapKind> kinds) const {
+  return std::ranges::any_of(link.gaps, [&](const Gap& gap) { return contains(kinds, gap.kind); });
+}
+
+bool Diagnosis::sees_everything() const {
+  return sees_user_code() && !lacks({GapKind::driver_libraries, GapKind::unknown_libraries});
+}
+
+std::string Diagnosis::spelling_of(const Input& input) const {
+  if (!link.command || !input.argument) return input.file->path;
+  const Argument& argument = link.command->arguments.at(*input.argument);
+  return argument.role == Role::library && argument.values.size() == 1 ? "-l" + argument.values.front() : input.file->path;
+}
+
+const std::vector<Provider>& Diagnosis::providers_of(const Unresolved& symbol) const {
+  static const std::vector<Provider> none;
+  const auto found = link.providers.find(symbol.name);
+  return found == link.providers.end() ? none : found->second;
+}
+
+const Definitions& Diagnosis::definitions() {
+  if (!definitions_) definitions_.emplace(link);
+  return *definitions_;
+}
+
+Finding Diagnosis::about(const HostSymbols& symbols) const {
+  const bool must_be_local = std::ranges::any_of(symbols, [](const Unresolved* symbol) { return symbol->hidden; });
+  const bool links = link.subject == Subject::finished_file || (link.leaves_symbols_to_loader && !must_be_local);
+  Finding finding{.fails_at = links ? Stage::load : Stage::link, .files = names_of(users_of(symbols))};
+
+  std::map<const Binary*, std::set<std::string>> names_by_file;
+  for (const Unresolved* symbol : symbols) {
+    for (const Binary* user : symbol->users) names_by_file[user].emplace(symbol->name);
+  }
+  std::map<const Binary*, std::map<std::string, std::vector<Place>>> uses;
+  for (const auto& [file, names] : names_by_file) uses[file] = find_host_uses(*file, names);
+  for (const Unresolved* symbol : symbols) {
+    FindingSymbol& entry = finding.symbols.emplace_back(FindingSymbol{.name = std::string(symbol->name)});
+    for (const Binary* user : symbol->users) append(entry.referenced_by, uses[user][entry.name]);
+  }
+  return finding;
+}
+
+Finding Diagnosis::about(const DeviceSymbols& symbols) {
+  Finding finding{.files = names_of(users_of(symbols))};
+  for (const DeviceSymbolInLink& symbol : symbols) finding.symbols.push_back({symbol.reference->name, true, symbol.reference->places});
+  if (!symbols.empty() && symbols.front().reference->call_path.size() > 1) {
+    Words path;
+    std::ranges::transform(symbols.front().reference->call_path, std::back_inserter(path), demangle);
+    finding.details.push_back("Reached through " + join(path, " -> ") + ".");
+  }
+  return finding;
+}
+
+Files users_of(const HostSymbols& symbols) {
+  return distinct_users(symbols, [](const Unresolved* symbol) { return symbol->users; });
+}
+
+Files users_of(const DeviceSymbols& symbols) {
+  return distinct_users(symbols, [](const DeviceSymbolInLink& symbol) { return symbol.reference->users; });
+}
+
+std::string symbol_listing(const Finding& finding) {
+  Words names;
+  for (const FindingSymbol& symbol : finding.symbols) names.push_back(demangle(symbol.name));
+  return listing(names);
+}
+
+void add_files(Finding& finding, const Files& files) {
+  for (const Binary* file : files) add_unique(finding.files, file->name());
+}
+
+}  // namespace accdoctor

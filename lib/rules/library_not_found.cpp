@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include "rules/library_fixes.h"
+#include "rules/rules.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+using MissingLibraries = std::vector<const MissingLibrary*>;
+
+void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
+  Finding finding{.message = fmt::format("the linker cannot find {}", missing.name), .files = {diagnosis.link.output}};
+  if (!missing.rejected.empty()) finding.details.push_back(missing.rejected + ".");
+  if (missing.found_at.empty()) {
+    finding.details.push_back(fmt::format("It is not in {}.", listing(missing.searched)));
+    finding.fixes.push_back({.kind = FixKind::environment,
+                             .description = "install the library or load its module, and add its folder with -L",
+                             .confidence = Confidence::documented});
+  } else {
+    finding.details.push_back(fmt::format("It is at {}, in a folder that the linker does not search.", missing.found_at));
+    finding.fixes = add_to_link(diagnosis, {}, {.libraries = {{"-L" + folder_of(missing.found_at)}}}, Confidence::derived);
+  }
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+Fix add_run_path(const Diagnosis& diagnosis, const MissingLibrary& missing, const std::string& folder) {
+  Words options{"-rpath", folder};
+  const Binary& user = *missing.needed_by;
+  if (user.path != diagnosis.link.output && user.dynamic.runpath.empty()) {
+    options.insert(options.begin(), "--disable-new-dtags");
+  } else if (user.path != diagnosis.link.output) {
+    // A library with a RUNPATH ignores the program's, but takes a library that is loaded already.
+    append(options, Words{"--push-state", "--no-as-needed", missing.found_at, "--pop-state"});
+  }
+  const Files targets = diagnosis.link.subject == Subject::finished_file ? diagnosis.link.objects : Files{};
+  return add_to_link(diagnosis, targets, {.libraries = {spell_for_linker(diagnosis.syntax(), options)}}, Confidence::derived).front();
+}
+
+void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, const std::string& folder) {
+  const Link& link = diagnosis.link;
+  const MissingLibrary& first = *libraries.front();
+  Words names;
+  for (const MissingLibrary* missing : libraries) names.push_back(missing->name);
+  const bool stops_link = std::ranges::any_of(libraries, &MissingLibrary::stops_link);
+  Finding finding{.severity = stops_link || link.subject == Subject::finished_file ? Severity::error : Severity::warning,
+                  .fails_at = stops_link ? Stage::link : Stage::load,
+                  .message = fmt::format("needs {}, which the {} cannot find", listing(names), stops_link ? "linker" : "loader"),
+                  .files = {first.needed_by->name()}};
+  append(finding.files, names);
+  for (const MissingLibrary* missing : libraries) {
+    if (!missing->rejected.empty()) finding.details.push_back(missing->rejected + ".");
+  }
+  finding.details.push_back(fmt::format("Searched: {}the loader's cache and the system's folders.",
+                                        first.searched.empty() ? "" : join(first.searched, ", ") + ", "));
+  if (first.needed_by->path != link.output && !link.run_path.empty() && first.searched.empty()) {
+    finding.details.push_back(fmt::format("The RUNPATH of {} serves only its own needs, not those of its libraries.", link.output));
+  }
+  if (folder.empty()) {
+    finding.fixes.push_back({.kind = FixKind::environment,
+                             .description = "load the module that the build used, or add the library's folder to LD_LIBRARY_PATH",
+                             .confidence = Confidence::documented});
+  } else {
+    finding.details.push_back(fmt::format("{} is at {}.", first.name, first.found_at));
+    finding.fixes.push_back(add_run_path(diagnosis, first, folder));
+    finding.fixes.push_back({.kind = FixKind::environment,
+                             .description = "tell the loader at run time",
+                             .snippet = fmt::format("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", shell_join({folder}))});
+  }
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+void report_stubs(Diagnosis& diagnosis) {
+  for (const std::string& folder : diagnosis.link.run_path) {
+    if (!matches("*/stubs */stubs/", folder)) continue;
+    diagnosis.findings.push_back(
+        {.severity = Severity::warning,
+         .fails_at = Stage::run,
+         .message = fmt::format("has the stubs folder {} in its run path", folder),
+         .details = {"Stubs are for linking only. The loader may take them in place of the GPU driver's libraries, and every "
+                     "CUDA call then fails."},
+         .files = {diagnosis.link.output},
+         .fixes = {{.description = "keep that folder in -L, and take it out of -rpath", .confidence = Confidence::documented}}});
+  }
+}
+
+}  // namespace
+
+void library_not_found(Diagnosis& diagnosis) {
+  const bool link_fails = std::ranges::any_of(diagnosis.link.missing_libraries, &MissingLibrary::stops_link) ||
+                          std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
+                            return finding.severity == Severity::error && finding.fails_at == Stage::link;
+                          });
+  MissingLibraries for_loader;
+  for (const MissingLibrary& missing : diagnosis.link.missing_libraries) {
+    if (missing.needed_by == nullptr) {
+      report_for_linker(diagnosis, missing);
+    } else if (missing.stops_link || !link_fails) {
+      for_loader.push_back(&missing);
+    }
+  }
+  const auto cause = [](const MissingLibrary* missing) {
+    const std::string folder = missing->found_at.empty() ? "" : real_path(folder_of(missing->found_at));
+    return std::optional(std::pair(missing->needed_by, file_name(folder) == "stubs" ? "" : folder));
+  };
+  for (const auto& [user_and_folder, libraries] : take_groups(for_loader, cause)) {
+    if (user_and_folder) report_for_loader(diagnosis, libraries, user_and_folder->second);
+  }
+  report_stubs(diagnosis);
+}
+
+}  // namespace accdoctor

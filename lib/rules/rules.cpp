@@ -1,0 +1,65 @@
+#include "rules/rules.h"
+
+#include <array>
+#include <functional>
+
+#include "rules/diagnosis.h"
+
+namespace accdoctor {
+namespace {
+
+struct Rule {
+  std::string_view id;
+  void (*check)(Diagnosis&);
+};
+
+// A rule sees only what those above it left unexplained, so the precise ones stand first.
+constexpr std::array kRules{
+    Rule{"not-pic", not_pic},
+    Rule{"toolkit-mismatch", toolkit_mismatch},
+    Rule{"link-order", link_order},
+    Rule{"bind-c-kernel-name", bind_c_kernel_name},
+    Rule{"missing-runtime", missing_runtime},
+    Rule{"duplicate-device-link", duplicate_device_link},
+    Rule{"rdc-in-shared-object", rdc_in_shared_object},
+    Rule{"missing-device-link", missing_device_link},
+    Rule{"missing-cuda-init", missing_cuda_init},
+    Rule{"arch-mismatch", arch_mismatch},
+    Rule{"callee-not-rdc", callee_not_rdc},
+    Rule{"callee-in-shared-object", callee_in_shared_object},
+    Rule{"mangled-device-symbol", mangled_device_symbol},
+    Rule{"no-device-version", no_device_version},
+    Rule{"duplicate-device-symbol", duplicate_device_symbol},
+    Rule{"device-declaration-mismatch", device_declaration_mismatch},
+    Rule{"duplicate-symbol", duplicate_symbol},
+    Rule{"cxx-name-mismatch", cxx_name_mismatch},
+    Rule{"fortran-name-mismatch", fortran_name_mismatch},
+    Rule{"hidden-symbol", hidden_symbol},
+    Rule{"missing-library", missing_library},
+    Rule{"undefined-device-symbol", undefined_device_symbol},
+    Rule{"undefined-symbol", undefined_symbol},
+    Rule{"library-not-found", library_not_found},
+    Rule{"not-checked", not_checked},
+};
+
+}  // namespace
+
+Report diagnose(const Link& link) {
+  Diagnosis diagnosis(link);
+  Report report{.complete = link.gaps.empty()};
+  for (const Rule& rule : kRules) {
+    rule.check(diagnosis);
+    for (Finding& finding : diagnosis.findings) {
+      if (finding.rule.empty()) finding.rule = rule.id;
+    }
+  }
+  for (Finding& finding : diagnosis.findings) {
+    if (finding.severity == Severity::note) finding.fails_at = Stage::none;
+    report.complete &= finding.rule != "not-checked";
+  }
+  report.findings = std::move(diagnosis.findings);
+  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
+  return report;
+}
+
+}  // namespace accdoctor

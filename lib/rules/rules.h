@@ -1,0 +1,40 @@
+#pragma once
+
+#include "link/link.h"
+#include "rules/finding.h"
+
+namespace accdoctor {
+
+/// Runs every rule on a resolved link. Errors come first, then warnings, then notes.
+Report diagnose(const Link& link);
+
+class Diagnosis;
+
+// One file each, named after the rule. docs/rules has their pages.
+void arch_mismatch(Diagnosis& diagnosis);
+void bind_c_kernel_name(Diagnosis& diagnosis);
+void callee_in_shared_object(Diagnosis& diagnosis);
+void callee_not_rdc(Diagnosis& diagnosis);
+void cxx_name_mismatch(Diagnosis& diagnosis);
+void device_declaration_mismatch(Diagnosis& diagnosis);
+void duplicate_device_link(Diagnosis& diagnosis);
+void duplicate_device_symbol(Diagnosis& diagnosis);
+void duplicate_symbol(Diagnosis& diagnosis);
+void fortran_name_mismatch(Diagnosis& diagnosis);
+void hidden_symbol(Diagnosis& diagnosis);
+void library_not_found(Diagnosis& diagnosis);
+void link_order(Diagnosis& diagnosis);
+void mangled_device_symbol(Diagnosis& diagnosis);
+void missing_cuda_init(Diagnosis& diagnosis);
+void missing_device_link(Diagnosis& diagnosis);
+void missing_library(Diagnosis& diagnosis);
+void missing_runtime(Diagnosis& diagnosis);
+void no_device_version(Diagnosis& diagnosis);
+void not_checked(Diagnosis& diagnosis);
+void not_pic(Diagnosis& diagnosis);
+void rdc_in_shared_object(Diagnosis& diagnosis);
+void toolkit_mismatch(Diagnosis& diagnosis);
+void undefined_device_symbol(Diagnosis& diagnosis);
+void undefined_symbol(Diagnosis& diagnosis);
+
+}  // namespace accdoctor

@@ -1,0 +1,39 @@
+#include "sources/paths.h"
+
+#include <set>
+
+#include "link/resolve.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+
+std::vector<Link> links_from_paths(const Words& paths, Workspace& workspace) {
+  Files loose;
+  Files finished;
+  std::set<std::string> named;
+  for (const std::string& path : paths) {
+    const Binary& file = workspace.files.open(path);
+    if (named.insert(real_path(path)).second) (file.is_linked() ? finished : loose).push_back(&file);
+  }
+
+  // Programs go first: a library that one of them loads is judged there, where it may be given its symbols.
+  std::ranges::stable_partition(finished, [](const Binary* file) { return file->kind == FileKind::executable; });
+  std::vector<Link> links;
+  std::set<std::string> judged;
+  for (const Binary* file : finished) {
+    if (judged.contains(real_path(file->path))) continue;
+    Link link = resolve_finished_file(*file, file->kind == FileKind::shared ? loose : Files{}, workspace);
+    for (const Binary* library : link.libraries) judged.insert(real_path(library->path));
+    std::erase_if(links, [&](const Link& earlier) { return judged.contains(real_path(earlier.output)); });
+    links.push_back(std::move(link));
+  }
+  if (loose.empty()) return links;
+  std::ranges::copy_if(finished, std::back_inserter(loose), [&](const Binary* file) {
+    return file->kind == FileKind::shared && file->machine == loose.front()->machine;
+  });
+  links.push_back(resolve_loose_files(loose, workspace));
+  return links;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace accdoctor {
+
+/// Input that the job cannot be done with. Ends the program with status 2.
+class InputError : public std::runtime_error {
+ public:
+  /// `file` is empty when no file is at fault.
+  InputError(std::string file, const std::string& cause)
+      : std::runtime_error(file.empty() ? cause : file + ": " + cause), file_(std::move(file)) {}
+
+  [[nodiscard]] const std::string& file() const { return file_; }
+
+ private:
+  std::string file_;
+};
+
+}  // namespace accdoctor

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+namespace accdoctor {
+
+template <class Range, class Value>
+bool contains(const Range& range, const Value& value) {
+  return std::find(std::begin(range), std::end(range), value) != std::end(range);
+}
+
+/// Keeps first-seen order, so that output never depends on a hash or an address.
+template <class T, class Value>
+void add_unique(std::vector<T>& list, const Value& value) {
+  if (!contains(list, value)) list.emplace_back(value);
+}
+
+template <class T, class Range>
+void append(std::vector<T>& list, const Range& more) {
+  list.insert(list.end(), std::begin(more), std::end(more));
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "support/text.h"
+
+namespace accdoctor {
+
+/// Empty when the variable is not set.
+std::string environment_variable(const char* name);
+
+std::string file_name(std::string_view path);
+/// "." for a bare name.
+std::string folder_of(std::string_view path);
+std::string in_folder(std::string_view folder, std::string_view name);
+/// Absolute, with symbolic links resolved as far as the path exists.
+std::string real_path(std::string_view path);
+bool is_file(std::string_view path);
+bool is_folder(std::string_view path);
+/// The paths in `folder` whose names match one of `patterns`, sorted.
+Words list_folder(std::string_view folder, std::string_view patterns);
+
+/// The program that a shell would run for `name`.
+std::optional<std::string> find_program(const std::string& name);
+
+/// Runs an argument vector with no shell, no input and a time limit, and without the environment variables
+/// that match `hidden_variables`. Returns both of its output streams if it succeeded.
+std::optional<std::string> capture_output(const Words& command, std::string_view hidden_variables);
+
+/// Replaces each `@FILE` by the words in that file.
+Words expand_response_files(const Words& words);
+
+}  // namespace accdoctor

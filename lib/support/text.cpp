@@ -1,0 +1,100 @@
+#include "support/text.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/StringSaver.h>
+#include <llvm/Support/Unicode.h>
+
+namespace accdoctor {
+namespace {
+
+std::string shell_quote(const std::string& word) {
+  const auto plain = [](char c) { return llvm::isAlnum(c) || llvm::StringRef("_-+=/.,:@%").contains(c); };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+  // Only $'...' can spell a control character without sending it to the terminal.
+  const bool needs_escapes = printable(word) != word;
+  std::string body;
+  for (const char c : word) {
+    if (needs_escapes && (c == '\\' || c == '\'')) body += '\\';
+    body += c == '\'' && !needs_escapes ? std::string("'\\''") : std::string(1, c);
+  }
+  return needs_escapes ? "$'" + printable(body) + "'" : "'" + body + "'";
+}
+
+}  // namespace
+
+std::optional<Version> parse_version(std::string_view text) {
+  llvm::StringRef rest = text;
+  Version version;
+  if (rest.consumeInteger(10, version.major) || !rest.consume_front(".") ||
+      rest.consumeInteger(10, version.minor)) {
+    return std::nullopt;
+  }
+  return version;
+}
+
+std::string to_string(Version version) { return fmt::format("{}.{}", version.major, version.minor); }
+
+bool matches(std::string_view patterns, std::string_view name) {
+  return llvm::any_of(llvm::split(patterns, ' '), [&](llvm::StringRef pattern) {
+    // Nearly every name differs in the literal start, which saves the two copies.
+    return !pattern.empty() && name.starts_with(pattern.substr(0, pattern.find_first_of("*?["))) &&
+           fnmatch(pattern.str().c_str(), std::string(name).c_str(), 0) == 0;
+  });
+}
+
+Words split(std::string_view text, char separator) {
+  Words parts;
+  for (const llvm::StringRef part : llvm::split(text, separator)) {
+    if (!part.empty()) parts.push_back(part.str());
+  }
+  return parts;
+}
+
+std::string join(const Words& words, std::string_view separator) { return llvm::join(words, separator); }
+
+std::string lower(std::string_view text) { return llvm::StringRef(text).lower(); }
+
+std::string listing(const Words& names) {
+  constexpr size_t kShown = 3;
+  if (names.size() < 2) return join(names, "");
+  if (names.size() > kShown + 1) {
+    return fmt::format("{} and {} more", fmt::join(names.begin(), names.begin() + kShown, ", "),
+                       names.size() - kShown);
+  }
+  return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
+std::string counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+Words shell_split(std::string_view line) {
+  llvm::BumpPtrAllocator memory;
+  llvm::StringSaver saver(memory);
+  llvm::SmallVector<const char*> words;
+  llvm::cl::TokenizeGNUCommandLine(line, saver, words);
+  return {words.begin(), words.end()};
+}
+
+std::string shell_join(const Words& words) { return llvm::join(llvm::map_range(words, shell_quote), " "); }
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::string_view letter = text.substr(0, llvm::getNumBytesForUTF8(text.front()));
+    const bool shown = llvm::isPrint(text.front()) ||
+                       (!llvm::isASCII(text.front()) && llvm::sys::unicode::columnWidthUTF8(letter) >= 0);
+    result += shown ? std::string(letter) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+    text.remove_prefix(shown ? letter.size() : 1);
+  }
+  return result;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace accdoctor {
+
+/// An argument vector, or any other list of words.
+using Words = std::vector<std::string>;
+
+/// A release such as CUDA 13.0 or NVHPC 23.1.
+struct Version {
+  int major = 0;
+  int minor = 0;
+  auto operator<=>(const Version&) const = default;
+};
+
+/// Reads the `MAJOR.MINOR` that `text` starts with.
+std::optional<Version> parse_version(std::string_view text);
+std::string to_string(Version version);
+
+/// Whether `name` matches one of the space-separated shell patterns.
+bool matches(std::string_view patterns, std::string_view name);
+
+/// Splits at `separator` and drops empty parts.
+Words split(std::string_view text, char separator);
+std::string join(const Words& words, std::string_view separator);
+std::string lower(std::string_view text);
+
+/// "a", "a and b", "a, b, c and 4 more".
+std::string listing(const Words& names);
+/// "1 symbol", "2 symbols".
+std::string counted(size_t count, std::string_view noun);
+
+/// Splits a command line by its quotes and backslashes, and expands nothing.
+Words shell_split(std::string_view line);
+/// A line that a shell turns back into exactly these words.
+std::string shell_join(const Words& words);
+
+/// Escapes what a terminal would act on, and bytes that are not UTF-8.
+std::string printable(std::string_view text);
+
+}  // namespace accdoctor

@@ -1,0 +1,54 @@
+#include "support/tokens.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace accdoctor {
+namespace {
+
+/// Where `mark` ends, or the end of the text.
+size_t end_of(std::string_view text, std::string_view mark, size_t from) {
+  const size_t at = text.find(mark, from);
+  return at == std::string_view::npos ? text.size() : at + mark.size();
+}
+
+}  // namespace
+
+Tokens::Tokens(std::string_view text, std::string_view punctuation, std::string_view line_comment)
+    : rest_(text), punctuation_(punctuation), line_comment_(line_comment) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
+  skip_blanks();
+}
+
+void Tokens::skip_blanks() {
+  while (!rest_.empty()) {
+    if (llvm::isSpace(rest_.front())) {
+      rest_.remove_prefix(1);
+    } else if (rest_.starts_with("/*")) {
+      rest_.remove_prefix(end_of(rest_, "*/", 2));
+    } else if (rest_.starts_with(line_comment_)) {
+      rest_.remove_prefix(end_of(rest_, "\n", 0));
+    } else {
+      return;
+    }
+  }
+}
+
+std::string_view Tokens::next() {
+  if (rest_.empty()) return {};
+  const auto ends_word = [&](char c) { return llvm::isSpace(c) || punctuation_.find(c) != std::string_view::npos; };
+  size_t length = 1;
+  if (rest_.front() == '"') {
+    length = end_of(rest_, "\"", 1);
+  } else if (!ends_word(rest_.front())) {
+    while (length < rest_.size() && !ends_word(rest_[length])) ++length;
+  }
+  const std::string_view token = rest_.substr(0, length);
+  rest_.remove_prefix(length);
+  skip_blanks();
+  return token;
+}
+
+std::string_view unquoted(std::string_view token) { return llvm::StringRef(token).trim('"'); }
+
+}  // namespace accdoctor

@@ -1,0 +1,213 @@
+#include "toolchain/arguments.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+#include <utility>
+
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+constexpr std::string_view kSources =
+    "*.c *.i *.cc *.cp *.cpp *.cxx *.c++ *.C *.ii *.cu *.cuf *.CUF *.[fF] *.for *.FOR *.ftn *.fpp *.[fF][0-9][0-9] *.[sS]";
+constexpr std::string_view kBinaries = "*.o *.obj *.a *.so *.so.* *.cubin *.fatbin *.ptx";
+
+constexpr std::string_view kGnuWithValue =
+    "-I -D -U -J -B -x -MF -MT -MQ -include -imacros -isystem -iquote -idirafter -isysroot -iprefix -Xassembler "
+    "-Xpreprocessor -Xclang -mllvm -target --param --sysroot -specs -wrapper -dumpbase -dumpdir -dumpbase-ext "
+    "-module -tp -gpu -fintrinsic-modules-path";
+constexpr std::string_view kGnuForLinker = "-u -T -z -e -rpath -R -soname";
+
+struct NvccOption {
+  std::string_view name;
+  std::string_view long_name;
+  Role role = Role::option;
+  bool has_value = true;
+};
+
+constexpr std::array kNvccOptions{
+    NvccOption{"-o", "--output-file", Role::output},
+    NvccOption{"-l", "--library", Role::library},
+    NvccOption{"-L", "--library-path", Role::library_folder},
+    NvccOption{"-Xlinker", "--linker-options", Role::linker},
+    NvccOption{"-Xcompiler", "--compiler-options", Role::host_options},
+    NvccOption{"-Xnvlink", "--nvlink-options"},
+    NvccOption{"-ccbin", "--compiler-bindir"},
+    NvccOption{"-cudart", "--cudart"},
+    NvccOption{"-cudadevrt", "--cudadevrt"},
+    NvccOption{"-arch", "--gpu-architecture"},
+    NvccOption{"-code", "--gpu-code"},
+    NvccOption{"-gencode", "--generate-code"},
+    NvccOption{"-optf", "--options-file"},
+    NvccOption{"-x", "--x"},
+    NvccOption{"-shared", "--shared", Role::option, false},
+    NvccOption{"-dlink", "--device-link", Role::option, false},
+    NvccOption{"-nodlink", "--no-device-link", Role::option, false},
+    NvccOption{"-G", "--device-debug", Role::option, false},
+    NvccOption{"-c", "--compile", Role::option, false},
+    NvccOption{"-dc", "--device-c", Role::option, false},
+    NvccOption{"-lib", "--lib", Role::option, false},
+    NvccOption{"-r", "--relocatable-link", Role::option, false},
+};
+constexpr std::string_view kOtherNvccWithValue =
+    "-I -D -U -O -m -t -e -MF -MT -std -rdc -odir -arbin -ldir -include -isystem -Xptxas -Xarchive -Xcudafe -Xfatbin "
+    "-maxrregcount -Werror -ftz -fmad -prec-div -prec-sqrt -dopt -default-stream -keep-dir -target-dir -time "
+    "-split-compile -diag-* -compress-mode -static-global-template-stub -device-entity-has-hidden-visibility "
+    "--std --threads --optimize --machine --include-path --system-include --define-macro --pre-include "
+    "--ptxas-options --relocatable-device-code --maxrregcount --Werror --default-stream --keep-dir --diag-*";
+// These start like -lNAME.
+constexpr std::string_view kNvccNotLibraries = "-lineinfo -link -lto -ltoir -ldir -ldir=*";
+
+/// nvcc splits a list at commas that are neither quoted nor escaped, and hands the parts to a shell.
+Words split_nvcc_list(const std::string& list) {
+  std::string line = list;
+  bool quoted = false;
+  for (size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '\\') {
+      ++i;
+    } else if (line[i] == '"') {
+      quoted = !quoted;
+    } else if (line[i] == ',' && !quoted) {
+      line[i] = ' ';
+    }
+  }
+  return shell_split(line);
+}
+
+class Parser {
+ public:
+  explicit Parser(const Words& words) : words_(expand_response_files(words)) {}
+
+  Arguments parse(DriverKind syntax) && {
+    while (next_ < words_.size()) {
+      const size_t start = next_;
+      const std::string word = words_[next_++];
+      Argument argument;
+      if (!word.starts_with('-') || word == "-") {
+        argument = file(word);
+      } else {
+        argument = syntax == DriverKind::nvcc ? nvcc_option(word) : gnu_option(word);
+      }
+      argument.words.assign(words_.begin() + static_cast<ptrdiff_t>(start), words_.begin() + static_cast<ptrdiff_t>(next_));
+      add(std::move(argument));
+    }
+    return std::move(arguments_);
+  }
+
+ private:
+  void add(Argument argument) {
+    if (argument.name == "-x" && !argument.values.empty()) language_forced_ = argument.values.front() != "none";
+    if (argument.name == "-optf") {
+      splice_options_files(argument.values);
+    } else if (is_value_of_last_option(argument)) {
+      append(arguments_.back().words, argument.words);
+    } else {
+      arguments_.push_back(std::move(argument));
+    }
+  }
+
+  /// An option that is not in the tables may take a value, which must not be mistaken for a missing file.
+  [[nodiscard]] bool is_value_of_last_option(const Argument& argument) const {
+    if (argument.role != Role::input || arguments_.empty()) return false;
+    const Argument& last = arguments_.back();
+    const std::string& path = argument.values.front();
+    return last.role == Role::option && last.words.size() == 1 && !matches("*=* -shared -g -O?", last.name) &&
+           !matches(kBinaries, path) && !is_file(path);
+  }
+
+  void splice_options_files(const Words& paths) {
+    constexpr int kMostOptionsFiles = 100;
+    for (const std::string& path : std::views::reverse(paths)) {
+      if (++options_files_ > kMostOptionsFiles) throw InputError(path, "more than 100 options files; does it name itself?");
+      const Words more = expand_response_files({"@" + path});
+      words_.insert(words_.begin() + static_cast<ptrdiff_t>(next_), more.begin(), more.end());
+    }
+  }
+
+  std::string take_value(const std::string& option) {
+    if (next_ == words_.size()) throw InputError("", "the link command ends at " + option + ", which needs a value");
+    return words_[next_++];
+  }
+
+  [[nodiscard]] Argument file(const std::string& path) const {
+    const bool source = language_forced_ || matches(kSources, path);
+    return {.role = source ? Role::source : Role::input, .values = {path}};
+  }
+
+  Argument gnu_option(const std::string& word) {
+    constexpr std::array<std::pair<std::string_view, Role>, 3> kJoinable{
+        {{"-l", Role::library}, {"-L", Role::library_folder}, {"-o", Role::output}}};
+    for (const auto& [name, role] : kJoinable) {
+      if (word.starts_with(name)) return {role, std::string(name), {word == name ? take_value(word) : word.substr(2)}};
+    }
+    if (word.starts_with("-Wl,")) return {Role::linker, "-Wl", split(word.substr(4), ',')};
+    if (word == "-Xlinker") return {Role::linker, word, {take_value(word)}};
+    if (matches(kGnuForLinker, word)) return {Role::linker, word, {word, take_value(word)}};
+    if (matches("-T?* -Bstatic -Bdynamic", word)) return {Role::linker, word, {word}};
+    if (matches(kGnuWithValue, word)) return {Role::option, word, {take_value(word)}};
+    if (word.starts_with("-x")) return {Role::option, "-x", {word.substr(2)}};
+    return {.name = word};
+  }
+
+  Argument nvcc_option(const std::string& word) {
+    const std::string name = word.substr(0, word.find('='));
+    for (const NvccOption& option : kNvccOptions) {
+      if (name != option.name && name != option.long_name) continue;
+      Argument argument{.role = option.role, .name = std::string(option.name)};
+      if (!option.has_value) return argument;
+      const std::string value = name == word ? take_value(word) : word.substr(name.size() + 1);
+      const bool is_list = option.role == Role::linker || option.role == Role::host_options;
+      argument.values = is_list ? split_nvcc_list(value) : split(value, ',');
+      if (option.role == Role::output || argument.values.empty()) argument.values = {value};
+      return argument;
+    }
+    if (matches(kOtherNvccWithValue, word) && name == word) return {Role::option, word, {take_value(word)}};
+    if (matches("-[lL]?*", word) && !matches(kNvccNotLibraries, word)) {
+      return {word[1] == 'l' ? Role::library : Role::library_folder, word.substr(0, 2), split(word.substr(2), ',')};
+    }
+    // -forward-unknown-to-host-compiler hands the rest to GCC.
+    return word.starts_with("-Wl,") ? gnu_option(word) : Argument{.name = word};
+  }
+
+  Words words_;
+  size_t next_ = 0;
+  Arguments arguments_;
+  bool language_forced_ = false;
+  int options_files_ = 0;
+};
+
+}  // namespace
+
+Arguments parse_arguments(DriverKind syntax, const Words& words) { return Parser(words).parse(syntax); }
+
+const Argument* find_option(const Arguments& arguments, std::string_view patterns) {
+  const auto found = std::find_if(arguments.rbegin(), arguments.rend(),
+                                  [&](const Argument& argument) { return matches(patterns, argument.name); });
+  return found == arguments.rend() ? nullptr : &*found;
+}
+
+Words spell_for_linker(DriverKind syntax, const Words& options) {
+  if (syntax == DriverKind::nvcc) {
+    // nvcc builds a shell command from these, so what a shell would act on is escaped.
+    Words escaped;
+    for (const std::string& option : options) {
+      const std::string quoted = shell_join({option});
+      escaped.push_back(quoted == option ? option : "\"" + option + "\"");
+    }
+    return {"-Xlinker", join(escaped, ",")};
+  }
+  if (!matches("*,*", join(options, ""))) return {"-Wl," + join(options, ",")};
+  Words words;
+  for (const std::string& option : options) append(words, Words{"-Xlinker", option});
+  return words;
+}
+
+Words spell_for_host_compiler(DriverKind syntax, const std::string& option) {
+  return syntax == DriverKind::nvcc ? Words{"-Xcompiler", option} : Words{option};
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+
+namespace accdoctor {
+
+/// The GPU driver supplies these when it loads an image: vprintf, malloc and the like.
+bool is_device_builtin(std::string_view symbol);
+/// libcudadevrt defines these: kernel launches and CUDA calls made in device code.
+bool is_device_runtime_symbol(std::string_view symbol);
+/// NVHPC's driver adds device libraries of its own for these.
+bool is_nvhpc_device_symbol(std::string_view symbol);
+/// GCC's offload compiler may turn a call to one of these into instructions, and then needs no library.
+bool gcc_may_inline(std::string_view symbol, bool relaxed_math);
+
+/// An API that has no device version, so that no directive can make it callable in a kernel.
+struct HostOnlyApi {
+  std::string_view symbols;
+  std::string_view title;
+  std::string_view advice;
+  std::string_view c_example;
+  std::string_view alternative;
+};
+const HostOnlyApi* host_only_api(std::string_view symbol);
+
+}  // namespace accdoctor

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace accdoctor {
+
+/// What was not seen decides what may still be said about a symbol that nothing defines.
+enum class GapKind : uint8_t {
+  remark,             // hides no symbol
+  device_code,        // may define any device symbol
+  driver_libraries,   // a driver's own libraries: they hold its runtimes and little else
+  unknown_libraries,  // loose objects: the libraries of their link are not known
+  unread_input,       // a source file or bitcode: may define anything but a runtime's symbols
+  missing_library,    // may define anything
+};
+
+/// Something that could not be checked. Each becomes a note.
+struct Gap {
+  GapKind kind = GapKind::remark;
+  std::string file;
+  std::string message;  // empty when a finding already says it
+};
+
+}  // namespace accdoctor

@@ -1,0 +1,72 @@
+#include "toolchain/installations.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+std::string processor(Machine machine) {
+  return machine == Machine::ppc64le ? "powerpc64le" : std::string(to_string(machine));
+}
+
+Words cuda_roots() {
+  Words roots;
+  if (const auto nvcc = find_program("nvcc")) roots.push_back(folder_of(folder_of(real_path(*nvcc))));
+  append(roots, Words{environment_variable("CUDA_HOME"), environment_variable("CUDA_PATH"), "/usr/local/cuda"});
+  return roots;
+}
+
+}  // namespace
+
+Machine this_machine() {
+#if defined(__aarch64__)
+  return Machine::aarch64;
+#elif defined(__powerpc64__)
+  return Machine::ppc64le;
+#else
+  return Machine::x86_64;
+#endif
+}
+
+Words system_library_folders(Machine machine) {
+  const std::string triple = processor(machine) + "-linux-gnu";
+  return {"/lib/" + triple, "/usr/lib/" + triple, "/lib64", "/usr/lib64", "/lib", "/usr/lib"};
+}
+
+Words gcc_library_folders(Machine machine) {
+  Words releases;
+  for (const std::string& target : list_folder("/usr/lib/gcc", processor(machine) + "-* " + std::string(to_string(machine)) + "-*")) {
+    for (const std::string& release : list_folder(target, "[0-9]*")) {
+      if (is_file(in_folder(release, "libgcc.a"))) releases.push_back(release);
+    }
+  }
+  if (releases.empty()) return {};
+  return {std::ranges::max(releases, {}, [](const std::string& folder) { return parse_version(file_name(folder) + ".0"); })};
+}
+
+Words cuda_library_folders() {
+  for (const std::string& root : cuda_roots()) {
+    if (root.empty()) continue;
+    Words folders{in_folder(root, "lib64"), in_folder(root, "lib")};
+    for (const std::string& target : list_folder(in_folder(root, "targets"), "*")) folders.push_back(in_folder(target, "lib"));
+    for (const std::string& folder : folders) {
+      if (!list_folder(folder, "libcudart*").empty()) return {folder, in_folder(folder, "stubs")};
+    }
+  }
+  return {};
+}
+
+Arch oldest_arch(Version toolkit) {
+  constexpr std::array<std::pair<int, int>, 4> kOldestFromMajor{{{13, 75}, {12, 50}, {11, 35}, {9, 30}}};
+  for (const auto& [major, number] : kOldestFromMajor) {
+    if (toolkit.major >= major) return {number};
+  }
+  return {};
+}
+
+}  // namespace accdoctor

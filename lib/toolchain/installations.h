@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "binary/image.h"
+
+namespace accdoctor {
+
+/// The processor that accdoctor runs on.
+Machine this_machine();
+
+/// Where the linker and the loader look when nothing else is said.
+Words system_library_folders(Machine machine);
+/// The newest GCC's own folder, which holds libgcc, libstdc++.so and libgfortran.so.
+Words gcc_library_folders(Machine machine);
+/// The library folders of the CUDA Toolkit on PATH, in CUDA_HOME or in /usr/local/cuda; stubs last.
+Words cuda_library_folders();
+
+/// The oldest GPU that a CUDA release builds for.
+Arch oldest_arch(Version toolkit);
+
+}  // namespace accdoctor

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "toolchain/command.h"
+#include "toolchain/gap.h"
+#include "toolchain/nvhpc.h"
+#include "toolchain/queries.h"
+
+namespace accdoctor {
+
+struct LinkerWord {
+  std::string text;
+  std::optional<size_t> argument;  // the argument of the user's command that it came from
+};
+
+/// A run of nvlink, by nvcc or by NVHPC's driver.
+struct NvlinkStep {
+  Arguments arguments;  // nvlink sees their files, -l and -L, but nothing passed with -Xlinker
+  /// Empty when the command leaves the targets to the machine that links.
+  std::vector<Arch> archs;
+  bool keeps_all_functions = false;  // -G
+  bool resolves_symbols = true;      // false for a PTX-only target, which the GPU driver links later
+  bool by_nvhpc = false;
+};
+
+/// GCC's link compiles the objects' offload code for the GPU, and links it against libraries of its own.
+struct GccOffloadStep {
+  std::string library_folder;
+  Words options;  // the -foffload* options of the link
+  bool links_math_itself = false;
+};
+
+/// What a command would run, once its wrappers and drivers have added their parts.
+struct LinkPlan {
+  Driver host_driver;  // the one that starts the linker
+  Arguments host_arguments;
+  Words wrapper_words;  // the libraries that an MPI wrapper adds
+  std::vector<LinkerWord> linker_words;
+  /// The driver printed that line. Otherwise it comes from built-in knowledge, without start-up files, and
+  /// `assumed_runtimes` stand in for the libraries that are not known.
+  bool derived = false;
+  std::vector<RuntimeId> assumed_runtimes;
+  std::optional<NvhpcMode> nvhpc;
+  std::optional<NvlinkStep> nvlink;
+  std::optional<GccOffloadStep> gcc_offload;
+  std::optional<Version> toolkit;  // of the nvcc that links
+  bool device_link_only = false;   // nvcc -dlink
+  std::vector<Gap> gaps;
+};
+
+/// What the inputs say about the machine and the compiler, for when no driver can be asked.
+struct InputFacts {
+  Machine machine = Machine::x86_64;
+  /// The files are for another processor than this machine's drivers build for.
+  bool foreign = false;
+  std::optional<Version> nvhpc_release;
+};
+
+LinkPlan plan_link(const Command& command, const InputFacts& facts, DriverQueries& queries);
+
+}  // namespace accdoctor

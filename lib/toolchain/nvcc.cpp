@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "support/lists.h"
+#include "support/system.h"
+#include "toolchain/installations.h"
+#include "toolchain/plan_steps.h"
+
+namespace accdoctor {
+namespace {
+
+constexpr std::string_view kArchOptions = "-arch -code -gencode";
+
+Arguments with_environment_flags(const Arguments& arguments) {
+  Arguments all = parse_arguments(DriverKind::nvcc, shell_split(environment_variable("NVCC_PREPEND_FLAGS")));
+  append(all, arguments);
+  append(all, parse_arguments(DriverKind::nvcc, shell_split(environment_variable("NVCC_APPEND_FLAGS"))));
+  return all;
+}
+
+/// The user's -cudart or -cudadevrt, if it is one of the three words that nvcc knows.
+Words library_choice(const Arguments& arguments, const std::string& name) {
+  const Argument* option = find_option(arguments, name);
+  if (option == nullptr || !matches("none shared static", option->values.front())) return {};
+  return {name, option->values.front()};
+}
+
+/// Without nvcc, the toolkit's libraries are taken on trust.
+PrintedCommand assume_host_link(LinkPlan& plan, const Arguments& arguments, const DriverQueries& queries) {
+  const std::string nvcc = plan.host_driver.program;
+  plan.gaps.push_back({GapKind::driver_libraries, nvcc,
+                       queries.why_unanswered(nvcc) + "; its libraries are taken from built-in knowledge"});
+  if (!contains(library_choice(arguments, "-cudart"), "none")) plan.assumed_runtimes.push_back(RuntimeId::cudart);
+  plan.assumed_runtimes.push_back(RuntimeId::cuda_device_runtime);
+  PrintedCommand printed{"g++", {"-Wl,--start-group"}, {}};
+  for (const std::string& folder : cuda_library_folders()) printed.after.push_back("-L" + folder);
+  printed.after.emplace_back("-Wl,--end-group");
+  return printed;
+}
+
+/// A -ccbin program is never started: only the driver of that name on PATH is asked.
+void choose_host_compiler(LinkPlan& plan, const Arguments& arguments) {
+  const Argument* option = find_option(arguments, "-ccbin");
+  const std::string named = option != nullptr ? option->values.front() : environment_variable("NVCC_CCBIN");
+  plan.host_driver = gnu_driver(Language::cxx);
+  if (named.empty()) return;
+  const std::string program = is_folder(named) ? in_folder(named, "g++") : named;
+  const std::optional<Driver> driver = identify_driver(file_name(program));
+  if (driver && driver->kind != DriverKind::nvcc) plan.host_driver = *driver;
+  const std::optional<std::string> on_path = find_program(plan.host_driver.program);
+  if (!driver || (on_path && real_path(*on_path) != real_path(find_program(program).value_or(program)))) {
+    plan.gaps.push_back({GapKind::driver_libraries, named,
+                         fmt::format("a -ccbin program is not started; taken for the {} on PATH", plan.host_driver.program)});
+  }
+}
+
+/// nvcc does not keep the user's order: options for the host compiler come first, then the files, -Xlinker and -l.
+Arguments host_command(const Arguments& arguments, const Arguments& before, const Arguments& after) {
+  Arguments result;
+  for (const Argument& argument : arguments) {
+    if (argument.role == Role::option || argument.name == "-Wl") result.push_back(argument);
+    if (argument.role != Role::host_options) continue;
+    for (Argument& passed : parse_arguments(DriverKind::gnu, argument.values)) {
+      passed.index = argument.index;
+      result.push_back(std::move(passed));
+    }
+  }
+  append(result, before);
+  for (const Role role : {Role::source, Role::input, Role::linker, Role::library_folder, Role::library}) {
+    std::ranges::copy_if(arguments, std::back_inserter(result),
+                         [&](const Argument& argument) { return argument.role == role && argument.name != "-Wl"; });
+  }
+  append(result, after);
+  return result;
+}
+
+Arguments implicit_arguments(const Words& words) {
+  Arguments arguments = parse_arguments(DriverKind::gnu, words);
+  // The only file is the object of nvcc's own device link, which does not exist yet.
+  std::erase_if(arguments, [](const Argument& argument) { return argument.role == Role::input || argument.role == Role::output; });
+  return arguments;
+}
+
+std::vector<Arch> printed_archs(const std::string& output) {
+  for (const std::string& word : split(output, ' ')) {
+    if (!word.starts_with("--arch=")) continue;
+    if (const std::optional<Arch> arch = parse_arch(word.substr(word.find('=') + 1))) return {*arch};
+  }
+  return {};
+}
+
+}  // namespace
+
+NvlinkStep read_nvlink_step(const Arguments& nvcc_arguments) {
+  NvlinkStep step{.arguments = nvcc_arguments, .keeps_all_functions = find_option(nvcc_arguments, "-G") != nullptr};
+  bool virtual_target = false;
+  for (const Argument& argument : nvcc_arguments) {
+    if (!matches(kArchOptions, argument.name)) continue;
+    if (argument.name == "-arch" && &argument != find_option(nvcc_arguments, "-arch")) continue;
+    for (std::string value : argument.values) {
+      if (value.starts_with("arch=")) continue;
+      std::erase_if(value, [](char c) { return contains(std::string_view("[]\"\\"), c); });
+      value.erase(0, value.find('=') + 1);
+      const std::optional<Arch> arch = parse_arch(value);
+      virtual_target |= value.starts_with("compute_");
+      if (arch && !value.starts_with("compute_")) add_unique(step.archs, *arch);
+    }
+  }
+  step.resolves_symbols = !virtual_target || !step.archs.empty();
+  return step;
+}
+
+void unwrap_nvcc(LinkPlan& plan, DriverQueries& queries) {
+  const std::string nvcc = plan.host_driver.program;
+  const Arguments arguments = with_environment_flags(plan.host_arguments);
+  Words question{"--dryrun", kPlaceholder};
+  append(question, library_choice(arguments, "-cudart"));
+  append(question, library_choice(arguments, "-cudadevrt"));
+  const std::optional<std::string>& answer = queries.ask(nvcc, question);
+  std::optional<PrintedCommand> printed = find_printed_command(answer, kPlaceholder);
+  if (!printed) printed = assume_host_link(plan, arguments, queries);
+  const Arguments after = implicit_arguments(printed->after);
+
+  plan.toolkit = queries.toolkit_beside(nvcc);
+  plan.device_link_only = find_option(arguments, "-dlink") != nullptr;
+  if (find_option(arguments, "-nodlink") == nullptr) {
+    NvlinkStep step = read_nvlink_step(arguments);
+    if (find_option(arguments, kArchOptions) == nullptr) step.archs = printed_archs(answer.value_or(""));
+    append(step.arguments, after);
+    plan.nvlink = std::move(step);
+  }
+  plan.host_arguments = host_command(arguments, implicit_arguments(printed->before), after);
+  choose_host_compiler(plan, arguments);
+  if (plan.host_driver.kind == DriverKind::mpi) unwrap_mpi(plan, queries);
+}
+
+}  // namespace accdoctor

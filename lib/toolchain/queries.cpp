@@ -1,0 +1,45 @@
+#include "toolchain/queries.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "binary/device_code.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+
+const std::optional<std::string>& DriverQueries::ask(const std::string& program, const Words& words) {
+  Words command{find_program(program).value_or("")};
+  append(command, words);
+  const auto [answer, is_new] = answers_.try_emplace(command);
+  if (is_new && allowed_ && !command.front().empty()) {
+    // Through these variables nvcc would get the user's arguments after all.
+    answer->second = capture_output(command, "NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN");
+  }
+  return answer->second;
+}
+
+std::string DriverQueries::why_unanswered(const std::string& program) const {
+  if (!find_program(program)) return "is not installed here";
+  return allowed_ ? "did not print its link line" : "was not asked (--no-exec)";
+}
+
+std::optional<Version> DriverQueries::toolkit_beside(const std::string& program) {
+  const std::optional<std::string> path = find_program(program);
+  if (!path) return std::nullopt;
+  return find_toolkit_banner(ask(in_folder(folder_of(*path), "nvcc"), {"--version"}).value_or(""));
+}
+
+std::optional<PrintedCommand> find_printed_command(const std::optional<std::string>& output, const std::string& placeholder) {
+  const Words lines = split(output.value_or(""), '\n');
+  for (const std::string& line : std::views::reverse(lines)) {
+    const Words words = shell_split(line.starts_with("#$ ") ? line.substr(3) : line);
+    const auto at = std::ranges::find(words, placeholder);
+    if (at == words.end() || at == words.begin()) continue;
+    return PrintedCommand{words.front(), {words.begin() + 1, at}, {at + 1, words.end()}};
+  }
+  return std::nullopt;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "support/text.h"
+
+namespace accdoctor {
+
+/// Runs drivers in their print-only modes, once for each question. Nothing else starts a program.
+class DriverQueries {
+ public:
+  explicit DriverQueries(bool allowed) : allowed_(allowed) {}
+
+  /// What the driver printed, or nothing if it is absent, forbidden or failed. `words` must never hold the
+  /// user's own: in a print-only run they can still start programs and write files.
+  const std::optional<std::string>& ask(const std::string& program, const Words& words);
+
+  /// "is not installed here", or whichever other reason `ask` had to give nothing.
+  [[nodiscard]] std::string why_unanswered(const std::string& program) const;
+
+  /// The release of the CUDA Toolkit whose nvcc stands beside `program`.
+  std::optional<Version> toolkit_beside(const std::string& program);
+
+ private:
+  bool allowed_;
+  std::map<Words, std::optional<std::string>> answers_;
+};
+
+/// Stands for the user's inputs in a query.
+inline constexpr const char* kPlaceholder = "accdoctor-placeholder.o";
+
+/// A command that a driver printed, cut at the placeholder.
+struct PrintedCommand {
+  std::string program;
+  Words before;
+  Words after;
+};
+
+/// The last line of `output` that holds the placeholder as a word.
+std::optional<PrintedCommand> find_printed_command(const std::optional<std::string>& output, const std::string& placeholder);
+
+}  // namespace accdoctor

@@ -1,0 +1,15 @@
+#include "report/json.h"
+#include "subcommands.h"
+
+namespace accdoctor {
+
+int run_inspect(const InspectOptions& options, const OutputOptions& output) {
+  FileStore store;
+  std::vector<Inspection> files;
+  files.reserve(options.paths.size());
+  for (const std::string& path : options.paths) files.push_back(inspect(store.open(path), options.symbols));
+  deliver(output.json() ? to_json(files) : to_text(files, output.style()), output, store);
+  return kNothingFound;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,63 @@
+#include "output.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include <llvm/Support/Error.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/raw_ostream.h>
+#include <unistd.h>
+
+#include "support/error.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+void write_all(std::FILE* stream, const std::string& text, const std::string& name) {
+  if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() || std::fflush(stream) != 0) {
+    throw InputError(name, "cannot be written: " + std::generic_category().message(errno));
+  }
+}
+
+void replace_file(const std::string& path, const std::string& text) {
+  auto temporary = llvm::sys::fs::TempFile::create(real_path(path) + ".%%%%%%");
+  if (!temporary) throw InputError(path, "cannot be written: " + llvm::toString(temporary.takeError()));
+  llvm::raw_fd_ostream stream(temporary->FD, /*shouldClose=*/false, /*unbuffered=*/true);
+  stream << text;
+  const std::error_code failure = stream.error();
+  stream.clear_error();
+  llvm::Error error = failure ? llvm::joinErrors(llvm::errorCodeToError(failure), temporary->discard()) : temporary->keep(real_path(path));
+  if (error) throw InputError(path, "cannot be written: " + llvm::toString(std::move(error)));
+}
+
+}  // namespace
+
+TextStyle OutputOptions::style() const {
+  const bool on_terminal = file.empty() && isatty(STDOUT_FILENO) != 0 && environment_variable("TERM") != "dumb";
+  return {.colour = colour == "always" || (colour == "auto" && on_terminal && environment_variable("NO_COLOR").empty()), .verbose = verbose};
+}
+
+void print(const std::string& text) { write_all(stdout, text, "standard output"); }
+
+void deliver(const std::string& report, const OutputOptions& options, FileStore& inputs) {
+  if (options.file.empty() || options.file == "-") {
+    print(report);
+    return;
+  }
+  const bool was_input = inputs.has_read(options.file);
+  const Binary* existing = inputs.try_open(options.file);
+  if (was_input || (existing != nullptr && existing->kind != FileKind::other)) {
+    throw InputError(options.file, "is an input or a binary; --output will not replace it with a report");
+  }
+  if (llvm::sys::fs::exists(options.file) && !is_file(options.file)) {
+    // A device or a pipe must be written to, not replaced.
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(options.file.c_str(), "w"), &std::fclose);
+    write_all(stream.get(), report, options.file);
+  } else {
+    replace_file(options.file, report);
+  }
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "binary/file_store.h"
+#include "report/text.h"
+
+namespace accdoctor {
+
+struct OutputOptions {
+  std::string format = "text";
+  std::string colour = "auto";
+  std::string file;  // empty for standard output
+  bool verbose = false;
+
+  [[nodiscard]] bool json() const { return format == "json"; }
+  [[nodiscard]] TextStyle style() const;
+};
+
+/// Throws InputError if the text cannot be written.
+void print(const std::string& text);
+
+/// Prints the report, or replaces the --output file by it in one step. Refuses to replace one of `inputs`, or
+/// any other binary.
+void deliver(const std::string& report, const OutputOptions& options, FileStore& inputs);
+
+}  // namespace accdoctor
