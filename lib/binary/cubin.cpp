@@ -22,7 +22,8 @@ constexpr uint8_t kSpaceMask = 0xe0;
 constexpr uint8_t kSharedSpace = 0x40;
 
 bool is_device_entity(const Symbol& symbol) {
-  return symbol.is_entity() && (symbol.type == STT_FUNC || symbol.type == STT_OBJECT || symbol.type == kRelocatableData);
+  return symbol.is_entity() &&
+         (symbol.type == STT_FUNC || symbol.type == STT_OBJECT || symbol.type == kRelocatableData);
 }
 
 DeviceSymbol convert(const Symbol& symbol) {
@@ -43,10 +44,12 @@ DeviceSymbol convert(const Symbol& symbol) {
 Arch cubin_arch(const Binary& cubin) {
   constexpr char kAbiWithShiftedArch = 8;
   constexpr std::string_view kArchSpecific{"\x02\x09\x01\x00", 4};
-  const uint32_t flags = llvm::support::endian::read32le(cubin.bytes.substr(offsetof(Elf64_Ehdr, e_flags)).data());
+  const uint32_t flags =
+      llvm::support::endian::read32le(cubin.bytes.substr(offsetof(Elf64_Ehdr, e_flags)).data());
   const uint32_t number = cubin.bytes[EI_ABIVERSION] >= kAbiWithShiftedArch ? flags >> 8 : flags;
   const Section* compat = cubin.section(".nv.compat");
-  return {static_cast<int>(number & 0xff), compat != nullptr && compat->data.starts_with(kArchSpecific) ? 'a' : '\0'};
+  return {static_cast<int>(number & 0xff),
+          compat != nullptr && compat->data.starts_with(kArchSpecific) ? 'a' : '\0'};
 }
 
 bool is_final_cubin(std::string_view bytes) {

@@ -24,8 +24,10 @@ DeviceCode read_gcc_offload(const Binary& file) {
     const std::string body = ".gnu.offload_lto_" + std::string(symbol.name) + ".";
     for (const Section& section : file.sections) {
       if (!section.name.starts_with(body)) continue;
-      code.symbols.push_back(
-          {.name = std::string(symbol.name), .kind = DeviceKind::kernel, .binding = Binding::local, .defined = true});
+      code.symbols.push_back({.name = std::string(symbol.name),
+                              .kind = DeviceKind::kernel,
+                              .binding = Binding::local,
+                              .defined = true});
     }
   }
   return code;

@@ -28,8 +28,9 @@ Machine machine_of(const Elf& elf, const Binary& file) {
     case EM_CUDA:
       return Machine::cuda;
     default:
-      throw ForeignElfError(file.name(), "an ELF file for " + convertEMachineToArchName(elf.getHeader().e_machine).str() +
-                                        "; only x86-64, AArch64 and ppc64le are read");
+      throw ForeignElfError(file.name(), "an ELF file for " +
+                                             convertEMachineToArchName(elf.getHeader().e_machine).str() +
+                                             "; only x86-64, AArch64 and ppc64le are read");
   }
 }
 
@@ -117,6 +118,9 @@ void read_comdat_groups(const Elf& elf, Binary& file) {
   }
 }
 
+/// LLVM returns a version's name with the rest of the string table behind it.
+std::string first_string(const std::string& text) { return text.substr(0, text.find('\0')); }
+
 void read_versions(const Elf& elf, Binary& file) {
   const auto versions = section_words<Elf::Elf_Half>(elf, SHT_GNU_versym, file);
   for (size_t i = 0; i < std::min(versions.size(), file.symbols.size()); ++i) {
@@ -125,13 +129,13 @@ void read_versions(const Elf& elf, Binary& file) {
   for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
     if (header.sh_type == SHT_GNU_verdef) {
       for (const auto& version : unwrap(elf.getVersionDefinitions(header), file)) {
-        file.dynamic.versions_defined.emplace_back(version.Name.c_str());
+        file.dynamic.versions_defined.push_back(first_string(version.Name));
       }
     } else if (header.sh_type == SHT_GNU_verneed) {
       for (const auto& library : unwrap(elf.getVersionDependencies(header), file)) {
         for (const auto& version : library.AuxV) {
           if ((version.Flags & VER_FLG_WEAK) != 0) continue;
-          file.dynamic.versions_needed.push_back({library.File, version.Name});
+          file.dynamic.versions_needed.push_back({first_string(library.File), first_string(version.Name)});
         }
       }
     }
@@ -181,7 +185,8 @@ void read_linked(const Elf& elf, Binary& file) {
   bool has_interpreter = false;
   bool has_dynamic = false;
   for (const Elf::Elf_Phdr& segment : unwrap(elf.program_headers(), file)) {
-    if (segment.p_type == PT_LOAD && segment.p_filesz != 0) require_sound(elf.getSegmentContents(segment).takeError(), file);
+    if (segment.p_type == PT_LOAD && segment.p_filesz != 0)
+      require_sound(elf.getSegmentContents(segment).takeError(), file);
     has_interpreter |= segment.p_type == PT_INTERP;
     has_dynamic |= segment.p_type == PT_DYNAMIC && segment.p_filesz != 0;
   }
@@ -193,8 +198,10 @@ void read_linked(const Elf& elf, Binary& file) {
 }  // namespace
 
 void read_elf(Binary& file) {
-  if (file.bytes.size() > EI_DATA && (file.bytes[EI_CLASS] != ELFCLASS64 || file.bytes[EI_DATA] != ELFDATA2LSB)) {
-    throw ForeignElfError(file.name(), "a 32-bit or big-endian ELF file; only x86-64, AArch64 and ppc64le are read");
+  if (file.bytes.size() > EI_DATA &&
+      (file.bytes[EI_CLASS] != ELFCLASS64 || file.bytes[EI_DATA] != ELFDATA2LSB)) {
+    throw ForeignElfError(file.name(),
+                          "a 32-bit or big-endian ELF file; only x86-64, AArch64 and ppc64le are read");
   }
   const Elf elf = open_elf(file);
   file.machine = machine_of(elf, file);
@@ -217,7 +224,8 @@ void read_elf(Binary& file) {
 }
 
 std::vector<Symbol> read_static_symbols(const Binary& file) {
-  return file.is_linked() && !file.bytes.empty() ? read_symbol_table(open_elf(file), SHT_SYMTAB, file) : file.symbols;
+  return file.is_linked() && !file.bytes.empty() ? read_symbol_table(open_elf(file), SHT_SYMTAB, file)
+                                                 : file.symbols;
 }
 
 std::string read_section(const Binary& file, const Section& section) {
@@ -238,7 +246,8 @@ std::vector<Relocation> read_relocations(const Binary& file) {
   const Elf elf = open_elf(file);
   for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
     // --emit-relocs leaves a linked file sections that index .symtab; the loader's own are allocated.
-    if (file.is_linked() ? (header.sh_flags & SHF_ALLOC) == 0 : header.sh_info >= file.sections.size()) continue;
+    if (file.is_linked() ? (header.sh_flags & SHF_ALLOC) == 0 : header.sh_info >= file.sections.size())
+      continue;
     const uint32_t patched = file.is_linked() ? 0 : uint32_t{header.sh_info};
     const auto add = [&](const auto& entries) {
       for (const auto& entry : entries) {

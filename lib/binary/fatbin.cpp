@@ -102,8 +102,8 @@ std::optional<size_t> decompress(const Image& image, std::string& out) {
     return size < 0 ? std::nullopt : std::optional<size_t>(size);
   }
   uLongf size = out.size();
-  const int status =
-      uncompress(reinterpret_cast<Bytef*>(out.data()), &size, reinterpret_cast<const Bytef*>(in.data()), in.size());
+  const int status = uncompress(reinterpret_cast<Bytef*>(out.data()), &size,
+                                reinterpret_cast<const Bytef*>(in.data()), in.size());
   return status == Z_OK ? std::optional(size) : std::nullopt;
 }
 
@@ -113,7 +113,8 @@ bool starts_with_fatbin(std::string_view bytes) { return bytes.starts_with(kStar
 
 std::vector<Image> search_fatbins(const Section& section) {
   std::vector<Image> images;
-  for (size_t at = section.data.find(kStart); at != std::string_view::npos; at = section.data.find(kStart, at)) {
+  for (size_t at = section.data.find(kStart); at != std::string_view::npos;
+       at = section.data.find(kStart, at)) {
     const std::optional<Fatbin> fatbin = parse(section.data.substr(at), section.name);
     if (fatbin) append(images, fatbin->images);
     at += fatbin ? fatbin->size : 1;
@@ -131,7 +132,8 @@ std::vector<Image> read_fatbins(const Binary& file, const Section& section) {
 std::string unpack(const Binary& file, const Image& image) {
   if (image.compression == Compression::none) return std::string(image.payload);
   const std::string what = "the device image for " + arch_name(image);
-  if (image.size > kLargestImage) throw InputError(file.name(), what + " unpacks to more than the limit of 1 GiB");
+  if (image.size > kLargestImage)
+    throw InputError(file.name(), what + " unpacks to more than the limit of 1 GiB");
   std::string bytes(image.size, '\0');
   const std::optional<size_t> size = decompress(image, bytes);
   if (!size) throw InputError(file.name(), "damaged (" + what + " does not decompress)");

@@ -55,7 +55,8 @@ FileStore::~FileStore() = default;
 std::string_view FileStore::map(const std::string& path) {
   if (const auto known = buffers_.find(path); known != buffers_.end()) return known->second->getBuffer();
   llvm::sys::fs::file_status status;
-  if (const std::error_code error = llvm::sys::fs::status(path, status)) throw InputError(path, error.message());
+  if (const std::error_code error = llvm::sys::fs::status(path, status))
+    throw InputError(path, error.message());
   if (is_directory(status)) throw InputError(path, "a folder; name the files in it");
   if (!is_regular_file(status)) throw InputError(path, "not a regular file");
   if (status.getSize() == 0) throw InputError(path, "the file is empty");

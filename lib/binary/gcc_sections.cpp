@@ -16,7 +16,8 @@ constexpr uint8_t kPluginVariable = 2;
 
 /// A table entry is: name, COMDAT key, kind, visibility, 8 bytes of size, 4 of slot. Its twin in
 /// .ext_symtab has two bytes a symbol after a version byte, and the first tells data from code.
-void read_table(const Binary& file, const Section& table, const Section* types, std::vector<Symbol>& symbols) {
+void read_table(const Binary& file, const Section& table, const Section* types,
+                std::vector<Symbol>& symbols) {
   const llvm::DataExtractor bytes(table.data, true, 8);
   llvm::DataExtractor::Cursor at(0);
   for (size_t type_offset = 1; at && !bytes.eof(at); type_offset += 2) {
@@ -61,7 +62,9 @@ Words read_gcc_offload_options(const Binary& file) {
   return options == nullptr ? Words{} : shell_split(options->data.substr(0, options->data.find('\0')));
 }
 
-std::vector<Symbol> read_gcc_offload_symbols(const Binary& file) { return read_tables(file, ".gnu.offload_lto_"); }
+std::vector<Symbol> read_gcc_offload_symbols(const Binary& file) {
+  return read_tables(file, ".gnu.offload_lto_");
+}
 
 std::vector<Symbol> read_gcc_lto_symbols(const Binary& file) { return read_tables(file, ".gnu.lto_"); }
 

@@ -24,7 +24,8 @@ Image plain_image(ImageFormat format, Arch arch, std::string_view section, std::
 /// GCC's offload compiler embeds each PTX module as one C string.
 void find_embedded_ptx(const Section& section, std::vector<Image>& images) {
   const std::string_view data = section.data;
-  for (size_t at = data.find(".target sm_"); at != std::string_view::npos; at = data.find(".target sm_", at)) {
+  for (size_t at = data.find(".target sm_"); at != std::string_view::npos;
+       at = data.find(".target sm_", at)) {
     const size_t start = data.rfind('\0', at) + 1;
     at = std::min(data.find('\0', at), data.size());
     std::string_view text = data.substr(start, at - start);
@@ -68,8 +69,10 @@ std::string arch_name(const Image& image) {
 }
 
 std::vector<Image> find_images(const Binary& file) {
-  if (file.kind == FileKind::cubin) return {plain_image(ImageFormat::cubin, cubin_arch(file), "", file.bytes)};
-  if (file.kind == FileKind::ptx) return {plain_image(ImageFormat::ptx, ptx_arch(file.bytes), "", file.bytes)};
+  if (file.kind == FileKind::cubin)
+    return {plain_image(ImageFormat::cubin, cubin_arch(file), "", file.bytes)};
+  if (file.kind == FileKind::ptx)
+    return {plain_image(ImageFormat::ptx, ptx_arch(file.bytes), "", file.bytes)};
   if (file.kind == FileKind::fatbin) return read_fatbins(file, {.data = file.bytes});
   if (file.is_linked() && file.sections.empty()) return search_fatbins({.data = file.bytes});
 
@@ -79,7 +82,8 @@ std::vector<Image> find_images(const Binary& file) {
     append(images, section.name == kRdcSection ? read_fatbins(file, section) : search_fatbins(section));
     if (gcc_registers_images && section.name == ".rodata") find_embedded_ptx(section, images);
   }
-  if (has_gcc_offload(file)) images.push_back({.format = ImageFormat::gcc_offload, .section = ".gnu.offload_lto_"});
+  if (has_gcc_offload(file))
+    images.push_back({.format = ImageFormat::gcc_offload, .section = ".gnu.offload_lto_"});
   return images;
 }
 
@@ -100,7 +104,8 @@ bool has_rdc(const Binary& file) {
 
 bool has_final_image(const Binary& file, const std::vector<Image>& images) {
   return std::ranges::any_of(images, [&](const Image& image) {
-    return image.format == ImageFormat::cubin && image.section != kRdcSection && is_final_cubin(unpack(file, image));
+    return image.format == ImageFormat::cubin && image.section != kRdcSection &&
+           is_final_cubin(unpack(file, image));
   });
 }
 

@@ -7,13 +7,15 @@ namespace {
 
 void add_part(Inspection& result, const Binary& part) {
   const std::string where = part.member.empty() ? "" : part.member + ": ";
-  if (part.kind == FileKind::bitcode) result.notes.push_back(where + "LLVM bitcode, whose symbols are not read");
+  if (part.kind == FileKind::bitcode)
+    result.notes.push_back(where + "LLVM bitcode, whose symbols are not read");
   const std::vector<Image> images = find_images(part);
   result.rdc |= has_rdc(part);
   result.device_linked = result.device_linked || has_final_image(part, images);
   for (const Image& image : images) {
     ImageFacts& facts = result.images.emplace_back(ImageFacts{.image = image, .member = part.member});
-    if (image.format == ImageFormat::lto) add_unique(result.notes, where + arch_name(image) + " is LTO IR, whose symbols cannot be read");
+    if (image.format == ImageFormat::lto)
+      add_unique(result.notes, where + arch_name(image) + " is LTO IR, whose symbols cannot be read");
     if (!result.has_symbols) continue;
     facts.symbols = read_device_code(part, image).value_or(DeviceCode{}).symbols;
     for (DeviceSymbol& symbol : facts.symbols) symbol.uses = std::vector<DeviceUse>();

@@ -18,16 +18,20 @@ struct Stamp {
 };
 
 // NVC++ stamps C files too.
-constexpr std::array kNvhpcStamps{
-    Stamp{"PGC ", Language::c},         Stamp{"PGCC ", Language::unknown},  Stamp{"PGC++ ", Language::cxx},
-    Stamp{"PGF90 ", Language::fortran}, Stamp{"PGFTN ", Language::fortran}, Stamp{"NVC++ ", Language::unknown},
-    Stamp{"NVFORTRAN ", Language::fortran}};
+constexpr std::array kNvhpcStamps{Stamp{"PGC ", Language::c},
+                                  Stamp{"PGCC ", Language::unknown},
+                                  Stamp{"PGC++ ", Language::cxx},
+                                  Stamp{"PGF90 ", Language::fortran},
+                                  Stamp{"PGFTN ", Language::fortran},
+                                  Stamp{"NVC++ ", Language::unknown},
+                                  Stamp{"NVFORTRAN ", Language::fortran}};
 
 // What still shows the family after stripping.
 constexpr std::string_view kNvhpcImports =
     "__pgi* __PGI_CUDA_LOC __NV_CUDA_LOC pgf90* pghpf* Mcuda_compiled __acc_compiled __nv_init_env __nvomp_* "
     "__nv_mcuda* __c_mcopy[0-9]* __c_mset[0-9]* __c_mzero[0-9]*";
-constexpr std::string_view kNvhpcLibraries = "libnvc.so libnvf.so libnvomp.so libpgc.so libpgf90.so libacchost.so libaccg.so";
+constexpr std::string_view kNvhpcLibraries =
+    "libnvc.so libnvf.so libnvomp.so libpgc.so libpgf90.so libacchost.so libaccg.so";
 
 /// The stamp is "NAME MAJOR.MINOR-PATCH", in .comment up to 18.10 and in .debug_str since.
 void read_nvhpc_stamps(std::string_view strings, Producer& producer) {
@@ -51,7 +55,8 @@ Producer read_host_stamps(std::string_view comments) {
     if (text.contains("clang version ") || text.contains("flang version ")) {
       return {Family::clang, parse_version(text.split("lang version ").second)};
     }
-    if (text.starts_with("GCC: ")) gcc = {Family::gcc, std::max(gcc.version, parse_version(text.split(") ").second))};
+    if (text.starts_with("GCC: "))
+      gcc = {Family::gcc, std::max(gcc.version, parse_version(text.split(") ").second))};
   }
   return gcc;
 }
@@ -60,7 +65,8 @@ Language language_of(const Binary& object) {
   if (object.imports("_gfortran_* _FortranA* pgf90* pghpf*")) return Language::fortran;
   for (const Symbol& symbol : object.symbols) {
     if (symbol.type != llvm::ELF::STT_FILE) continue;
-    if (matches("*.f *.for *.ftn *.f[0-9][0-9] *.cuf firmodule", lower(symbol.name))) return Language::fortran;
+    if (matches("*.f *.for *.ftn *.f[0-9][0-9] *.cuf firmodule", lower(symbol.name)))
+      return Language::fortran;
     if (matches("*.cpp *.cc *.cxx *.C *.c++ *.cu", symbol.name)) return Language::cxx;
     if (matches("*.c", symbol.name)) return Language::c;
   }
@@ -84,8 +90,10 @@ Producer identify_part(const Binary& file) {
   } else if (const Section* comments = file.section(".comment")) {
     producer = read_host_stamps(comments->data);
   }
-  if (producer.family == Family::unknown && file.imports("GOACC_* _gfortran_*")) producer.family = Family::gcc;
-  if (producer.language == Language::unknown && file.kind == FileKind::object) producer.language = language_of(file);
+  if (producer.family == Family::unknown && file.imports("GOACC_* _gfortran_*"))
+    producer.family = Family::gcc;
+  if (producer.language == Language::unknown && file.kind == FileKind::object)
+    producer.language = language_of(file);
   return producer;
 }
 
@@ -94,7 +102,8 @@ std::optional<Version> find_toolkit(const Binary& file) {
     const std::vector<Image> images = find_images(*part);
     for (const ImageFormat format : {ImageFormat::cubin, ImageFormat::ptx}) {
       const auto image = std::ranges::find(images, format, &Image::format);
-      const std::optional<DeviceCode> code = image == images.end() ? std::nullopt : read_device_code(*part, *image);
+      const std::optional<DeviceCode> code =
+          image == images.end() ? std::nullopt : read_device_code(*part, *image);
       if (code && code->toolkit) return code->toolkit;
     }
   }

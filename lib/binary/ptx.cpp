@@ -13,7 +13,9 @@
 namespace accdoctor {
 namespace {
 
-Tokens tokenize(std::string_view text) { return {text.substr(0, text.find('\0')), "(){}[];,=+-<>@!|:", "//"}; }
+Tokens tokenize(std::string_view text) {
+  return {text.substr(0, text.find('\0')), "(){}[];,=+-<>@!|:", "//"};
+}
 
 bool is_name(std::string_view token) {
   return !token.empty() && (llvm::isAlpha(token[0]) || token[0] == '_' || token[0] == '$' || token[0] == '%');

@@ -25,8 +25,8 @@ class LineTables {
     // Damaged debug information costs a line number, not the diagnosis.
     const auto ignore = [](llvm::Error error) { llvm::consumeError(std::move(error)); };
     object_ = unwrap(llvm::object::ObjectFile::createObjectFile({file.bytes, file.path}), file);
-    dwarf_ = llvm::DWARFContext::create(*object_, llvm::DWARFContext::ProcessDebugRelocations::Process, nullptr, "",
-                                        ignore, ignore);
+    dwarf_ = llvm::DWARFContext::create(*object_, llvm::DWARFContext::ProcessDebugRelocations::Process,
+                                        nullptr, "", ignore, ignore);
   }
 
   void locate(const Relocation& relocation, Place& place) const {
@@ -46,7 +46,8 @@ class LineTables {
 
 }  // namespace
 
-std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file, const std::set<std::string>& names) {
+std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file,
+                                                         const std::set<std::string>& names) {
   std::map<std::string, std::vector<Place>> uses;
   if (file.kind == FileKind::object) {
     const LineTables lines(file);
@@ -56,8 +57,9 @@ std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file, con
           !names.contains(std::string(target.name))) {
         continue;
       }
-      const auto user = std::ranges::find_if(
-          file.symbols, [&](const Symbol& s) { return s.type == llvm::ELF::STT_FUNC && covers(s, relocation); });
+      const auto user = std::ranges::find_if(file.symbols, [&](const Symbol& s) {
+        return s.type == llvm::ELF::STT_FUNC && covers(s, relocation);
+      });
       Place place{.file = file.name(), .function = user == file.symbols.end() ? "" : std::string(user->name)};
       std::vector<Place>& places = uses[std::string(target.name)];
       if (std::ranges::find(places, place.function, &Place::function) != places.end()) continue;
@@ -73,7 +75,8 @@ bool is_device_function_stub(const Binary& object, std::string_view name) {
   // The stub is a few instructions; a real function that ends in exit has more to do.
   constexpr uint64_t kLargestStub = 128;
   const auto stub = std::ranges::find(object.symbols, name, &Symbol::name);
-  if (stub == object.symbols.end() || stub->size > kLargestStub || object.section(".nvFatBinSegment") == nullptr) {
+  if (stub == object.symbols.end() || stub->size > kLargestStub ||
+      object.section(".nvFatBinSegment") == nullptr) {
     return false;
   }
   bool exits = false;

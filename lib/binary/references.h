@@ -22,7 +22,8 @@ struct Place {
 
 /// For each of `names`, its first use in each function of `file`. Reads line tables, so call it only for a
 /// finding.
-std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file, const std::set<std::string>& names);
+std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file,
+                                                         const std::set<std::string>& names);
 
 /// Whether `name` is the host function that nvcc emits for a __device__ function, which only calls exit.
 bool is_device_function_stub(const Binary& object, std::string_view name);

@@ -36,7 +36,8 @@ Words translate(const Argument& argument) {
     case Role::option:
       return matches("-shared -g -O[0-3] -fPIC -fpic", argument.name) ? Words{argument.name} : Words{};
     case Role::host_options:
-      for (const Argument& passed : parse_arguments(DriverKind::gnu, argument.values)) append(words, translate(passed));
+      for (const Argument& passed : parse_arguments(DriverKind::gnu, argument.values))
+        append(words, translate(passed));
       return words;
     case Role::input:
     case Role::source:
@@ -46,7 +47,8 @@ Words translate(const Argument& argument) {
 }
 
 bool is_linked_file(const Argument& argument) {
-  return argument.role != Role::option && argument.role != Role::output && argument.role != Role::host_options;
+  return argument.role != Role::option && argument.role != Role::output &&
+         argument.role != Role::host_options;
 }
 
 /// Leaves out each -L that the command has already.

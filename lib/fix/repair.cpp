@@ -42,7 +42,9 @@ std::vector<Words> commands_of(const LinkSteps& steps) {
 /// Faults that show only once the first ones are repaired.
 void note_next_faults(Report& report, std::vector<Finding> faults) {
   for (Finding& fault : faults) {
-    const auto is_known = [&](const Finding& known) { return known.rule == fault.rule && known.severity != Severity::note; };
+    const auto is_known = [&](const Finding& known) {
+      return known.rule == fault.rule && known.severity != Severity::note;
+    };
     if (std::ranges::any_of(report.findings, is_known)) continue;
     fault.severity = Severity::note;
     fault.fails_at = Stage::none;

@@ -9,7 +9,9 @@ namespace {
 
 /// Machine code serves later GPUs of the same major number, but for Tegra's, which stand alone.
 bool machine_code_fits(Arch built, Arch target) {
-  const auto is_tegra = [](Arch arch) { return arch.number == 53 || arch.number == 62 || arch.number == 72 || arch.number == 87; };
+  const auto is_tegra = [](Arch arch) {
+    return arch.number == 53 || arch.number == 62 || arch.number == 72 || arch.number == 87;
+  };
   if (built.number == target.number) return true;
   return built.number / 10 == target.number / 10 && built.number < target.number && built.suffix != 'a' &&
          !is_tegra(built) && !is_tegra(target);
@@ -17,7 +19,8 @@ bool machine_code_fits(Arch built, Arch target) {
 
 bool fits(const Image& image, Arch target) {
   if (image.format == ImageFormat::cubin) return machine_code_fits(image.arch, target);
-  return image.arch.suffix == '\0' ? image.arch.number <= target.number : machine_code_fits(image.arch, target);
+  return image.arch.suffix == '\0' ? image.arch.number <= target.number
+                                   : machine_code_fits(image.arch, target);
 }
 
 }  // namespace
@@ -47,7 +50,8 @@ std::vector<Arch> common_archs(const Files& modules) {
   for (const std::set<Arch>& candidates : {with_machine_code, all}) {
     std::vector<Arch> common;
     std::ranges::copy_if(candidates, std::back_inserter(common), [&](Arch arch) {
-      return std::ranges::all_of(images, [&](const auto& own) { return own.empty() || choose_image(own, arch) != nullptr; });
+      return std::ranges::all_of(
+          images, [&](const auto& own) { return own.empty() || choose_image(own, arch) != nullptr; });
     });
     if (!common.empty()) return common;
   }
@@ -65,12 +69,14 @@ Words module_ids(const Binary& file, std::string_view prefix, bool defined) {
 }
 
 bool is_device_link_object(const Binary& file) {
-  return file.kind == FileKind::object && !has_rdc(file) && !module_ids(file, kRegistrationPrefix, true).empty();
+  return file.kind == FileKind::object && !has_rdc(file) &&
+         !module_ids(file, kRegistrationPrefix, true).empty();
 }
 
 bool has_rdc_definitions(const Binary& file) {
   return std::ranges::any_of(find_relocatable_images(file), [&](const Image& image) {
-    const std::optional<DeviceCode> code = image.format == ImageFormat::lto ? std::nullopt : read_device_code(file, image);
+    const std::optional<DeviceCode> code =
+        image.format == ImageFormat::lto ? std::nullopt : read_device_code(file, image);
     return code && std::ranges::any_of(code->symbols, [](const DeviceSymbol& symbol) {
              return symbol.defined && symbol.binding == Binding::global;
            });

@@ -58,7 +58,7 @@ struct DeviceLink {
   /// The command runs no device link; this is the one that it lacks.
   bool hypothetical = false;
   Files modules;
-  std::vector<Arch> archs;  // empty where any image of a module will do
+  std::vector<Arch> archs;         // empty where any image of a module will do
   std::optional<Version> toolkit;  // of the nvlink or ptxas that would run
 
   std::vector<DeviceReference> undefined;
@@ -73,7 +73,8 @@ struct DeviceLink {
 };
 
 /// Resolves `link.modules` as nvlink does, once for each of `link.archs`.
-void resolve_with_nvlink(DeviceLink& link, bool keeps_all_functions, bool uses_host_references, std::vector<Gap>& gaps);
+void resolve_with_nvlink(DeviceLink& link, bool keeps_all_functions, bool uses_host_references,
+                         std::vector<Gap>& gaps);
 
 /// The image that nvlink would take from a module, or null.
 const Image* choose_image(const std::vector<Image>& images, std::optional<Arch> target);
@@ -86,7 +87,8 @@ std::vector<Arch> common_archs(const Files& modules);
 inline constexpr std::string_view kRegistrationPrefix = "__cudaRegisterLinkedBinary";
 inline constexpr std::string_view kFatbinWrapperPrefix = "__fatbinwrap";
 
-/// The module ids in the names that start with `prefix`, among the file's definitions or among its references.
+/// The module ids in the names that start with `prefix`, among the file's definitions or among its
+/// references.
 Words module_ids(const Binary& file, std::string_view prefix, bool defined);
 bool is_device_link_object(const Binary& file);
 /// Whether one of its relocatable images defines a function or a variable.

@@ -8,13 +8,17 @@ namespace accdoctor {
 
 const Binary& assumed_start_up_object(const Link& link, FileStore& store) {
   // The nvfortran that is built on Flang puts main into the user's object.
-  const bool fortran_main = link.plan.nvhpc && link.plan.nvhpc->fortran_main &&
-                            std::ranges::none_of(link.inputs, [](const Input& input) { return input.file->defines("_QQmain"); });
-  Binary object{.path = fortran_main ? "f90main.o" : "crt1.o", .kind = FileKind::object, .machine = link.machine};
-  for (const char* name : {"_start", "_init", "_fini", "__dso_handle", "__TMC_END__", "_IO_stdin_used", "data_start"}) {
+  const bool fortran_main =
+      link.plan.nvhpc && link.plan.nvhpc->fortran_main &&
+      std::ranges::none_of(link.inputs, [](const Input& input) { return input.file->defines("_QQmain"); });
+  Binary object{
+      .path = fortran_main ? "f90main.o" : "crt1.o", .kind = FileKind::object, .machine = link.machine};
+  for (const char* name :
+       {"_start", "_init", "_fini", "__dso_handle", "__TMC_END__", "_IO_stdin_used", "data_start"}) {
     object.symbols.push_back({.name = name, .binding = Binding::weak, .other = 2, .defined = true});
   }
-  if (link.output_kind == OutputKind::executable) object.symbols.push_back({.name = "main", .defined = fortran_main});
+  if (link.output_kind == OutputKind::executable)
+    object.symbols.push_back({.name = "main", .defined = fortran_main});
   if (fortran_main) object.symbols.push_back({.name = "MAIN_"});
   return store.adopt(std::move(object));
 }

@@ -27,22 +27,27 @@ Words nvptx_options(const Words& options) {
 std::optional<Arch> target_in(const Words& options) {
   std::optional<Arch> target;
   for (const std::string& option : options) {
-    if (matches("-misa=* -march=* -march-map=*", option)) target = parse_arch(option.substr(option.find('=') + 1));
+    if (matches("-misa=* -march=* -march-map=*", option))
+      target = parse_arch(option.substr(option.find('=') + 1));
   }
   return target;
 }
 
 /// The device libraries are archives of PTX.
-std::set<std::string> definitions_in(const GccOffloadStep& step, const std::string& library, const std::set<std::string>& wanted,
-                                     FileStore& store) {
+std::set<std::string> definitions_in(const GccOffloadStep& step, const std::string& library,
+                                     const std::set<std::string>& wanted, FileStore& store) {
   std::set<std::string> found;
   const Binary* archive = store.try_open(in_folder(step.library_folder, "lib" + library + ".a"));
   if (archive == nullptr) return found;
   for (const Binary& member : archive->members) {
-    const auto mentioned = [&](const std::string& name) { return member.bytes.find(name) != std::string_view::npos; };
+    const auto mentioned = [&](const std::string& name) {
+      return member.bytes.find(name) != std::string_view::npos;
+    };
     if (member.kind != FileKind::ptx || std::ranges::none_of(wanted, mentioned)) continue;
-    for (const DeviceSymbol& symbol : read_device_code(member, find_images(member).front()).value_or(DeviceCode{}).symbols) {
-      if (symbol.defined && symbol.binding != Binding::local && wanted.contains(symbol.name)) found.insert(symbol.name);
+    for (const DeviceSymbol& symbol :
+         read_device_code(member, find_images(member).front()).value_or(DeviceCode{}).symbols) {
+      if (symbol.defined && symbol.binding != Binding::local && wanted.contains(symbol.name))
+        found.insert(symbol.name);
     }
   }
   return found;
@@ -56,8 +61,11 @@ Arch default_target(const GccOffloadStep& step) {
 }
 
 bool has_relaxed_math(const Binary& module) {
-  const auto relaxes = [](const std::string& option) { return matches("-Ofast -ffast-math -fno-math-errno -funsafe-math-* -ffinite-math-only", option); };
-  return identify_producer(module).language == Language::fortran || std::ranges::any_of(read_gcc_offload_options(module), relaxes);
+  const auto relaxes = [](const std::string& option) {
+    return matches("-Ofast -ffast-math -fno-math-errno -funsafe-math-* -ffinite-math-only", option);
+  };
+  return identify_producer(module).language == Language::fortran ||
+         std::ranges::any_of(read_gcc_offload_options(module), relaxes);
 }
 
 std::vector<DeviceReference> unresolved_among(const Files& modules) {
@@ -70,14 +78,16 @@ std::vector<DeviceReference> unresolved_among(const Files& modules) {
   std::vector<DeviceReference> result;
   for (const Binary* module : modules) {
     for (const Symbol& symbol : read_gcc_offload_symbols(*module)) {
-      if (symbol.defined || symbol.binding != Binding::global || defined.contains(symbol.name) || is_device_builtin(symbol.name) ||
-          symbol.name.starts_with("__builtin_") || gcc_may_inline(symbol.name, has_relaxed_math(*module))) {
+      if (symbol.defined || symbol.binding != Binding::global || defined.contains(symbol.name) ||
+          is_device_builtin(symbol.name) || symbol.name.starts_with("__builtin_") ||
+          gcc_may_inline(symbol.name, has_relaxed_math(*module))) {
         continue;
       }
       auto reference = std::ranges::find(result, symbol.name, &DeviceReference::name);
       if (reference == result.end()) {
-        reference = result.insert(reference, {.name = std::string(symbol.name),
-                                              .kind = symbol.is_data() ? DeviceKind::variable : DeviceKind::function});
+        reference = result.insert(reference,
+                                  {.name = std::string(symbol.name),
+                                   .kind = symbol.is_data() ? DeviceKind::variable : DeviceKind::function});
       }
       reference->users.push_back(module);
       // The host fallback of the region makes the same call, and has the line.
@@ -87,18 +97,24 @@ std::vector<DeviceReference> unresolved_among(const Files& modules) {
   return result;
 }
 
-void resolve_in_libraries(DeviceLink& device, const GccOffloadStep& step, const Words& options, FileStore& store) {
+void resolve_in_libraries(DeviceLink& device, const GccOffloadStep& step, const Words& options,
+                          FileStore& store) {
   const bool fortran = contains(options, "-lgfortran") || step.links_math_itself;
-  const std::map<std::string, bool> is_linked{
-      {"c", true}, {"gcc", true}, {"gomp", true}, {"gfortran", fortran},
-      {"m", contains(options, "-lm") || step.links_math_itself}, {"atomic", contains(options, "-latomic")}};
+  const std::map<std::string, bool> is_linked{{"c", true},
+                                              {"gcc", true},
+                                              {"gomp", true},
+                                              {"gfortran", fortran},
+                                              {"m", contains(options, "-lm") || step.links_math_itself},
+                                              {"atomic", contains(options, "-latomic")}};
   for (const bool linked : {true, false}) {
     for (const auto& [library, state] : is_linked) {
       if (state != linked || device.undefined.empty()) continue;
       std::set<std::string> wanted;
       for (const DeviceReference& reference : device.undefined) wanted.insert(reference.name);
       for (const std::string& name : definitions_in(step, library, wanted, store)) {
-        if (linked) std::erase_if(device.undefined, [&](const DeviceReference& reference) { return reference.name == name; });
+        if (linked)
+          std::erase_if(device.undefined,
+                        [&](const DeviceReference& reference) { return reference.name == name; });
         if (!linked) device.library_for_symbol.emplace(name, "-l" + library);
       }
     }
@@ -109,8 +125,8 @@ void resolve_in_libraries(DeviceLink& device, const GccOffloadStep& step, const 
 
 const Binary& offload_table_object(Machine machine, FileStore& store) {
   Binary object{.path = "GCC's offload table", .kind = FileKind::object, .machine = machine};
-  for (const char* name : {"__offload_func_table", "__offload_funcs_end", "__offload_var_table", "__offload_vars_end",
-                           "GOMP_offload_register_ver"}) {
+  for (const char* name : {"__offload_func_table", "__offload_funcs_end", "__offload_var_table",
+                           "__offload_vars_end", "GOMP_offload_register_ver"}) {
     object.symbols.push_back({.name = name});
   }
   return store.adopt(std::move(object));
@@ -134,8 +150,11 @@ void add_gcc_offload_link(Link& link, const GccOffloadStep& step, Workspace& wor
   if (!contains(options, "-Wa,--no-verify")) device.toolkit = workspace.queries.toolkit_beside("ptxas");
   device.undefined = unresolved_among(device.modules);
   resolve_in_libraries(device, step, options, workspace.files);
-  if (std::ranges::any_of(options, [](const std::string& option) { return matches("-L* -l*", option) && !matches("-lm -lgfortran -latomic", option); })) {
-    link.gaps.push_back({GapKind::device_code, link.output, "the libraries in -foffload-options are not read"});
+  if (std::ranges::any_of(options, [](const std::string& option) {
+        return matches("-L* -l*", option) && !matches("-lm -lgfortran -latomic", option);
+      })) {
+    link.gaps.push_back(
+        {GapKind::device_code, link.output, "the libraries in -foffload-options are not read"});
   }
   link.device_links.push_back(std::move(device));
 }

@@ -15,16 +15,20 @@ namespace accdoctor {
 namespace {
 
 constexpr std::string_view kLinkerDefined =
-    "_GLOBAL_OFFSET_TABLE_ _DYNAMIC _PROCEDURE_LINKAGE_TABLE_ _TLS_MODULE_BASE_ .TOC. __ehdr_start __executable_start "
-    "__GNU_EH_FRAME_HDR __bss_start* __bss_end__ _bss_end__ __end__ __data_start _edata edata _end end _etext __etext etext "
-    "__tdata_start __preinit_array_* __init_array_* __fini_array_* __rela_iplt_* __start_* __stop_* __tls_get_addr "
+    "_GLOBAL_OFFSET_TABLE_ _DYNAMIC _PROCEDURE_LINKAGE_TABLE_ _TLS_MODULE_BASE_ .TOC. __ehdr_start "
+    "__executable_start "
+    "__GNU_EH_FRAME_HDR __bss_start* __bss_end__ _bss_end__ __end__ __data_start _edata edata _end end "
+    "_etext __etext etext "
+    "__tdata_start __preinit_array_* __init_array_* __fini_array_* __rela_iplt_* __start_* __stop_* "
+    "__tls_get_addr "
     "_save[gfv]* _rest[gfv]*";
 
 bool is_strong(const Symbol& symbol) { return symbol.binding == Binding::global && !symbol.common; }
 
 class Resolver {
  public:
-  Resolver(const LinkerLine& line, FileStore& store, const Binary* offload_table) : offload_table_(offload_table) {
+  Resolver(const LinkerLine& line, FileStore& store, const Binary* offload_table)
+      : offload_table_(offload_table) {
     for (const std::string& name : line.required) link_.symbols[store.intern(name)].wanted_by_object = true;
     for (const std::string& name : line.wrapped) {
       const std::string_view plain = store.intern(name);
@@ -75,7 +79,8 @@ class Resolver {
         define(state, object, symbol);
       }
     }
-    if (offload_table_ != nullptr && has_gcc_offload(object)) add_object(*std::exchange(offload_table_, nullptr));
+    if (offload_table_ != nullptr && has_gcc_offload(object))
+      add_object(*std::exchange(offload_table_, nullptr));
   }
 
   void define(SymbolState& state, const Binary& object, const Symbol& symbol) {
@@ -192,8 +197,9 @@ HostLink resolve_host_symbols(std::vector<Input>& inputs, const LinkerLine& line
 }
 
 bool is_linker_defined(std::string_view name, const LinkerLine& line) {
-  return matches(kLinkerDefined, name) ||
-         std::ranges::any_of(line.provided, [&](const std::string& pattern) { return matches(pattern, name); });
+  return matches(kLinkerDefined, name) || std::ranges::any_of(line.provided, [&](const std::string& pattern) {
+           return matches(pattern, name);
+         });
 }
 
 std::string needed_name(const Input& library) {

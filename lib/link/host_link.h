@@ -37,8 +37,8 @@ struct HostLink {
 
 class FileStore;
 
-/// Resolves symbols as GNU ld does, and marks the inputs that are used. `offload_table`, if there is one, joins
-/// the link with the first object that has GCC offload code.
+/// Resolves symbols as GNU ld does, and marks the inputs that are used. `offload_table`, if there is one,
+/// joins the link with the first object that has GCC offload code.
 HostLink resolve_host_symbols(std::vector<Input>& inputs, const LinkerLine& line, FileStore& store,
                               const Binary* offload_table = nullptr);
 

@@ -37,15 +37,16 @@ class Locator {
     } else {
       const Binary& file = store_.open_linker_input(item.name);
       if (!fits(file)) {
-        throw InputError(item.name, fmt::format("built for {}, but the other inputs are for {}", to_string(file.machine),
-                                                to_string(machine_)));
+        throw InputError(item.name, fmt::format("built for {}, but the other inputs are for {}",
+                                                to_string(file.machine), to_string(machine_)));
       }
       add_file(item, file, depth);
     }
   }
 
   void search(const LinkerItem& item, const std::string& title, const Words& names, int depth) {
-    MissingLibrary missing{.name = title, .stops_link = true, .searched = linker_search_folders(line_, machine_)};
+    MissingLibrary missing{
+        .name = title, .stops_link = true, .searched = linker_search_folders(line_, machine_)};
     for (const std::string& folder : missing.searched) {
       for (const std::string& name : names) {
         const std::string path = in_folder(folder, name);
@@ -73,12 +74,15 @@ class Locator {
 
   void add_file(const LinkerItem& item, const Binary& file, int depth) {
     constexpr int kDeepestScript = 16;
-    if (file.kind == FileKind::executable) throw InputError(file.path, "a program, which cannot be an input of a link");
+    if (file.kind == FileKind::executable)
+      throw InputError(file.path, "a program, which cannot be an input of a link");
     if (file.kind != FileKind::other) {
-      located_.files.push_back({.file = &file, .argument = item.argument, .mode = item.mode, .searched = item.is_library});
+      located_.files.push_back(
+          {.file = &file, .argument = item.argument, .mode = item.mode, .searched = item.is_library});
       return;
     }
-    if (depth == kDeepestScript) throw InputError(file.path, "linker scripts nest more than 16 deep; does it name itself?");
+    if (depth == kDeepestScript)
+      throw InputError(file.path, "linker scripts nest more than 16 deep; does it name itself?");
     const LinkerScript script = read_linker_script(file);
     append(line_.library_folders, script.search_folders);
     append(line_.provided, script.assigned_symbols);

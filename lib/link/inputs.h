@@ -20,7 +20,8 @@ struct LocatedInputs {
 /// Finds each item as GNU ld does and replaces scripts by what they name, adding their folders and symbols to
 /// `line`. `planned` stands for a file that an earlier command would make. Throws InputError for a named file
 /// that is absent, unreadable or for another processor.
-LocatedInputs locate_inputs(LinkerLine& line, Machine machine, FileStore& store, const Binary* planned = nullptr);
+LocatedInputs locate_inputs(LinkerLine& line, Machine machine, FileStore& store,
+                            const Binary* planned = nullptr);
 
 /// The file names that -lNAME stands for, in the order tried within one folder.
 Words library_file_names(const std::string& name, bool static_only);

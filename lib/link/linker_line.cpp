@@ -10,9 +10,12 @@ namespace {
 
 // Names are without their dashes: ld takes one or two before a long option.
 constexpr std::string_view kWithValue =
-    "L l o m T e u z h R I y Y F f a A b O G P c library library-path output script entry undefined require-defined "
-    "soname rpath rpath-link dynamic-linker plugin plugin-opt defsym wrap version-script dynamic-list Map exclude-libs "
-    "hash-style retain-symbols-file just-symbols section-start init fini export-dynamic-symbol unresolved-symbols "
+    "L l o m T e u z h R I y Y F f a A b O G P c library library-path output script entry undefined "
+    "require-defined "
+    "soname rpath rpath-link dynamic-linker plugin plugin-opt defsym wrap version-script dynamic-list Map "
+    "exclude-libs "
+    "hash-style retain-symbols-file just-symbols section-start init fini export-dynamic-symbol "
+    "unresolved-symbols "
     "dependency-file audit depaudit trace-symbol oformat format auxiliary filter orphan-handling sysroot "
     "compress-debug-sections Ttext Tdata Tbss Ttext-segment mllvm";
 
@@ -34,7 +37,8 @@ constexpr std::array kSwitches{
     Switch{"version-script exclude-libs", &LinkerLine::restricts_exports, true},
     Switch{"Bsymbolic* dynamic-list* version-script exclude-libs", &LinkerLine::binds_locally, true},
     Switch{"allow-multiple-definition z:muldefs", &LinkerLine::allow_duplicates, true},
-    Switch{"warn-unresolved-symbols noinhibit-exec unresolved-symbols:ignore-[ai]*[ls]", &LinkerLine::allow_undefined, true},
+    Switch{"warn-unresolved-symbols noinhibit-exec unresolved-symbols:ignore-[ai]*[ls]",
+           &LinkerLine::allow_undefined, true},
     Switch{"no-undefined z:defs", &LinkerLine::no_undefined, true},
     Switch{"z:undefs", &LinkerLine::no_undefined, false},
 };
@@ -47,7 +51,8 @@ class Parser {
       const std::string& word = words[i].text;
       argument_ = words[i].argument;
       if (!word.starts_with('-')) {
-        const bool may_be_value = after_unknown_option && !is_file(word) && !matches("*.o *.a *.so *.so.*", word);
+        const bool may_be_value =
+            after_unknown_option && !is_file(word) && !matches("*.o *.a *.so *.so.*", word);
         if (!may_be_value && !raw_data_) add_item(word, false);
         after_unknown_option = false;
         continue;
@@ -72,12 +77,15 @@ class Parser {
   }
 
  private:
-  void add_item(const std::string& name, bool is_library) { line_.items.push_back({name, is_library, argument_, mode_}); }
+  void add_item(const std::string& name, bool is_library) {
+    line_.items.push_back({name, is_library, argument_, mode_});
+  }
 
   void apply_switches(const std::string& name, const std::string& value) {
     const std::string with_value = name + ":" + value;
     for (const Switch& option : kSwitches) {
-      if (matches(option.names, name) || matches(option.names, with_value)) line_.*option.field = option.value;
+      if (matches(option.names, name) || matches(option.names, with_value))
+        line_.*option.field = option.value;
     }
     if (matches("shared Bshareable", name)) line_.output_kind = OutputKind::shared;
     if (matches("r i Ur relocatable", name)) line_.output_kind = OutputKind::partial;
@@ -126,7 +134,8 @@ class Parser {
 LinkerLine parse_linker_line(const std::vector<LinkerWord>& words) {
   std::vector<LinkerWord> expanded;
   for (const LinkerWord& word : words) {
-    for (std::string& text : expand_response_files({word.text})) expanded.push_back({std::move(text), word.argument});
+    for (std::string& text : expand_response_files({word.text}))
+      expanded.push_back({std::move(text), word.argument});
   }
   return Parser().parse(expanded);
 }

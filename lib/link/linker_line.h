@@ -24,8 +24,8 @@ struct LinkerLine {
   Words link_path;  // -rpath-link
   OutputKind output_kind = OutputKind::executable;
   bool pie = false;
-  bool new_dtags = true;       // -rpath makes DT_RUNPATH rather than DT_RPATH
-  bool order_matters = true;   // lld and mold find a symbol in an earlier library too
+  bool new_dtags = true;      // -rpath makes DT_RUNPATH rather than DT_RPATH
+  bool order_matters = true;  // lld and mold find a symbol in an earlier library too
   bool gc_sections = false;
   bool export_all = false;
   bool restricts_exports = false;  // a version script or --exclude-libs

@@ -7,7 +7,8 @@ namespace accdoctor {
 namespace {
 
 constexpr std::string_view kCommands =
-    "INPUT GROUP OUTPUT OUTPUT_FORMAT OUTPUT_ARCH SEARCH_DIR SECTIONS MEMORY PHDRS VERSION ENTRY EXTERN PROVIDE "
+    "INPUT GROUP OUTPUT OUTPUT_FORMAT OUTPUT_ARCH SEARCH_DIR SECTIONS MEMORY PHDRS VERSION ENTRY EXTERN "
+    "PROVIDE "
     "PROVIDE_HIDDEN HIDDEN INCLUDE TARGET STARTUP ASSERT";
 
 void read_inputs(Tokens& tokens, bool grouped, LinkerScript& script) {
@@ -17,7 +18,8 @@ void read_inputs(Tokens& tokens, bool grouped, LinkerScript& script) {
     if (token == "(") ++depth;
     if (token == ")") --depth;
     if (!matches("( ) , AS_NEEDED", token) && !token.empty()) {
-      script.inputs.push_back({.name = std::string(unquoted(token)), .as_needed = depth > 1, .grouped = grouped});
+      script.inputs.push_back(
+          {.name = std::string(unquoted(token)), .as_needed = depth > 1, .grouped = grouped});
     }
   } while (depth > 0 && !tokens.done());
 }

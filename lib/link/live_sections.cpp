@@ -20,7 +20,8 @@ class Collector {
   }
 
   void keep_roots(const LinkerLine& line) {
-    const bool exports_all = (line.output_kind == OutputKind::shared || line.export_all) && !line.restricts_exports;
+    const bool exports_all =
+        (line.output_kind == OutputKind::shared || line.export_all) && !line.restricts_exports;
     for (const char* entry : {"_start", "main", "MAIN_"}) keep(link_.state(entry));
     for (const std::string& name : line.required) keep(link_.state(name));
     for (const auto& [name, state] : link_.symbols) {
@@ -86,7 +87,8 @@ std::vector<Relocation> LiveSections::relocations_of(const Binary& object) const
   std::vector<Relocation> relocations = read_relocations(object);
   const auto reached = reached_.find(&object);
   std::erase_if(relocations, [&](const Relocation& relocation) {
-    return link_.is_discarded(object, relocation.section) || (reached != reached_.end() && !reached->second[relocation.section]);
+    return link_.is_discarded(object, relocation.section) ||
+           (reached != reached_.end() && !reached->second[relocation.section]);
   });
   return relocations;
 }

@@ -61,7 +61,8 @@ class Loader {
 
   [[nodiscard]] Words expand(const Words& entries, const Binary& owner) const {
     // A program's $ORIGIN follows symbolic links; a library's is where it was found.
-    const std::string origin = folder_of(owner.kind == FileKind::executable ? real_path(owner.path) : owner.path);
+    const std::string origin =
+        folder_of(owner.kind == FileKind::executable ? real_path(owner.path) : owner.path);
     const std::string machine(to_string(root_.machine));
     Words folders;
     for (const std::string& entry : entries) {
@@ -81,7 +82,8 @@ class Loader {
   [[nodiscard]] Words folders_for(const Binary& user) const {
     Words folders;
     if (user.dynamic.runpath.empty()) {
-      for (const Binary* file = &user; file != nullptr; file = file == &root_ ? nullptr : loaded_by_.at(file)) {
+      for (const Binary* file = &user; file != nullptr;
+           file = file == &root_ ? nullptr : loaded_by_.at(file)) {
         if (file->dynamic.runpath.empty()) append(folders, expand(file->dynamic.rpath, *file));
       }
     }
@@ -98,11 +100,14 @@ class Loader {
       missing.searched = folders_for(user);
       for (const std::string& folder : missing.searched) candidates.push_back(in_folder(folder, name));
       append(candidates, workspace_.loader_cache.paths_of(name));
-      for (const std::string& folder : system_library_folders(root_.machine)) candidates.push_back(in_folder(folder, name));
+      for (const std::string& folder : system_library_folders(root_.machine))
+        candidates.push_back(in_folder(folder, name));
     }
     for (const std::string& path : candidates) {
       if (const Binary* library = open_library(path, root_.machine, workspace_.files)) return library;
-      if (is_file(path)) missing.rejected = fmt::format("{} is not a sound shared library for {}", path, to_string(root_.machine));
+      if (is_file(path))
+        missing.rejected =
+            fmt::format("{} is not a sound shared library for {}", path, to_string(root_.machine));
     }
     return nullptr;
   }
@@ -113,10 +118,12 @@ class Loader {
       const auto library = by_name_.find(need.library);
       if (library == by_name_.end() || library->second == nullptr) continue;
       const Words& versions = library->second->dynamic.versions_defined;
-      if (versions.empty() || contains(versions, need.version) || !reported.insert(need.library).second) continue;
-      process_.missing.push_back({.name = need.library,
-                                  .needed_by = &user,
-                                  .rejected = fmt::format("{} lacks the symbol version {}", library->second->path, need.version)});
+      if (versions.empty() || contains(versions, need.version) || !reported.insert(need.library).second)
+        continue;
+      process_.missing.push_back(
+          {.name = need.library,
+           .needed_by = &user,
+           .rejected = fmt::format("{} lacks the symbol version {}", library->second->path, need.version)});
       process_.unread.push_back(need.library);
     }
   }
@@ -132,18 +139,21 @@ class Loader {
 };
 
 /// The loader looks up only what a relocation names.
-bool is_relocated(const Binary& file, const Symbol& symbol, std::optional<std::set<const Symbol*>>& relocated) {
+bool is_relocated(const Binary& file, const Symbol& symbol,
+                  std::optional<std::set<const Symbol*>>& relocated) {
   if (file.sections.empty()) return true;
   if (!relocated) {
     relocated.emplace();
-    for (const Relocation& relocation : read_relocations(file)) relocated->insert(&file.symbols[relocation.symbol]);
+    for (const Relocation& relocation : read_relocations(file))
+      relocated->insert(&file.symbols[relocation.symbol]);
   }
   return relocated->contains(&symbol);
 }
 
 }  // namespace
 
-Process load_process(const Binary& root, const Words& library_path, Workspace& workspace, const Substitute& substitute) {
+Process load_process(const Binary& root, const Words& library_path, Workspace& workspace,
+                     const Substitute& substitute) {
   return Loader(root, library_path, workspace, substitute).load();
 }
 
@@ -151,7 +161,8 @@ Words library_path_from_environment() {
   const std::string value = environment_variable("LD_LIBRARY_PATH");
   Words folders;
   if (value.empty()) return folders;
-  for (const llvm::StringRef folder : llvm::split(value, ':')) folders.push_back(folder.empty() ? "." : folder.str());
+  for (const llvm::StringRef folder : llvm::split(value, ':'))
+    folders.push_back(folder.empty() ? "." : folder.str());
   return folders;
 }
 

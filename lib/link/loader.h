@@ -20,9 +20,10 @@ struct Process {
 /// Offers a file to read in place of one that the loader would not find, or null.
 using Substitute = std::function<const Binary*(const std::string& name)>;
 
-/// Follows DT_NEEDED in glibc's order: DT_RPATH up the chain of loaders, `library_path`, DT_RUNPATH, the cache,
-/// the system's folders.
-Process load_process(const Binary& root, const Words& library_path, Workspace& workspace, const Substitute& substitute = {});
+/// Follows DT_NEEDED in glibc's order: DT_RPATH up the chain of loaders, `library_path`, DT_RUNPATH, the
+/// cache, the system's folders.
+Process load_process(const Binary& root, const Words& library_path, Workspace& workspace,
+                     const Substitute& substitute = {});
 
 /// LD_LIBRARY_PATH, where an empty entry is the current folder.
 Words library_path_from_environment();

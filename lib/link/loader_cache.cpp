@@ -8,7 +8,8 @@ namespace accdoctor {
 LoaderCache::LoaderCache() {
   constexpr uint64_t kCountOffset = 20;
   constexpr uint64_t kHeaderSize = 48;
-  constexpr uint64_t kEntrySize = 24;  // flags, offsets of the name and of the path, then hardware capabilities
+  constexpr uint64_t kEntrySize =
+      24;  // flags, offsets of the name and of the path, then hardware capabilities
   const auto file = llvm::MemoryBuffer::getFile("/etc/ld.so.cache");
   if (!file) return;
   // Before glibc 2.32 a table in the old format comes first.

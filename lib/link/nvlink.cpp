@@ -65,12 +65,16 @@ void add_stubs(DeviceLink& device, const Binary& file) {
   constexpr uint64_t kLargestStub = 64;
   if (!file.imports("exit")) return;
   std::set<std::string> wanted;
-  for (const DeviceReference& reference : device.undefined) wanted.insert(fold_fortran(parse_symbol_name(reference.name).base));
+  for (const DeviceReference& reference : device.undefined)
+    wanted.insert(fold_fortran(parse_symbol_name(reference.name).base));
   for (const Symbol& symbol : file.symbols) {
-    if (!symbol.is_definition() || symbol.is_data() || !wanted.contains(fold_fortran(parse_symbol_name(symbol.name).base))) continue;
+    if (!symbol.is_definition() || symbol.is_data() ||
+        !wanted.contains(fold_fortran(parse_symbol_name(symbol.name).base)))
+      continue;
     // A linked file has no relocations left to show what a function calls.
     if (file.is_linked() ? symbol.size <= kLargestStub : is_device_function_stub(file, symbol.name)) {
-      device.definitions.push_back({std::string(symbol.name), DeviceKind::function, &file, file.is_linked() ? Reach::shared_object : Reach::not_rdc});
+      device.definitions.push_back({std::string(symbol.name), DeviceKind::function, &file,
+                                    file.is_linked() ? Reach::shared_object : Reach::not_rdc});
     }
   }
 }
@@ -88,31 +92,39 @@ Files nvlink_inputs(const Arguments& arguments, Workspace& workspace) {
   for (const Argument& argument : arguments) {
     if (argument.role != Role::input && argument.role != Role::library) continue;
     for (const std::string& name : argument.values) {
-      const Binary* file = argument.role == Role::input ? workspace.files.try_open(name) : find_library(name, folders, workspace.files);
+      const Binary* file = argument.role == Role::input ? workspace.files.try_open(name)
+                                                        : find_library(name, folders, workspace.files);
       if (file == nullptr || file->is_linked() || file->kind == FileKind::other) continue;
-      if (file->kind != FileKind::archive || archives.insert(real_path(file->path)).second) append(files, file->parts());
+      if (file->kind != FileKind::archive || archives.insert(real_path(file->path)).second)
+        append(files, file->parts());
     }
   }
   return files;
 }
 
-void add_device_link(Link& link, DeviceLink device, const Files& offered, const NvlinkStep& step, Workspace& workspace) {
+void add_device_link(Link& link, DeviceLink device, const Files& offered, const NvlinkStep& step,
+                     Workspace& workspace) {
   // nvlink passes over the modules that a device-link object among its inputs already covers.
   const std::set<std::string> linked = ids_already_linked(offered);
   bool uses_host_references = device.linker == DeviceLinker::nvlink;
   for (const Binary* file : offered) {
     if (is_device_runtime(file)) continue;
-    if ((has_rdc(*file) || file->kind == FileKind::ptx) && !is_among(*file, linked)) device.modules.push_back(file);
+    if ((has_rdc(*file) || file->kind == FileKind::ptx) && !is_among(*file, linked))
+      device.modules.push_back(file);
     // Unlaunched kernels are dropped only if each of the user's objects lists what it launches.
     uses_host_references &= file->section(".nvHRKE") != nullptr || is_compiler_library(file->path);
   }
   if (device.modules.empty()) return;
-  if (device.hypothetical && device.linker == DeviceLinker::nvlink) device.archs = common_archs(device.modules);
+  if (device.hypothetical && device.linker == DeviceLinker::nvlink)
+    device.archs = common_archs(device.modules);
 
   const DeviceLink unresolved = device;
   std::vector<Gap> gaps;
-  if (step.resolves_symbols) resolve_with_nvlink(device, step.keeps_all_functions, uses_host_references, gaps);
-  const auto needs_runtime = [](const DeviceReference& reference) { return is_device_runtime_symbol(reference.name); };
+  if (step.resolves_symbols)
+    resolve_with_nvlink(device, step.keeps_all_functions, uses_host_references, gaps);
+  const auto needs_runtime = [](const DeviceReference& reference) {
+    return is_device_runtime_symbol(reference.name);
+  };
   if (std::ranges::any_of(device.undefined, needs_runtime)) {
     const Binary* runtime = find_device_runtime(offered, device, workspace.files);
     if (runtime != nullptr && device.linker == DeviceLinker::nvlink) {
@@ -123,7 +135,8 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
       std::erase_if(device.undefined, needs_runtime);
     }
   }
-  if (device.linker != DeviceLinker::nvlink || std::ranges::any_of(device.modules, [](const Binary* m) { return is_nvhpc_module(*m); })) {
+  if (device.linker != DeviceLinker::nvlink ||
+      std::ranges::any_of(device.modules, [](const Binary* m) { return is_nvhpc_module(*m); })) {
     std::erase_if(device.undefined, [](const DeviceReference& reference) {
       return is_nvhpc_device_symbol(reference.name) && host_only_api(reference.name) == nullptr;
     });
@@ -132,16 +145,21 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
   link.device_links.push_back(std::move(device));
 }
 
-const Binary& device_link_object(const DeviceLink& device, const std::string& path, Machine machine, FileStore& store) {
+const Binary& device_link_object(const DeviceLink& device, const std::string& path, Machine machine,
+                                 FileStore& store) {
   Binary object{.path = path, .kind = FileKind::object, .machine = machine};
+  std::set<std::string> seen;
   for (const Binary* module : device.modules) {
     for (const std::string& id : module_ids(*module, kFatbinWrapperPrefix, true)) {
-      object.symbols.push_back({.name = store.intern(std::string(kRegistrationPrefix) + id), .defined = true});
+      if (!seen.insert(id).second) continue;
+      object.symbols.push_back(
+          {.name = store.intern(std::string(kRegistrationPrefix) + id), .defined = true});
       object.symbols.push_back({.name = store.intern(std::string(kFatbinWrapperPrefix) + id)});
     }
   }
   if (!object.symbols.empty()) {
-    for (const char* name : {"__cudaRegisterFatBinary", "__cudaUnregisterFatBinary"}) object.symbols.push_back({.name = name});
+    for (const char* name : {"__cudaRegisterFatBinary", "__cudaUnregisterFatBinary"})
+      object.symbols.push_back({.name = name});
   }
   return store.adopt(std::move(object));
 }
@@ -153,7 +171,9 @@ void add_definitions_out_of_reach(DeviceLink& device, const Link& link) {
   }
   Files others;
   for (const Input& input : link.inputs) {
-    if (!is_compiler_library(input.file->path)) append(others, input.file->parts());
+    // The object of this very device link is only predicted, and has no bytes.
+    if (!is_compiler_library(input.file->path) && !input.file->bytes.empty())
+      append(others, input.file->parts());
   }
   const std::set<std::string> linked = ids_already_linked(others);
   std::set<std::string> seen;
@@ -172,7 +192,8 @@ void add_definitions_out_of_reach(DeviceLink& device, const Link& link) {
 }
 
 bool is_nvhpc_module(const Binary& file) {
-  return has_rdc(file) && file.machine != Machine::cuda && module_ids(file, kRegistrationPrefix, false).empty() &&
+  return has_rdc(file) && file.machine != Machine::cuda &&
+         module_ids(file, kRegistrationPrefix, false).empty() &&
          identify_producer(file).family == Family::nvhpc;
 }
 

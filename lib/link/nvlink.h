@@ -9,10 +9,12 @@ namespace accdoctor {
 Files nvlink_inputs(const Arguments& arguments, Workspace& workspace);
 
 /// Runs the model of nvlink over the RDC among `offered`, and adds the outcome to `link.device_links`.
-void add_device_link(Link& link, DeviceLink device, const Files& offered, const NvlinkStep& step, Workspace& workspace);
+void add_device_link(Link& link, DeviceLink device, const Files& offered, const NvlinkStep& step,
+                     Workspace& workspace);
 
 /// The host object that such a device link would make, which registers its modules.
-const Binary& device_link_object(const DeviceLink& device, const std::string& path, Machine machine, FileStore& store);
+const Binary& device_link_object(const DeviceLink& device, const std::string& path, Machine machine,
+                                 FileStore& store);
 
 /// Adds, for the device symbols that are undefined, the definitions in files that the device link cannot use.
 void add_definitions_out_of_reach(DeviceLink& device, const Link& link);

@@ -44,7 +44,8 @@ class Resolution {
     for (const Module& module : modules_) {
       if (is_device_runtime(*module.file)) continue;
       for (const DeviceSymbol& symbol : module.code.symbols) {
-        const bool is_root = symbol.kind == DeviceKind::kernel ? is_kept(module, symbol, launched) : keeps_all_functions;
+        const bool is_root =
+            symbol.kind == DeviceKind::kernel ? is_kept(module, symbol, launched) : keeps_all_functions;
         if (symbol.defined && is_root) visit(module, {.name = symbol.name}, {});
       }
       for (const std::string& name : module.code.address_taken) visit(module, {.name = name}, {});
@@ -59,7 +60,8 @@ class Resolution {
   void list_definitions() {
     for (const Module& module : modules_) {
       for (const DeviceSymbol& symbol : module.code.symbols) {
-        if (symbol.defined && symbol.binding != Binding::local) link_.definitions.push_back({symbol.name, symbol.kind, module.file});
+        if (symbol.defined && symbol.binding != Binding::local)
+          link_.definitions.push_back({symbol.name, symbol.kind, module.file});
       }
     }
   }
@@ -74,17 +76,21 @@ class Resolution {
     }
     std::optional<DeviceCode> code = read_device_code(file, *image);
     if (!code) {
-      gaps.push_back({GapKind::device_code, file.name(), "its device code is LTO IR (" + arch_name(*image) + "), which cannot be read"});
+      gaps.push_back({GapKind::device_code, file.name(),
+                      "its device code is LTO IR (" + arch_name(*image) + "), which cannot be read"});
       return;
     }
-    if (link_.toolkit && code->toolkit && *code->toolkit > *link_.toolkit) link_.newer_than_toolkit.push_back({&file, *code->toolkit});
+    if (link_.toolkit && code->toolkit && *code->toolkit > *link_.toolkit)
+      link_.newer_than_toolkit.push_back({&file, *code->toolkit});
     Module& module = modules_.emplace_back(Module{.file = &file, .code = std::move(*code)});
     for (const DeviceSymbol& symbol : module.code.symbols) module.by_name.emplace(symbol.name, &symbol);
   }
 
   static void add_conflict(std::vector<DeviceConflict>& conflicts, Entity first, Entity second) {
     if (std::ranges::find(conflicts, first.symbol->name, &DeviceConflict::name) != conflicts.end()) return;
-    conflicts.push_back({first.symbol->name, {first.module->file, second.module->file}, {first.symbol->size, second.symbol->size}});
+    conflicts.push_back({first.symbol->name,
+                         {first.module->file, second.module->file},
+                         {first.symbol->size, second.symbol->size}});
   }
 
   void define(const Module& module, const DeviceSymbol& symbol) {
@@ -103,7 +109,8 @@ class Resolution {
     for (const Module& module : modules_) {
       for (const char* name : {".nvHRKE", ".nvHRKI"}) {
         const Section* section = module.file->section(name);
-        if (section != nullptr && !is_device_runtime(*module.file)) append(patterns, split(section->data, '\0'));
+        if (section != nullptr && !is_device_runtime(*module.file))
+          append(patterns, split(section->data, '\0'));
       }
     }
     return patterns;
@@ -113,19 +120,22 @@ class Resolution {
     const Section* internal = module.file->section(".nvHRKI");
     const bool is_internal = kernel.binding == Binding::local || kernel.name.starts_with("__nv_static_");
     return launched.empty() || (is_internal && internal != nullptr && internal->data.size() > 1) ||
-           std::ranges::any_of(launched, [&](const std::string& pattern) { return matches(pattern, kernel.name); });
+           std::ranges::any_of(launched,
+                               [&](const std::string& pattern) { return matches(pattern, kernel.name); });
   }
 
   void visit(const Module& module, const DeviceUse& use, Entity caller) {
     const auto own = module.by_name.find(use.name);
     if (own == module.by_name.end()) return;
     Entity target{&module, own->second};
-    if (const auto global = globals_.find(use.name); own->second->binding != Binding::local && global != globals_.end()) {
+    if (const auto global = globals_.find(use.name);
+        own->second->binding != Binding::local && global != globals_.end()) {
       target = global->second;
     }
     if (!target.symbol->defined) {
       report(module, *target.symbol, use, caller);
-    } else if (!is_device_runtime(*target.module->file) && called_from_.try_emplace(target.symbol, caller).second) {
+    } else if (!is_device_runtime(*target.module->file) &&
+               called_from_.try_emplace(target.symbol, caller).second) {
       pending_.push_back(target);
     }
   }
@@ -136,7 +146,8 @@ class Resolution {
       const auto global = globals_.find(symbol.name);
       if (global == globals_.end()) {
         if (!reported_.contains(&symbol)) report(module, symbol, {}, {});
-      } else if (symbol.size != 0 && global->second.symbol->size != 0 && symbol.size != global->second.symbol->size) {
+      } else if (symbol.size != 0 && global->second.symbol->size != 0 &&
+                 symbol.size != global->second.symbol->size) {
         add_conflict(link_.size_conflicts, {&module, &symbol}, global->second);
       }
     }
@@ -154,7 +165,8 @@ class Resolution {
     }
     add_unique(reference->users, module.file);
     add_unique(reference->places,
-               Place{module.file->name(), caller.symbol == nullptr ? "" : caller.symbol->name, use.source, use.line});
+               Place{module.file->name(), caller.symbol == nullptr ? "" : caller.symbol->name, use.source,
+                     use.line});
   }
 
   DeviceLink& link_;
@@ -185,7 +197,8 @@ void add_source_lines(DeviceReference& reference, std::map<const Binary*, Device
 
 }  // namespace
 
-void resolve_with_nvlink(DeviceLink& link, bool keeps_all_functions, bool uses_host_references, std::vector<Gap>& gaps) {
+void resolve_with_nvlink(DeviceLink& link, bool keeps_all_functions, bool uses_host_references,
+                         std::vector<Gap>& gaps) {
   std::vector<std::optional<Arch>> targets(link.archs.begin(), link.archs.end());
   if (targets.empty()) targets.emplace_back();
   for (const std::optional<Arch>& target : targets) {

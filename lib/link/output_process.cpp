@@ -11,28 +11,33 @@ namespace accdoctor {
 namespace {
 
 /// The output as the loader would see it.
-const Binary& predict_output(const Link& link, const HostLink& host, const LinkerLine& line, FileStore& store) {
+const Binary& predict_output(const Link& link, const HostLink& host, const LinkerLine& line,
+                             FileStore& store) {
   Binary output{.path = link.output,
                 .kind = link.output_kind == OutputKind::shared ? FileKind::shared : FileKind::executable,
                 .machine = link.machine};
   for (const Input* library : host.libraries) output.dynamic.needed.push_back(needed_name(*library));
   (line.new_dtags ? output.dynamic.runpath : output.dynamic.rpath) = link.run_path;
   for (const auto& [name, state] : host.symbols) {
-    if ((state.defined_in_object() && !state.hidden) || (state.wanted_by_library && is_linker_defined(name, line))) {
+    if ((state.defined_in_object() && !state.hidden) ||
+        (state.wanted_by_library && is_linker_defined(name, line))) {
       output.symbols.push_back({.name = name, .defined = true});
     }
   }
   return store.adopt(std::move(output));
 }
 
-/// Where the linker finds a library that another one needs: on its line, or by -rpath-link and -rpath, not by -L.
-const Binary* find_as_linker(const std::string& name, const Link& link, const LinkerLine& line, FileStore& store) {
+/// Where the linker finds a library that another one needs: on its line, or by -rpath-link and -rpath, not by
+/// -L.
+const Binary* find_as_linker(const std::string& name, const Link& link, const LinkerLine& line,
+                             FileStore& store) {
   for (const Input& input : link.inputs) {
     if (input.file->kind == FileKind::shared && needed_name(input) == name) return input.file;
   }
   Words folders = line.link_path;
   for (std::string folder : link.run_path) {
-    if (folder.starts_with("$ORIGIN")) folder.replace(0, std::string_view("$ORIGIN").size(), folder_of(link.output));
+    if (folder.starts_with("$ORIGIN"))
+      folder.replace(0, std::string_view("$ORIGIN").size(), folder_of(link.output));
     folders.push_back(folder);
   }
   append(folders, library_path_from_environment());
@@ -51,16 +56,19 @@ void drop_indirectly_defined(Link& link, const Files& libraries) {
       if (symbol.is_definition()) open.erase(symbol.name);
     }
   }
-  std::erase_if(link.unresolved, [&](const Unresolved& symbol) { return !symbol.hidden && !open.contains(symbol.name); });
+  std::erase_if(link.unresolved,
+                [&](const Unresolved& symbol) { return !symbol.hidden && !open.contains(symbol.name); });
 }
 
 }  // namespace
 
-void add_output_process(Link& link, const HostLink& host, const LinkerLine& line, const Words& library_path, Workspace& workspace) {
+void add_output_process(Link& link, const HostLink& host, const LinkerLine& line, const Words& library_path,
+                        Workspace& workspace) {
   link.run_path = line.run_path.empty() ? split(environment_variable("LD_RUN_PATH"), ':') : line.run_path;
   const Binary& output = predict_output(link, host, line, workspace.files);
-  Process process = load_process(output, library_path, workspace,
-                                 [&](const std::string& name) { return find_as_linker(name, link, line, workspace.files); });
+  Process process = load_process(output, library_path, workspace, [&](const std::string& name) {
+    return find_as_linker(name, link, line, workspace.files);
+  });
   if (link.leaves_symbols_to_loader) drop_indirectly_defined(link, process.libraries);
 
   Files suppliers = process.libraries;
@@ -74,7 +82,8 @@ void add_output_process(Link& link, const HostLink& host, const LinkerLine& line
     }
     // The linker only warns of a dependency that it cannot find, and then fails on the symbols.
     for (MissingLibrary& missing : process.missing) {
-      missing.stops_link |= link.output_kind == OutputKind::executable && contains(process.unread, missing.name) &&
+      missing.stops_link |= link.output_kind == OutputKind::executable &&
+                            contains(process.unread, missing.name) &&
                             contains(symbol.users, missing.needed_by);
     }
   }

@@ -34,10 +34,11 @@ void absorb_process(Link& link, const Process& process) {
     const std::string_view driver_symbols = gpu_driver_symbols(missing.name);
     const bool unread = contains(process.unread, missing.name);
     if (!driver_symbols.empty()) {
-      link.gaps.push_back({GapKind::remark, missing.needed_by->name(),
-                           fmt::format("needs {}, which comes with the GPU driver and is not on this machine; it loads "
-                                       "only where that driver is installed",
-                                       missing.name)});
+      link.gaps.push_back(
+          {GapKind::remark, missing.needed_by->name(),
+           fmt::format("needs {}, which comes with the GPU driver and is not on this machine; it loads "
+                       "only where that driver is installed",
+                       missing.name)});
       if (unread) excuse(link, driver_symbols);
       continue;
     }
@@ -50,7 +51,8 @@ void absorb_process(Link& link, const Process& process) {
   }
   if (!foreign.empty()) {
     link.gaps.push_back({GapKind::remark, link.output,
-                         fmt::format("is for {}, and its libraries ({}) are not on this machine", to_string(link.machine), listing(foreign))});
+                         fmt::format("is for {}, and its libraries ({}) are not on this machine",
+                                     to_string(link.machine), listing(foreign))});
   }
   if (link.output_kind == OutputKind::shared) excuse_host_program_symbols(link);
 }

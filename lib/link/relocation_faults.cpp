@@ -38,37 +38,44 @@ constexpr std::array kRestrictions{
 bool is_preemptible(const Symbol& symbol, const HostLink& link, const LinkerLine& line) {
   const SymbolState& state = link.state(symbol.name);
   if (symbol.binding == Binding::local || state.hidden || is_linker_defined(symbol.name, line)) return false;
-  return !state.defined_in_object() || (!line.binds_locally && (state.definition->other & 3) != STV_PROTECTED);
+  return !state.defined_in_object() ||
+         (!line.binds_locally && (state.definition->other & 3) != STV_PROTECTED);
 }
 
-bool is_forbidden(const Binary& object, const Relocation& relocation, const HostLink& link, const LinkerLine& line) {
-  const auto* restriction = std::ranges::find_if(
-      kRestrictions, [&](const Restriction& row) { return row.machine == object.machine && row.type == relocation.type; });
+bool is_forbidden(const Binary& object, const Relocation& relocation, const HostLink& link,
+                  const LinkerLine& line) {
+  const auto* restriction = std::ranges::find_if(kRestrictions, [&](const Restriction& row) {
+    return row.machine == object.machine && row.type == relocation.type;
+  });
   const uint64_t flags = object.sections[relocation.section].flags;
   if (restriction == kRestrictions.end() || (flags & SHF_ALLOC) == 0) return false;
   const Symbol& symbol = object.symbols[relocation.symbol];
   const bool is_constant = symbol.defined && symbol.section == 0 && !symbol.common;
   if (restriction->needs == Needs::fixed_address) return !is_constant;
   if (line.output_kind != OutputKind::shared) return false;
-  return restriction->needs == Needs::program || ((flags & SHF_WRITE) == 0 && is_preemptible(symbol, link, line));
+  return restriction->needs == Needs::program ||
+         ((flags & SHF_WRITE) == 0 && is_preemptible(symbol, link, line));
 }
 
 bool is_unresolved(const Symbol& symbol, const HostLink& link, const LinkerLine& line) {
   if (symbol.defined || symbol.binding != Binding::global) return false;
   const SymbolState& state = link.state(link.target_of(symbol));
-  return (state.file == nullptr || (state.hidden && !state.defined_in_object())) && !is_linker_defined(symbol.name, line);
+  return (state.file == nullptr || (state.hidden && !state.defined_in_object())) &&
+         !is_linker_defined(symbol.name, line);
 }
 
 }  // namespace
 
-std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const LinkerLine& line, const LiveSections& live) {
+std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const LinkerLine& line,
+                                                   const LiveSections& live) {
   std::vector<Unresolved> result;
   std::unordered_map<std::string_view, size_t> index;
   for (const Binary* object : link.objects) {
     const auto unresolved = [&](const Symbol& symbol) { return is_unresolved(symbol, link, line); };
     if (object->kind != FileKind::object || std::ranges::none_of(object->symbols, unresolved)) continue;
     std::set<const Symbol*> used;
-    for (const Relocation& relocation : live.relocations_of(*object)) used.insert(&object->symbols[relocation.symbol]);
+    for (const Relocation& relocation : live.relocations_of(*object))
+      used.insert(&object->symbols[relocation.symbol]);
     const bool has_code = !object->sections.empty() && !object->slim_lto;
     for (const Symbol& symbol : object->symbols) {
       if (!unresolved(symbol) || (has_code && !used.contains(&symbol))) continue;

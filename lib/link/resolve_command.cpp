@@ -21,13 +21,18 @@ namespace {
 InputFacts read_input_facts(const LinkSteps& steps, FileStore& store) {
   Files files;
   for (const Argument& argument : steps.link.arguments) {
-    if (argument.role != Role::input || (steps.device_link && argument.values.front() == steps.device_link->output())) continue;
+    if (argument.role != Role::input ||
+        (steps.device_link && argument.values.front() == steps.device_link->output()))
+      continue;
     files.push_back(&store.open_linker_input(argument.values.front()));
   }
   InputFacts facts{.machine = this_machine()};
-  const auto host = std::ranges::find_if(files, [](const Binary* file) { return file->machine != Machine::none && file->machine != Machine::cuda; });
+  const auto host = std::ranges::find_if(files, [](const Binary* file) {
+    return file->machine != Machine::none && file->machine != Machine::cuda;
+  });
   if (host != files.end()) facts.machine = (*host)->machine;
-  facts.foreign = facts.machine != this_machine() && !matches("*-linux-*", file_name(steps.link.driver.program));
+  facts.foreign =
+      facts.machine != this_machine() && !matches("*-linux-*", file_name(steps.link.driver.program));
   if (steps.link.driver.kind != DriverKind::gnu) facts.nvhpc_release = nvhpc_release(files);
   return facts;
 }
@@ -35,7 +40,8 @@ InputFacts read_input_facts(const LinkSteps& steps, FileStore& store) {
 /// Resolves one link command, stage by stage.
 class CommandResolver {
  public:
-  CommandResolver(const LinkSteps& steps, Workspace& workspace) : steps_(steps), workspace_(workspace), store_(workspace.files) {
+  CommandResolver(const LinkSteps& steps, Workspace& workspace)
+      : steps_(steps), workspace_(workspace), store_(workspace.files) {
     const InputFacts facts = read_input_facts(steps, store_);
     link_.output = steps.link.output();
     link_.machine = facts.machine;
@@ -43,7 +49,8 @@ class CommandResolver {
     link_.plan = plan_link(steps.link, facts, workspace.queries);
     link_.gaps = link_.plan.gaps;
     line_ = parse_linker_line(link_.plan.linker_words);
-    if (find_option(link_.plan.host_arguments, "-fuse-ld=lld -fuse-ld=mold") != nullptr) line_.order_matters = false;
+    if (find_option(link_.plan.host_arguments, "-fuse-ld=lld -fuse-ld=mold") != nullptr)
+      line_.order_matters = false;
     if (link_.plan.device_link_only) line_.output_kind = OutputKind::partial;
     link_.output_kind = line_.output_kind;
     link_.leaves_symbols_to_loader = line_.output_kind == OutputKind::shared && !line_.no_undefined;
@@ -54,8 +61,8 @@ class CommandResolver {
     locate();
     add_driver_objects();
     const bool gcc_offload = link_.plan.gcc_offload && link_.output_kind != OutputKind::partial;
-    const HostLink host =
-        resolve_host_symbols(link_.inputs, line_, store_, gcc_offload ? &offload_table_object(link_.machine, store_) : nullptr);
+    const HostLink host = resolve_host_symbols(
+        link_.inputs, line_, store_, gcc_offload ? &offload_table_object(link_.machine, store_) : nullptr);
     link_.objects = host.objects;
     if (!line_.allow_duplicates && !link_.plan.device_link_only) link_.duplicates = host.duplicates;
     if (link_.output_kind != OutputKind::partial) {
@@ -88,15 +95,20 @@ class CommandResolver {
     add_device_link(link_, device, nvlink_inputs(step->arguments, workspace_), *step, workspace_);
     if (step->by_nvhpc) return;
     if (!link_.device_links.empty()) device = link_.device_links.front();
-    registration_ = &device_link_object(device, steps_.device_link ? steps_.device_link->output() : "nvcc's device link", link_.machine, store_);
+    registration_ =
+        &device_link_object(device, steps_.device_link ? steps_.device_link->output() : "nvcc's device link",
+                            link_.machine, store_);
   }
 
   void locate() {
-    LocatedInputs located = locate_inputs(line_, link_.machine, store_, steps_.device_link ? registration_ : nullptr);
+    LocatedInputs located =
+        locate_inputs(line_, link_.machine, store_, steps_.device_link ? registration_ : nullptr);
     link_.inputs = std::move(located.files);
     for (const Input& input : link_.inputs) {
       for (const Binary* part : input.file->parts()) {
-        if (part->kind == FileKind::bitcode) link_.gaps.push_back({GapKind::unread_input, part->name(), "LLVM bitcode, whose symbols are not read"});
+        if (part->kind == FileKind::bitcode)
+          link_.gaps.push_back(
+              {GapKind::unread_input, part->name(), "LLVM bitcode, whose symbols are not read"});
       }
     }
     // nvlink passes over a library that it cannot find.
@@ -107,7 +119,9 @@ class CommandResolver {
   void add_missing(MissingInput missing) {
     const std::string name = missing.library.name;
     const std::string stem = name.starts_with("-l") ? name.substr(2) : name;
-    const bool folders_known = std::ranges::none_of(link_.plan.gaps, [](const Gap& gap) { return gap.kind >= GapKind::driver_libraries && gap.kind != GapKind::unread_input; });
+    const bool folders_known = std::ranges::none_of(link_.plan.gaps, [](const Gap& gap) {
+      return gap.kind >= GapKind::driver_libraries && gap.kind != GapKind::unread_input;
+    });
     if (folders_known) {
       link_.gaps.push_back({GapKind::missing_library, stem, ""});
       if (!contains(missing_names_, name)) link_.missing_libraries.push_back(std::move(missing.library));
@@ -117,18 +131,22 @@ class CommandResolver {
         if (is_library_of(row, stem)) link_.plan.assumed_runtimes.push_back(row.id);
       }
     } else {
-      link_.gaps.push_back({GapKind::missing_library, stem,
-                            fmt::format("{} was not found, but may lie in a folder that the driver adds", name)});
+      link_.gaps.push_back(
+          {GapKind::missing_library, stem,
+           fmt::format("{} was not found, but may lie in a folder that the driver adds", name)});
     }
   }
 
   void add_driver_objects() {
-    const auto first_of_user = std::ranges::find_if(link_.inputs, [](const Input& input) { return input.argument.has_value(); });
+    const auto first_of_user =
+        std::ranges::find_if(link_.inputs, [](const Input& input) { return input.argument.has_value(); });
     const InputMode mode{.group = first_of_user == link_.inputs.end() ? 0 : first_of_user->mode.group};
     std::vector<Input> added;
     if (!link_.plan.derived) added.push_back({.file = &assumed_start_up_object(link_, store_), .mode = mode});
-    if (registration_ != nullptr && !steps_.device_link) added.push_back({.file = registration_, .mode = mode});
-    if (nvhpc_links_device_code()) added.push_back({.file = &nvhpc_device_link_object(link_, store_), .mode = mode});
+    if (registration_ != nullptr && !steps_.device_link)
+      added.push_back({.file = registration_, .mode = mode});
+    if (nvhpc_links_device_code())
+      added.push_back({.file = &nvhpc_device_link_object(link_, store_), .mode = mode});
     link_.inputs.insert(first_of_user, added.begin(), added.end());
   }
 
@@ -143,28 +161,32 @@ class CommandResolver {
       return owner != nullptr && contains(link_.plan.assumed_runtimes, owner->id);
     });
     const bool optimises = find_option(link_.plan.host_arguments, "-fno-lto") == nullptr;
-    const auto may_vanish = [&](const Binary* user) { return optimises && user->section(".gnu.lto_.opts") != nullptr; };
+    const auto may_vanish = [&](const Binary* user) {
+      return optimises && user->section(".gnu.lto_.opts") != nullptr;
+    };
     Words doubtful;
     std::erase_if(link_.unresolved, [&](const Unresolved& symbol) {
       // Nothing but a library could define a runtime's symbols, and code that calls them is rarely dead.
-      const bool unsure = line_.allow_undefined || (std::ranges::all_of(symbol.users, may_vanish) && link_.runtime_of(symbol) == nullptr);
+      const bool unsure = line_.allow_undefined || (std::ranges::all_of(symbol.users, may_vanish) &&
+                                                    link_.runtime_of(symbol) == nullptr);
       if (unsure) doubtful.emplace_back(symbol.name);
       return unsure;
     });
     if (doubtful.empty()) return;
-    link_.gaps.push_back({GapKind::remark, link_.output,
-                          fmt::format("nothing defines {}, but {}", listing(doubtful),
-                                      line_.allow_undefined ? "the command tells the linker to go on"
-                                                            : "link-time optimisation may remove the calls")});
+    link_.gaps.push_back(
+        {GapKind::remark, link_.output,
+         fmt::format("nothing defines {}, but {}", listing(doubtful),
+                     line_.allow_undefined ? "the command tells the linker to go on"
+                                           : "link-time optimisation may remove the calls")});
   }
 
   /// The device link that the command lacks is judged too, so that its faults are reported at once.
   void find_unlinked_device_code(const HostLink& host) {
     const SymbolState& mark = host.state("__PGI_CUDA_LOC");
     if (!mark.defined_in_object() || mark.definition->common) {
-      std::ranges::copy_if(link_.objects, std::back_inserter(link_.unlinked_nvhpc_code), [](const Binary* object) {
-        return is_nvhpc_module(*object) && has_rdc_definitions(*object);
-      });
+      std::ranges::copy_if(
+          link_.objects, std::back_inserter(link_.unlinked_nvhpc_code),
+          [](const Binary* object) { return is_nvhpc_module(*object) && has_rdc_definitions(*object); });
     }
     const bool unregistered = std::ranges::any_of(link_.unresolved, [](const Unresolved& symbol) {
       return symbol.name.starts_with(kRegistrationPrefix) && symbol.users.front()->kind == FileKind::object;
@@ -174,21 +196,25 @@ class CommandResolver {
     for (const Input& input : link_.inputs) {
       if (!input.argument || input.file->is_linked()) continue;
       for (const Binary* part : input.file->parts()) {
-        if (!is_device_link_object(*part) && (part->member.empty() || !contains(offered, part))) offered.push_back(part);
+        if (!is_device_link_object(*part) && (part->member.empty() || !contains(offered, part)))
+          offered.push_back(part);
       }
     }
-    const DeviceLinker linker = link_.unlinked_nvhpc_code.empty() && !link_.plan.nvhpc ? DeviceLinker::nvlink : DeviceLinker::nvhpc;
+    const DeviceLinker linker =
+        link_.unlinked_nvhpc_code.empty() && !link_.plan.nvhpc ? DeviceLinker::nvlink : DeviceLinker::nvhpc;
     add_device_link(link_, {.linker = linker, .hypothetical = true}, offered, {}, workspace_);
   }
 
   void survey() {
-    SurveyFolders folders{.searched = linker_search_folders(line_, link_.machine),
-                          .static_only = find_option(link_.plan.host_arguments, "-static -static-pie") != nullptr};
+    SurveyFolders folders{
+        .searched = linker_search_folders(line_, link_.machine),
+        .static_only = find_option(link_.plan.host_arguments, "-static -static-pie") != nullptr};
     for (const Argument& argument : steps_.link.arguments) {
       if (argument.role == Role::library_folder) append(folders.nearby, argument.values);
     }
     for (const Input& input : link_.inputs) {
-      if (input.argument && !input.searched && input.file->kind != FileKind::object && !is_system_library(input.file->path)) {
+      if (input.argument && !input.searched && input.file->kind != FileKind::object &&
+          !is_system_library(input.file->path)) {
         add_unique(folders.nearby, folder_of(input.file->path));
       }
     }

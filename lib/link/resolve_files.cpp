@@ -12,14 +12,17 @@
 namespace accdoctor {
 namespace {
 
-/// NVHPC's objects leave no undefined symbol behind when their device link is missing; only the image is absent.
+/// NVHPC's objects leave no undefined symbol behind when their device link is missing; only the image is
+/// absent.
 bool lacks_nvhpc_device_link(const Binary& file) {
-  if (!is_nvhpc_module(file) || file.imports("__pgi_*_cuda_load_*_module") || !module_ids(file, kRegistrationPrefix, true).empty()) {
+  if (!is_nvhpc_module(file) || file.imports("__pgi_*_cuda_load_*_module") ||
+      !module_ids(file, kRegistrationPrefix, true).empty()) {
     return false;
   }
   const std::vector<Image> images = find_images(file);
   // From 18.4 a device-linked file imports its loader, so a final image without that is some nvcc object's.
-  const bool loader_expected = identify_producer(file).version >= Version{18, 4} && file.imports("__pgi_uacc_*");
+  const bool loader_expected =
+      identify_producer(file).version >= Version{18, 4} && file.imports("__pgi_uacc_*");
   return (loader_expected || !has_final_image(file, images)) && has_rdc_definitions(file);
 }
 
@@ -29,8 +32,8 @@ Machine machine_of(const Files& files) {
     if (file->machine == Machine::none || file->machine == Machine::cuda) continue;
     if (first == nullptr) first = file;
     if (file->machine != first->machine) {
-      throw InputError(file->path, "built for " + std::string(to_string(file->machine)) + ", but " + first->path + " is for " +
-                                       std::string(to_string(first->machine)));
+      throw InputError(file->path, "built for " + std::string(to_string(file->machine)) + ", but " +
+                                       first->path + " is for " + std::string(to_string(first->machine)));
     }
   }
   return first == nullptr ? Machine::none : first->machine;
@@ -63,10 +66,12 @@ Link resolve_loose_files(const Files& files, Workspace& workspace) {
   Link link{.subject = Subject::loose_files, .output = files.front()->path, .machine = machine_of(files)};
   link.gaps.push_back({GapKind::unknown_libraries, "", ""});
   // Without a main program nothing would be extracted from an archive, and any member may be needed later.
-  const bool has_main = std::ranges::any_of(files, [](const Binary* file) { return file->defines("main") || file->defines("MAIN_"); });
+  const bool has_main = std::ranges::any_of(
+      files, [](const Binary* file) { return file->defines("main") || file->defines("MAIN_"); });
   Files offered;
   for (const Binary* file : files) {
-    link.inputs.push_back({.file = file, .argument = link.inputs.size(), .mode = {.whole_archive = !has_main}});
+    link.inputs.push_back(
+        {.file = file, .argument = link.inputs.size(), .mode = {.whole_archive = !has_main}});
     if (!file->is_linked()) append(offered, file->parts());
   }
   const LinkerLine line{.order_matters = false};
@@ -76,13 +81,15 @@ Link resolve_loose_files(const Files& files, Workspace& workspace) {
   link.unresolved = find_unresolved_in_objects(host, line, LiveSections(host, line));
   // Members of archives may well be alternatives, of which a link takes one.
   const auto is_member = [](const Binary* file) { return !file->member.empty(); };
-  std::ranges::copy_if(host.duplicates, std::back_inserter(link.duplicates),
-                       [&](const Duplicate& duplicate) { return has_main || std::ranges::none_of(duplicate.definers, is_member); });
+  std::ranges::copy_if(host.duplicates, std::back_inserter(link.duplicates), [&](const Duplicate& duplicate) {
+    return has_main || std::ranges::none_of(duplicate.definers, is_member);
+  });
 
   add_device_link(link, {.linker = DeviceLinker::unknown}, offered, {}, workspace);
   for (DeviceLink& device : link.device_links) add_definitions_out_of_reach(device, link);
   for (const Binary* file : offered) {
-    if (file->kind == FileKind::bitcode) link.gaps.push_back({GapKind::unread_input, file->name(), "LLVM bitcode, whose symbols are not read"});
+    if (file->kind == FileKind::bitcode)
+      link.gaps.push_back({GapKind::unread_input, file->name(), "LLVM bitcode, whose symbols are not read"});
   }
   return link;
 }

@@ -21,7 +21,8 @@ struct Folder {
 };
 
 /// Nearest first, and each once.
-std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& given, const Workspace& workspace) {
+std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& given,
+                                      const Workspace& workspace) {
   Words system = cuda_library_folders();
   append(system, gcc_library_folders(link.machine));
   append(system, system_library_folders(link.machine));
@@ -82,7 +83,8 @@ class ProviderSearch {
     }
     for (const Binary* file : files) {
       for (const Symbol& symbol : file->symbols) {
-        const auto name = symbol.is_definition() && !symbol.old_version ? wanted_.find(symbol.name) : wanted_.end();
+        const auto name =
+            symbol.is_definition() && !symbol.old_version ? wanted_.find(symbol.name) : wanted_.end();
         if (name != wanted_.end()) add_unique(link_.providers[*name], provider);
       }
     }
@@ -91,7 +93,8 @@ class ProviderSearch {
   /// Whether anything is left that a library of the system might define.
   [[nodiscard]] bool has_open_symbols() const {
     return std::ranges::any_of(wanted_, [&](std::string_view name) {
-      return !link_.providers.contains(name) && runtime_of(name, false) == nullptr && !matches(kNvhpcDeviceLinkSymbols, name);
+      return !link_.providers.contains(name) && runtime_of(name, false) == nullptr &&
+             !matches(kNvhpcDeviceLinkSymbols, name);
     });
   }
 
@@ -106,7 +109,8 @@ Words linkable_files(const std::string& folder, bool static_only) {
   Words files = static_only ? Words{} : list_folder(folder, "lib*.so");
   for (const std::string& archive : list_folder(folder, "lib*.a")) {
     const bool is_part_of_script = matches("m-2.* c_nonshared", library_stem(archive));
-    if (!is_part_of_script && (static_only || !is_file(archive.substr(0, archive.size() - 1) + "so"))) files.push_back(archive);
+    if (!is_part_of_script && (static_only || !is_file(archive.substr(0, archive.size() - 1) + "so")))
+      files.push_back(archive);
   }
   return files;
 }
@@ -125,16 +129,19 @@ void find_providers(Link& link, const std::vector<Folder>& folders, bool static_
     }
   }
   // The system has hundreds of libraries, so they are read only when the likely ones leave something open.
-  if (search.has_open_symbols()) std::ranges::for_each(rest, [&](const Provider& provider) { search.consider(provider); });
+  if (search.has_open_symbols())
+    std::ranges::for_each(rest, [&](const Provider& provider) { search.consider(provider); });
   // A dependency of a dependency may be installed without the name that -l needs.
   if (!search.has_open_symbols()) return;
   for (const Binary* library : link.libraries) search.consider({library->path, true, true});
 }
 
-void find_elsewhere(MissingLibrary& missing, const std::vector<Folder>& folders, const Link& link, bool static_only, FileStore& store) {
+void find_elsewhere(MissingLibrary& missing, const std::vector<Folder>& folders, const Link& link,
+                    bool static_only, FileStore& store) {
   const bool by_loader = missing.needed_by != nullptr;
   if (!missing.found_at.empty() || (by_loader && !missing.rejected.empty())) return;
-  const Words names = missing.name.starts_with("-l") ? library_file_names(missing.name.substr(2), static_only) : Words{file_name(missing.name)};
+  const Words names = missing.name.starts_with("-l") ? library_file_names(missing.name.substr(2), static_only)
+                                                     : Words{file_name(missing.name)};
   for (const Folder& folder : folders) {
     if (by_loader && file_name(folder.path) == "stubs") continue;
     for (const std::string& name : names) {
@@ -151,13 +158,17 @@ void find_elsewhere(MissingLibrary& missing, const std::vector<Folder>& folders,
 void survey_machine(Link& link, const SurveyFolders& folders, Workspace& workspace) {
   for (const Binary* library : link.libraries) {
     const std::string object = in_folder(folder_of(library->path), "acc_init_link_cuda.o");
-    if (is_library_of(runtime(RuntimeId::nvhpc_openacc), library->path) && is_file(object)) link.start_up_object = object;
+    if (is_library_of(runtime(RuntimeId::nvhpc_openacc), library->path) && is_file(object))
+      link.start_up_object = object;
   }
   if (link.unresolved.empty() && link.missing_libraries.empty()) return;
   const std::vector<Folder> all = folders_to_survey(link, folders, workspace);
-  for (MissingLibrary& missing : link.missing_libraries) find_elsewhere(missing, all, link, folders.static_only, workspace.files);
-  const bool would_be_reported = std::ranges::find(link.gaps, GapKind::missing_library, &Gap::kind) == link.gaps.end();
-  if (!link.unresolved.empty() && would_be_reported) find_providers(link, all, folders.static_only, workspace.files);
+  for (MissingLibrary& missing : link.missing_libraries)
+    find_elsewhere(missing, all, link, folders.static_only, workspace.files);
+  const bool would_be_reported =
+      std::ranges::find(link.gaps, GapKind::missing_library, &Gap::kind) == link.gaps.end();
+  if (!link.unresolved.empty() && would_be_reported)
+    find_providers(link, all, folders.static_only, workspace.files);
 }
 
 }  // namespace accdoctor

@@ -12,7 +12,8 @@ struct SurveyFolders {
   bool static_only = false;
 };
 
-/// Looks on this machine for the missing libraries of `link`, and for libraries that define its unresolved symbols.
+/// Looks on this machine for the missing libraries of `link`, and for libraries that define its unresolved
+/// symbols.
 void survey_machine(Link& link, const SurveyFolders& folders, Workspace& workspace);
 
 }  // namespace accdoctor

@@ -58,7 +58,8 @@ Relation relate(const SymbolName& wanted, const SymbolName& defined) {
   }
   if (wants_cxx && wanted.base == defined.symbol) return Relation::caller_lacks_extern_c;
   if (defines_cxx && defined.base == wanted.symbol) return Relation::definition_lacks_extern_c;
-  return fold_fortran(wanted.base) == fold_fortran(defined.base) ? Relation::fortran_convention : Relation::unrelated;
+  return fold_fortran(wanted.base) == fold_fortran(defined.base) ? Relation::fortran_convention
+                                                                 : Relation::unrelated;
 }
 
 Words relation_keys(const SymbolName& name) {

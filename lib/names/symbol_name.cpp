@@ -19,7 +19,9 @@ std::string adopt(char* text) {
   return text == nullptr ? "" : text;
 }
 
-bool is_cxx(std::string_view symbol) { return symbol.starts_with("_Z") && symbol.size() <= kLongestDemangled; }
+bool is_cxx(std::string_view symbol) {
+  return symbol.starts_with("_Z") && symbol.size() <= kLongestDemangled;
+}
 
 std::optional<SymbolName> parse_cxx(const std::string& symbol) {
   llvm::ItaniumPartialDemangler tree;
@@ -42,7 +44,8 @@ std::optional<SymbolName> parse_cxx(const std::string& symbol) {
   return name;
 }
 
-SymbolName in_module(llvm::StringRef symbol, Mangling mangling, llvm::StringRef module, llvm::StringRef base) {
+SymbolName in_module(llvm::StringRef symbol, Mangling mangling, llvm::StringRef module,
+                     llvm::StringRef base) {
   return {.symbol = symbol.str(), .mangling = mangling, .scope = module.str(), .base = base.str()};
 }
 
@@ -60,12 +63,14 @@ std::optional<SymbolName> parse_module_name(llvm::StringRef symbol, const Words&
   if (!symbol.ends_with("_")) return std::nullopt;
   llvm::StringRef longest;
   for (const std::string& module : nvfortran_modules) {
-    if (module.size() > longest.size() && symbol.size() > module.size() + 2 && symbol.starts_with(module + "_")) {
+    if (module.size() > longest.size() && symbol.size() > module.size() + 2 &&
+        symbol.starts_with(module + "_")) {
       longest = module;
     }
   }
   if (!longest.empty()) {
-    return in_module(symbol, Mangling::nvfortran_module, longest, symbol.drop_front(longest.size() + 1).drop_back());
+    return in_module(symbol, Mangling::nvfortran_module, longest,
+                     symbol.drop_front(longest.size() + 1).drop_back());
   }
   if (matches("[a-z]*_mp_[a-z]*_", symbol)) {
     const auto [module, base] = symbol.drop_back().split("_mp_");

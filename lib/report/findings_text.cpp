@@ -39,7 +39,9 @@ class Writer {
   }
 
  private:
-  void line(const std::string& text, size_t indent) { out_ += std::string(indent, ' ') + printable(text) + "\n"; }
+  void line(const std::string& text, size_t indent) {
+    out_ += std::string(indent, ' ') + printable(text) + "\n";
+  }
 
   /// Prose is wrapped. Commands and snippets never are, so that they can be pasted.
   void paragraph(const std::string& text, size_t column, size_t indent) {
@@ -61,7 +63,8 @@ class Writer {
 
   void write_finding(const Finding& finding) {
     out_ += fmt::format("{} {} {} [{}]\n", styled(finding.files.front() + ":", kBold, style_),
-                        styled(std::string(to_string(finding.severity)) + ":", kSeverityColours.at(static_cast<size_t>(finding.severity)), style_),
+                        styled(std::string(to_string(finding.severity)) + ":",
+                               kSeverityColours.at(static_cast<size_t>(finding.severity)), style_),
                         styled(finding.message, kBold, style_), finding.rule);
     Words sentences = finding.details;
     if (finding.fails_at != Stage::none) sentences.push_back(consequence(finding.fails_at));
@@ -75,22 +78,27 @@ class Writer {
   }
 
   void write_symbols(const std::vector<FindingSymbol>& symbols) {
-    const size_t shown = style_.verbose || symbols.size() <= kSymbolsShown + 1 ? symbols.size() : kSymbolsShown;
+    const size_t shown =
+        style_.verbose || symbols.size() <= kSymbolsShown + 1 ? symbols.size() : kSymbolsShown;
     for (size_t i = 0; i < shown; ++i) {
       const std::vector<Place>& places = symbols[i].referenced_by;
       std::string text = with_demangled(symbols[i].name);
       if (!places.empty()) text += ", used by " + describe(places.front());
-      if (places.size() > 1 && !style_.verbose) text += fmt::format(" and in {}", counted(places.size() - 1, "more place"));
+      if (places.size() > 1 && !style_.verbose)
+        text += fmt::format(" and in {}", counted(places.size() - 1, "more place"));
       line(text, 4);
       for (size_t j = 1; style_.verbose && j < places.size(); ++j) line("and by " + describe(places[j]), 6);
     }
-    if (shown < symbols.size()) line(fmt::format("and {} more (--verbose lists them)", symbols.size() - shown), 4);
+    if (shown < symbols.size())
+      line(fmt::format("and {} more (--verbose lists them)", symbols.size() - shown), 4);
   }
 
   void write_fix(const Fix& fix, const std::string& label) {
     const size_t indent = label.size() + 3;
     out_ += "  " + styled(label, kGreen, style_) + " ";
-    paragraph(fix.description + (fix.confidence == Confidence::documented && fix.edit ? " (from built-in knowledge)" : ""), indent, indent);
+    paragraph(fix.description +
+                  (fix.confidence == Confidence::documented && fix.edit ? " (from built-in knowledge)" : ""),
+              indent, indent);
     for (const std::string& code : split(fix.snippet, '\n')) line(code, indent + 2);
   }
 
@@ -102,7 +110,10 @@ class Writer {
       }
     }
     if (commands.empty()) return;
-    out_ += styled(report.link_commands.empty() ? "Once the other faults are repaired, link with:" : "Link with:", kGreen, style_) + "\n";
+    out_ +=
+        styled(report.link_commands.empty() ? "Once the other faults are repaired, link with:" : "Link with:",
+               kGreen, style_) +
+        "\n";
     for (const Words& command : commands) line(shell_join(command), 2);
     out_ += '\n';
   }
@@ -116,7 +127,8 @@ class Writer {
     if (report.findings.empty() || report.findings.front().severity == Severity::note) {
       out_ += report.complete ? "No fault found.\n" : "No fault found in what could be checked.\n";
     } else {
-      out_ += fmt::format("{}. More: accdoctor explain {}\n", join(counts, ", "), report.findings.front().rule);
+      out_ +=
+          fmt::format("{}. More: accdoctor explain {}\n", join(counts, ", "), report.findings.front().rule);
     }
   }
 

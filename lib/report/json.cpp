@@ -13,11 +13,15 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kSchema = 1;
 
-std::string finish(const Json& document) { return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+std::string finish(const Json& document) {
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
-const char* name_of(Binding binding) { return std::array{"local", "global", "weak"}.at(static_cast<size_t>(binding)); }
+const char* name_of(Binding binding) {
+  return std::array{"local", "global", "weak"}.at(static_cast<size_t>(binding));
+}
 
 template <class Range, class Convert>
 Json array_of(const Range& items, const Convert& convert) {
@@ -60,13 +64,18 @@ Json finding_json(const Finding& finding) {
 }
 
 Json host_symbol_json(const HostSymbolFacts& facts) {
-  Json entry{{"name", facts.symbol.name}, {"defined", facts.symbol.defined}, {"binding", name_of(facts.symbol.binding)}};
+  Json entry{{"name", facts.symbol.name},
+             {"defined", facts.symbol.defined},
+             {"binding", name_of(facts.symbol.binding)}};
   if (!facts.member.empty()) entry["member"] = facts.member;
   return entry;
 }
 
 Json device_symbol_json(const DeviceSymbol& symbol) {
-  return {{"name", symbol.name}, {"kind", to_string(symbol.kind)}, {"defined", symbol.defined}, {"binding", name_of(symbol.binding)}};
+  return {{"name", symbol.name},
+          {"kind", to_string(symbol.kind)},
+          {"defined", symbol.defined},
+          {"binding", name_of(symbol.binding)}};
 }
 
 Json file_json(const Inspection& facts) {
@@ -109,10 +118,13 @@ std::string to_json(const Report& report) {
                  {"link_commands", report.link_commands}});
 }
 
-std::string to_json(const std::vector<Inspection>& files) { return finish({{"schema", kSchema}, {"files", array_of(files, file_json)}}); }
+std::string to_json(const std::vector<Inspection>& files) {
+  return finish({{"schema", kSchema}, {"files", array_of(files, file_json)}});
+}
 
 std::string to_json(const InputError& error) {
-  return finish({{"schema", kSchema}, {"error", {{"message", error.what()}, {"file", text_or_null(error.file())}}}});
+  return finish(
+      {{"schema", kSchema}, {"error", {{"message", error.what()}, {"file", text_or_null(error.file())}}}});
 }
 
 }  // namespace accdoctor

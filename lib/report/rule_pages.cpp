@@ -16,13 +16,15 @@ constexpr std::array kPages{
 
 }  // namespace
 
-std::string_view RulePage::summary() const { return llvm::StringRef(text).split("\n\n").second.split("\n\n").first; }
+std::string_view RulePage::summary() const {
+  return llvm::StringRef(text).split("\n\n").second.split("\n\n").first;
+}
 
 std::span<const RulePage> rule_pages() { return kPages; }
 
 const RulePage& rule_page(const std::string& rule) {
-  const RulePage& nearest =
-      *std::ranges::min_element(kPages, {}, [&](const RulePage& page) { return llvm::StringRef(page.rule).edit_distance(rule); });
+  const RulePage& nearest = *std::ranges::min_element(
+      kPages, {}, [&](const RulePage& page) { return llvm::StringRef(page.rule).edit_distance(rule); });
   if (nearest.rule == rule) return nearest;
   throw InputError("", "there is no rule " + rule + "; the nearest is " + std::string(nearest.rule));
 }

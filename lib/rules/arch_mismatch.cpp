@@ -19,9 +19,11 @@ std::optional<Fix> link_for_common_arch(const Diagnosis& diagnosis, const Device
   if (archs.empty() || !diagnosis.link.command || diagnosis.syntax() != DriverKind::nvcc) return std::nullopt;
   LinkEdit edit{.flags = arch_options(archs)};
   for (const Argument& argument : diagnosis.link.command->arguments) {
-    if (argument.index && matches("-arch -code -gencode", argument.name)) edit.removed.push_back(*argument.index);
+    if (argument.index && matches("-arch -code -gencode", argument.name))
+      edit.removed.push_back(*argument.index);
   }
-  return Fix{.description = fmt::format("link for what all the objects hold: {}", shell_join(edit.flags)), .edit = edit};
+  return Fix{.description = fmt::format("link for what all the objects hold: {}", shell_join(edit.flags)),
+             .edit = edit};
 }
 
 void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
@@ -39,25 +41,33 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
   finding.files.clear();
   add_files(finding, skipped);
   add_files(finding, users_of(symbols));
-  finding.message = fmt::format("is built for {}, but the device link is for {}", built_for(*skipped.front()), listing(targets));
-  finding.details.push_back(fmt::format("nvlink only warns, and leaves out the device code of {}.", listing(names_of(skipped))));
+  finding.message = fmt::format("is built for {}, but the device link is for {}", built_for(*skipped.front()),
+                                listing(targets));
+  finding.details.push_back(
+      fmt::format("nvlink only warns, and leaves out the device code of {}.", listing(names_of(skipped))));
   if (symbols.empty()) {
     finding.severity = Severity::note;
-    finding.details.emplace_back("The GPU driver can still link that code at load time, on a GPU that it was built for.");
+    finding.details.emplace_back(
+        "The GPU driver can still link that code at load time, on a GPU that it was built for.");
   }
-  finding.fixes.push_back({.kind = FixKind::compile, .description = fmt::format("compile {} for {}", listing(names_of(skipped)), listing(targets))});
+  finding.fixes.push_back(
+      {.kind = FixKind::compile,
+       .description = fmt::format("compile {} for {}", listing(names_of(skipped)), listing(targets))});
   if (std::optional<Fix> fix = link_for_common_arch(diagnosis, device)) finding.fixes.push_back(*fix);
   diagnosis.findings.push_back(std::move(finding));
 }
 
 void report_nothing_in_common(Diagnosis& diagnosis, const DeviceLink& device) {
-  Finding finding{.message = "has no GPU architecture in common with the rest of the device code", .files = names_of(device.modules)};
+  Finding finding{.message = "has no GPU architecture in common with the rest of the device code",
+                  .files = names_of(device.modules)};
   Words kinds;
   for (const Binary* module : device.modules) {
-    if (!contains(kinds, built_for(*module))) finding.details.push_back(fmt::format("{} is built for {}.", module->name(), built_for(*module)));
+    if (!contains(kinds, built_for(*module)))
+      finding.details.push_back(fmt::format("{} is built for {}.", module->name(), built_for(*module)));
     add_unique(kinds, built_for(*module));
   }
-  finding.fixes.push_back({.kind = FixKind::compile, .description = "compile all of them for the same architecture"});
+  finding.fixes.push_back(
+      {.kind = FixKind::compile, .description = "compile all of them for the same architecture"});
   diagnosis.findings.push_back(std::move(finding));
 }
 

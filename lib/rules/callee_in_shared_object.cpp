@@ -10,11 +10,15 @@ void callee_in_shared_object(Diagnosis& diagnosis) {
   const auto definer = [](const DeviceSymbolInLink& symbol) { return symbol.definer(Reach::shared_object); };
   for (const auto& [file, symbols] : take_groups(diagnosis.device, definer)) {
     Finding finding = Diagnosis::about(symbols);
-    finding.message = fmt::format("uses {} on the device, but that is inside the shared object {}", symbol_listing(finding), file->name());
-    finding.details.emplace_back("The device linker does not read shared objects, so device code can never reach into one.");
+    finding.message = fmt::format("uses {} on the device, but that is inside the shared object {}",
+                                  symbol_listing(finding), file->name());
+    finding.details.emplace_back(
+        "The device linker does not read shared objects, so device code can never reach into one.");
     add_files(finding, {file});
-    finding.fixes.push_back({.description = "put the code that defines it, compiled as relocatable device code, into a static library, and link that"});
-    finding.fixes.push_back({.kind = FixKind::source, .description = "define it in a header, as an inline device function"});
+    finding.fixes.push_back({.description = "put the code that defines it, compiled as relocatable device "
+                                            "code, into a static library, and link that"});
+    finding.fixes.push_back(
+        {.kind = FixKind::source, .description = "define it in a header, as an inline device function"});
     diagnosis.findings.push_back(std::move(finding));
   }
 }

@@ -10,12 +10,17 @@ void callee_not_rdc(Diagnosis& diagnosis) {
   const auto definer = [](const DeviceSymbolInLink& symbol) { return symbol.definer(Reach::not_rdc); };
   for (const auto& [file, symbols] : take_groups(diagnosis.device, definer)) {
     Finding finding = Diagnosis::about(symbols);
-    finding.message = fmt::format("uses {} on the device, but {} was compiled without relocatable device code", symbol_listing(finding), file->name());
-    finding.details.emplace_back("Such a file keeps its device code to itself. What nm shows under that name is only a host stub.");
+    finding.message =
+        fmt::format("uses {} on the device, but {} was compiled without relocatable device code",
+                    symbol_listing(finding), file->name());
+    finding.details.emplace_back(
+        "Such a file keeps its device code to itself. What nm shows under that name is only a host stub.");
     add_files(finding, {file});
     const bool by_nvhpc = identify_producer(*file).family == Family::nvhpc;
-    finding.fixes.push_back({.kind = FixKind::compile,
-                             .description = fmt::format("compile {} again {}", file->name(), by_nvhpc ? "without nordc" : "with nvcc -dc in place of -c")});
+    finding.fixes.push_back(
+        {.kind = FixKind::compile,
+         .description = fmt::format("compile {} again {}", file->name(),
+                                    by_nvhpc ? "without nordc" : "with nvcc -dc in place of -c")});
     diagnosis.findings.push_back(std::move(finding));
   }
 }

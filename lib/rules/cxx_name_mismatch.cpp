@@ -8,8 +8,9 @@ namespace {
 
 /// A mangled name has no return type, so the declaration leaves it open.
 std::string extern_c_declaration(const SymbolName& name) {
-  return name.parameters.empty() ? fmt::format("extern \"C\" /* type */ {};", name.base)
-                                 : fmt::format("extern \"C\" /* return type */ {}{};", name.base, name.parameters);
+  return name.parameters.empty()
+             ? fmt::format("extern \"C\" /* type */ {};", name.base)
+             : fmt::format("extern \"C\" /* return type */ {}{};", name.base, name.parameters);
 }
 
 void describe(NameMismatch& mismatch) {
@@ -23,14 +24,17 @@ void describe(NameMismatch& mismatch) {
   std::string why;
   switch (mismatch.relation) {
     case Relation::caller_lacks_extern_c:
-      finding.message = fmt::format("calls {} by its C++ name, but {} defines it with C linkage", wanted, definer);
-      why = fmt::format("The caller asks for {}; the definition is called {}.", pair.wanted.symbol, defined.symbol);
+      finding.message =
+          fmt::format("calls {} by its C++ name, but {} defines it with C linkage", wanted, definer);
+      why = fmt::format("The caller asks for {}; the definition is called {}.", pair.wanted.symbol,
+                        defined.symbol);
       fix.description = fmt::format("declare it extern \"C\" in the source of {}", user);
       fix.snippet = extern_c_declaration(pair.wanted);
       break;
     case Relation::definition_lacks_extern_c:
       finding.message = fmt::format("calls {} by its C name, but {} defines it as C++", wanted, definer);
-      why = fmt::format("The definition is called {}, which is {}.", defined.symbol, demangle(defined.symbol));
+      why =
+          fmt::format("The definition is called {}, which is {}.", defined.symbol, demangle(defined.symbol));
       fix.description = fmt::format("define it as extern \"C\" in the source of {}", definer);
       fix.snippet = extern_c_declaration(defined);
       break;
@@ -38,14 +42,18 @@ void describe(NameMismatch& mismatch) {
       const int abi = uses_cxx11_abi(defined.symbol) ? 1 : 0;
       finding.message = fmt::format("was built for another std::string ABI than {}", definer);
       why = fmt::format("It asks for {}; the definition is {}.", pair.wanted.symbol, defined.symbol);
-      fix = {.kind = FixKind::compile, .description = fmt::format("compile {} with -D_GLIBCXX_USE_CXX11_ABI={}", user, abi)};
+      fix = {.kind = FixKind::compile,
+             .description = fmt::format("compile {} with -D_GLIBCXX_USE_CXX11_ABI={}", user, abi)};
       break;
     }
     default:
       finding.message = fmt::format("calls {}, but {} defines {}", wanted, definer, demangle(defined.symbol));
-      why = mismatch.relation == Relation::scope ? "The two are in different namespaces."
-                                                 : "The parameters, qualifiers and template arguments are part of a C++ name.";
-      fix.description = "make the declaration agree with the definition, and compile both files again; or link the file that defines this one";
+      why = mismatch.relation == Relation::scope
+                ? "The two are in different namespaces."
+                : "The parameters, qualifiers and template arguments are part of a C++ name.";
+      fix.description =
+          "make the declaration agree with the definition, and compile both files again; or link the file "
+          "that defines this one";
       break;
   }
   finding.details.insert(finding.details.begin(), why);
@@ -56,7 +64,8 @@ void describe(NameMismatch& mismatch) {
 
 void cxx_name_mismatch(Diagnosis& diagnosis) {
   using enum Relation;
-  for (NameMismatch& mismatch : take_name_mismatches(diagnosis, {caller_lacks_extern_c, definition_lacks_extern_c, string_abi, signature, scope})) {
+  for (NameMismatch& mismatch : take_name_mismatches(
+           diagnosis, {caller_lacks_extern_c, definition_lacks_extern_c, string_abi, signature, scope})) {
     describe(mismatch);
     diagnosis.findings.push_back(std::move(mismatch.finding));
   }

@@ -12,7 +12,8 @@ Words nvfortran_modules_in(const Binary& file) {
   constexpr uint64_t kLargestStub = 16;
   Words modules;
   for (const Symbol& symbol : file.symbols) {
-    if (symbol.is_definition() && !symbol.is_data() && symbol.size <= kLargestStub && matches("[a-z]*_", symbol.name)) {
+    if (symbol.is_definition() && !symbol.is_data() && symbol.size <= kLargestStub &&
+        matches("[a-z]*_", symbol.name)) {
       modules.emplace_back(symbol.name.substr(0, symbol.name.size() - 1));
     }
   }
@@ -25,8 +26,9 @@ Definitions::Definitions(const Link& link) {
   Files all = link.loaded();
   for (const Input& input : link.inputs) append(all, input.file->parts());
   std::set<const Binary*> seen;
-  std::ranges::copy_if(all, std::back_inserter(files_),
-                       [&](const Binary* file) { return file->machine != Machine::cuda && seen.insert(file).second; });
+  std::ranges::copy_if(all, std::back_inserter(files_), [&](const Binary* file) {
+    return file->machine != Machine::cuda && seen.insert(file).second;
+  });
   const auto system = std::ranges::stable_partition(files_, [](const Binary* file) {
     return !is_system_library(file->path) && !matches("*/*crt*.o", file->path);
   });
@@ -40,8 +42,9 @@ void Definitions::add_file(const Binary& file) {
     if (symbol.is_reference()) references_.insert(symbol.name);
     if (!symbol.is_definition() || symbol.old_version) continue;
     const SymbolName name = parse_symbol_name(symbol.name, modules);
-    if (name.mangling == Mangling::cxx && (name.base.starts_with('~') || name.scope == name.base ||
-                                           name.scope.ends_with("::" + name.base) || symbol.name.starts_with("_ZNK"))) {
+    if (name.mangling == Mangling::cxx &&
+        (name.base.starts_with('~') || name.scope == name.base || name.scope.ends_with("::" + name.base) ||
+         symbol.name.starts_with("_ZNK"))) {
       classes_.insert(name.scope);
     }
     for (const std::string& key : relation_keys(name)) by_key_[key].push_back(definitions_.size());
@@ -67,14 +70,18 @@ std::vector<const Definition*> Definitions::nearest_to(const SymbolName& wanted)
   constexpr size_t kMost = 3;
   std::vector<const Definition*> nearest;
   const auto add = [&](const Definition& definition) {
-    const auto is_same = [&](const Definition* known) { return known->name.symbol == definition.name.symbol; };
-    if (nearest.size() < kMost && definition.name.symbol != wanted.symbol && std::ranges::none_of(nearest, is_same)) {
+    const auto is_same = [&](const Definition* known) {
+      return known->name.symbol == definition.name.symbol;
+    };
+    if (nearest.size() < kMost && definition.name.symbol != wanted.symbol &&
+        std::ranges::none_of(nearest, is_same)) {
       nearest.push_back(&definition);
     }
   };
   for (const Match& match : related_to(wanted)) add(*match.definition);
   for (const Definition& definition : definitions_) {
-    const bool same_scope = definition.name.scope == wanted.scope || (wanted.in_module() && definition.name.in_module());
+    const bool same_scope =
+        definition.name.scope == wanted.scope || (wanted.in_module() && definition.name.in_module());
     if (same_scope && is_near_spelling(wanted.base, definition.name.base)) add(definition);
   }
   return nearest;

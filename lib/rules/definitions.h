@@ -27,7 +27,9 @@ class Definitions {
   explicit Definitions(const Link& link);
 
   /// Takes apart a name with what the files tell of nvfortran's modules.
-  [[nodiscard]] SymbolName parse(std::string_view symbol) const { return parse_symbol_name(symbol, nvfortran_modules_); }
+  [[nodiscard]] SymbolName parse(std::string_view symbol) const {
+    return parse_symbol_name(symbol, nvfortran_modules_);
+  }
   /// Closest relation first.
   [[nodiscard]] std::vector<Match> related_to(const SymbolName& wanted) const;
   /// Up to three definitions that differ by convention or by a slip of the keyboard.

@@ -14,7 +14,8 @@ Files distinct_users(const Symptoms& symptoms, const UsersOf& users_of_one) {
   Files files;
   std::unordered_set<const Binary*> seen;
   for (const auto& symptom : symptoms) {
-    std::ranges::copy_if(users_of_one(symptom), std::back_inserter(files), [&](const Binary* file) { return seen.insert(file).second; });
+    std::ranges::copy_if(users_of_one(symptom), std::back_inserter(files),
+                         [&](const Binary* file) { return seen.insert(file).second; });
   }
   return files;
 }
@@ -28,11 +29,13 @@ const Binary* DeviceSymbolInLink::definer(Reach reach) const {
   return found == link->definitions.end() ? nullptr : found->file;
 }
 
-Diagnosis::Diagnosis(const Link& resolved) : link(resolved), unlinked_nvhpc_code(resolved.unlinked_nvhpc_code) {
+Diagnosis::Diagnosis(const Link& resolved)
+    : link(resolved), unlinked_nvhpc_code(resolved.unlinked_nvhpc_code) {
   for (const Unresolved& symbol : link.unresolved) host.push_back(&symbol);
   for (const Duplicate& duplicate : link.duplicates) duplicates.push_back(&duplicate);
   for (const DeviceLink& device_link : link.device_links) {
-    for (const DeviceReference& reference : device_link.undefined) device.push_back({&device_link, &reference});
+    for (const DeviceReference& reference : device_link.undefined)
+      device.push_back({&device_link, &reference});
   }
 }
 
@@ -47,7 +50,8 @@ bool Diagnosis::sees_everything() const {
 std::string Diagnosis::spelling_of(const Input& input) const {
   if (!link.command || !input.argument) return input.file->path;
   const Argument& argument = link.command->arguments.at(*input.argument);
-  return argument.role == Role::library && argument.values.size() == 1 ? "-l" + argument.values.front() : input.file->path;
+  return argument.role == Role::library && argument.values.size() == 1 ? "-l" + argument.values.front()
+                                                                       : input.file->path;
 }
 
 const std::vector<Provider>& Diagnosis::providers_of(const Unresolved& symbol) const {
@@ -62,8 +66,10 @@ const Definitions& Diagnosis::definitions() {
 }
 
 Finding Diagnosis::about(const HostSymbols& symbols) const {
-  const bool must_be_local = std::ranges::any_of(symbols, [](const Unresolved* symbol) { return symbol->hidden; });
-  const bool links = link.subject == Subject::finished_file || (link.leaves_symbols_to_loader && !must_be_local);
+  const bool must_be_local =
+      std::ranges::any_of(symbols, [](const Unresolved* symbol) { return symbol->hidden; });
+  const bool links =
+      link.subject == Subject::finished_file || (link.leaves_symbols_to_loader && !must_be_local);
   Finding finding{.fails_at = links ? Stage::load : Stage::link, .files = names_of(users_of(symbols))};
 
   std::map<const Binary*, std::set<std::string>> names_by_file;
@@ -81,7 +87,8 @@ Finding Diagnosis::about(const HostSymbols& symbols) const {
 
 Finding Diagnosis::about(const DeviceSymbols& symbols) {
   Finding finding{.files = names_of(users_of(symbols))};
-  for (const DeviceSymbolInLink& symbol : symbols) finding.symbols.push_back({symbol.reference->name, true, symbol.reference->places});
+  for (const DeviceSymbolInLink& symbol : symbols)
+    finding.symbols.push_back({symbol.reference->name, true, symbol.reference->places});
   if (!symbols.empty() && symbols.front().reference->call_path.size() > 1) {
     Words path;
     std::ranges::transform(symbols.front().reference->call_path, std::back_inserter(path), demangle);

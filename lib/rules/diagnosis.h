@@ -30,8 +30,8 @@ struct Group {
   std::vector<Symptom> symptoms;
 };
 
-/// Removes from `open` each symptom for which `explain` returns a cause (a pointer or an optional), and groups
-/// them by it in the order first met.
+/// Removes from `open` each symptom for which `explain` returns a cause (a pointer or an optional), and
+/// groups them by it in the order first met.
 template <class Symptom, class Explain>
 auto take_groups(std::vector<Symptom>& open, const Explain& explain) {
   using Cause = std::decay_t<decltype(explain(open.front()))>;
@@ -71,11 +71,15 @@ class Diagnosis {
   /// Every library and every input was read, so that a symbol is missing for certain.
   [[nodiscard]] bool sees_everything() const;
   /// All of the user's own code was read, so that what it proves among itself holds.
-  [[nodiscard]] bool sees_user_code() const { return !lacks({GapKind::missing_library, GapKind::unread_input}); }
+  [[nodiscard]] bool sees_user_code() const {
+    return !lacks({GapKind::missing_library, GapKind::unread_input});
+  }
   [[nodiscard]] bool sees_device_code() const { return sees_user_code() && !lacks({GapKind::device_code}); }
 
   /// The syntax of the user's command; GCC's where there is none.
-  [[nodiscard]] DriverKind syntax() const { return link.command ? link.command->driver.kind : DriverKind::gnu; }
+  [[nodiscard]] DriverKind syntax() const {
+    return link.command ? link.command->driver.kind : DriverKind::gnu;
+  }
   /// The user's own words for an input, or its path.
   [[nodiscard]] std::string spelling_of(const Input& input) const;
   [[nodiscard]] const std::vector<Provider>& providers_of(const Unresolved& symbol) const;

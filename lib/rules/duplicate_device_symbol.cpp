@@ -11,7 +11,8 @@ namespace {
 bool is_certain(const Link& link, const DeviceLink& device, const DeviceConflict& conflict) {
   const auto is_member = [](const Binary* file) { return !file->member.empty(); };
   if (device.linker == DeviceLinker::unknown) return std::ranges::none_of(conflict.files, is_member);
-  return !device.hypothetical || std::ranges::none_of(link.objects, [](const Binary* file) { return is_device_link_object(*file); });
+  return !device.hypothetical ||
+         std::ranges::none_of(link.objects, [](const Binary* file) { return is_device_link_object(*file); });
 }
 
 }  // namespace
@@ -21,23 +22,31 @@ void duplicate_device_symbol(Diagnosis& diagnosis) {
     std::vector<DeviceConflict> open = device.duplicates;
     const auto files_of = [&](const DeviceConflict& conflict) {
       // One file named twice is for duplicate-symbol, which can repair it.
-      const bool reported = conflict.files.front() != conflict.files.back() && is_certain(diagnosis.link, device, conflict);
+      const bool reported =
+          conflict.files.front() != conflict.files.back() && is_certain(diagnosis.link, device, conflict);
       return reported ? std::optional(conflict.files) : std::nullopt;
     };
     for (const auto& group : take_groups(open, files_of)) {
       const Files& files = group.symptoms.front().files;
       Finding finding{.files = names_of({files.back(), files.front()})};
-      for (const DeviceConflict& conflict : group.symptoms) finding.symbols.push_back({.name = conflict.name, .on_device = true});
-      finding.message = fmt::format("defines {} on the device, and so does {}", symbol_listing(finding), files.front()->name());
+      for (const DeviceConflict& conflict : group.symptoms)
+        finding.symbols.push_back({.name = conflict.name, .on_device = true});
+      finding.message = fmt::format("defines {} on the device, and so does {}", symbol_listing(finding),
+                                    files.front()->name());
       if (!files.back()->member.empty()) {
-        finding.details.emplace_back("Unlike the host linker, nvlink takes every member of an archive, needed or not.");
+        finding.details.emplace_back(
+            "Unlike the host linker, nvlink takes every member of an archive, needed or not.");
       }
-      finding.fixes.push_back({.kind = FixKind::source,
-                               .description = "keep one copy: build that code into one library or, if a header defines it, make it inline"});
+      finding.fixes.push_back(
+          {.kind = FixKind::source,
+           .description =
+               "keep one copy: build that code into one library or, if a header defines it, make it inline"});
       // Each device symbol has a host twin, which clashes for the same reason.
       std::erase_if(diagnosis.duplicates, [&](const Duplicate* duplicate) {
-        return std::ranges::find(finding.symbols, duplicate->name, &FindingSymbol::name) != finding.symbols.end() ||
-               (duplicate->name.starts_with(kFatbinWrapperPrefix) && contains(files, duplicate->definers.front()));
+        return std::ranges::find(finding.symbols, duplicate->name, &FindingSymbol::name) !=
+                   finding.symbols.end() ||
+               (duplicate->name.starts_with(kFatbinWrapperPrefix) &&
+                contains(files, duplicate->definers.front()));
       });
       diagnosis.findings.push_back(std::move(finding));
     }

@@ -12,7 +12,8 @@ std::optional<Fix> drop_repeated_file(const Link& link, const Binary& file) {
     if (input.file == &file && input.argument) arguments.push_back(*input.argument);
   }
   if (arguments.size() < 2 || arguments.front() == arguments.back()) return std::nullopt;
-  return Fix{.description = fmt::format("name {} only once", file.path), .edit = LinkEdit{.removed = {arguments.begin() + 1, arguments.end()}}};
+  return Fix{.description = fmt::format("name {} only once", file.path),
+             .edit = LinkEdit{.removed = {arguments.begin() + 1, arguments.end()}}};
 }
 
 Fix choose_fix(const Diagnosis& diagnosis, const Files& definers, const Finding& finding) {
@@ -23,9 +24,10 @@ Fix choose_fix(const Diagnosis& diagnosis, const Files& definers, const Finding&
             .edit = LinkEdit{.flags = {"-Mnomain"}}};
   }
   return {.kind = FixKind::source,
-          .description = fmt::format("keep one definition of {}: link only one of these files or, if a header defines it, "
-                                     "declare it there as inline or extern",
-                                     symbol_listing(finding))};
+          .description = fmt::format(
+              "keep one definition of {}: link only one of these files or, if a header defines it, "
+              "declare it there as inline or extern",
+              symbol_listing(finding))};
 }
 
 }  // namespace
@@ -35,10 +37,12 @@ void duplicate_symbol(Diagnosis& diagnosis) {
   for (const auto& group : take_groups(diagnosis.duplicates, definers_of)) {
     const Files& definers = group.symptoms.front()->definers;
     Finding finding{.files = names_of({definers.rbegin(), definers.rend()})};
-    for (const Duplicate* duplicate : group.symptoms) finding.symbols.push_back({.name = std::string(duplicate->name)});
+    for (const Duplicate* duplicate : group.symptoms)
+      finding.symbols.push_back({.name = std::string(duplicate->name)});
     finding.message = finding.files.size() == 1
                           ? "is linked twice, so its symbols are defined twice"
-                          : fmt::format("defines {}, and so does {}", symbol_listing(finding), listing({finding.files.begin() + 1, finding.files.end()}));
+                          : fmt::format("defines {}, and so does {}", symbol_listing(finding),
+                                        listing({finding.files.begin() + 1, finding.files.end()}));
     finding.fixes.push_back(choose_fix(diagnosis, definers, finding));
     diagnosis.findings.push_back(std::move(finding));
   }

@@ -4,9 +4,13 @@
 
 namespace accdoctor {
 
-std::string_view to_string(Severity severity) { return std::array{"note", "warning", "error"}.at(static_cast<size_t>(severity)); }
+std::string_view to_string(Severity severity) {
+  return std::array{"note", "warning", "error"}.at(static_cast<size_t>(severity));
+}
 
-std::string_view to_string(Stage stage) { return std::array{"", "link", "load", "run"}.at(static_cast<size_t>(stage)); }
+std::string_view to_string(Stage stage) {
+  return std::array{"", "link", "load", "run"}.at(static_cast<size_t>(stage));
+}
 
 std::string_view to_string(FixKind kind) {
   return std::array{"link", "compile", "source", "environment"}.at(static_cast<size_t>(kind));

@@ -25,10 +25,12 @@ std::map<std::string, const Binary*> find_private_definitions(const Diagnosis& d
     for (const Symbol& symbol : symbols) {
       if (!symbol.defined || !symbol.is_entity()) continue;
       // C++ marks a static function with an L.
-      const std::string name = symbol.name.starts_with("_ZL") ? "_Z" + std::string(symbol.name.substr(3)) : std::string(symbol.name);
+      const std::string name = symbol.name.starts_with("_ZL") ? "_Z" + std::string(symbol.name.substr(3))
+                                                              : std::string(symbol.name);
       const auto reference = wanted.find(name);
       if (reference == wanted.end()) continue;
-      if (symbol.binding == Binding::local || symbol.is_hidden() || reference->second->hidden) result.try_emplace(name, file);
+      if (symbol.binding == Binding::local || symbol.is_hidden() || reference->second->hidden)
+        result.try_emplace(name, file);
     }
   }
   return result;
@@ -39,25 +41,31 @@ Fix choose_fix(const Binary& file, const Finding& finding) {
   const bool from_nvcc = file.section(".nvFatBinSegment") != nullptr;
   if (from_nvcc && matches("*>(*", demangle(finding.symbols.front().name))) {
     return {.kind = FixKind::compile,
-            .description = "if it is a __global__ template: since CUDA 13 its stub is local to each file. Compile both files with "
-                           "-static-global-template-stub=false, or with -dc",
+            .description =
+                "if it is a __global__ template: since CUDA 13 its stub is local to each file. Compile both "
+                "files with "
+                "-static-global-template-stub=false, or with -dc",
             .confidence = Confidence::documented};
   }
   if (from_nvcc && file.is_linked()) {
     return {.kind = FixKind::compile,
-            .description = fmt::format("export it from {}. CUDA 13 hides kernels and device variables unless it is given "
-                                       "-device-entity-has-hidden-visibility=false",
-                                       file.name()),
+            .description = fmt::format(
+                "export it from {}. CUDA 13 hides kernels and device variables unless it is given "
+                "-device-entity-has-hidden-visibility=false",
+                file.name()),
             .confidence = Confidence::documented};
   }
   return {.kind = FixKind::source,
-          .description = fmt::format("make {} public in {}: not static, not private, not hidden by -fvisibility or a version script", name, file.name())};
+          .description = fmt::format(
+              "make {} public in {}: not static, not private, not hidden by -fvisibility or a version script",
+              name, file.name())};
 }
 
 }  // namespace
 
 void hidden_symbol(Diagnosis& diagnosis) {
-  // Many files have a static function called init, so a private twin is a cause only when no other is possible.
+  // Many files have a static function called init, so a private twin is a cause only when no other is
+  // possible.
   if (diagnosis.host.empty() || !diagnosis.sees_everything()) return;
   const auto private_definitions = find_private_definitions(diagnosis);
   const auto definer = [&](const Unresolved* symbol) -> const Binary* {
@@ -69,9 +77,11 @@ void hidden_symbol(Diagnosis& diagnosis) {
   };
   for (const auto& [file, symbols] : take_groups(diagnosis.host, definer)) {
     Finding finding = diagnosis.about(symbols);
-    finding.message = fmt::format("uses {}, which {} defines but keeps to itself", symbol_listing(finding), file->name());
+    finding.message =
+        fmt::format("uses {}, which {} defines but keeps to itself", symbol_listing(finding), file->name());
     if (file->kind == FileKind::shared && file->defines(symbols.front()->name)) {
-      finding.message = fmt::format("declares {} as hidden, so the definition in {} cannot serve", symbol_listing(finding), file->name());
+      finding.message = fmt::format("declares {} as hidden, so the definition in {} cannot serve",
+                                    symbol_listing(finding), file->name());
     }
     add_files(finding, {file});
     finding.fixes.push_back(choose_fix(*file, finding));

@@ -18,26 +18,31 @@ Words library_words(const Diagnosis& diagnosis, const Provider& provider) {
   const bool name_is_taken = std::ranges::any_of(diagnosis.link.inputs, [&](const Input& input) {
     return input.searched && library_stem(input.file->path) == stem;
   });
-  if (name_is_taken || !matches("lib*.so lib*.a", file_name(provider.path))) return file_words(diagnosis, provider.path);
+  if (name_is_taken || !matches("lib*.so lib*.a", file_name(provider.path)))
+    return file_words(diagnosis, provider.path);
   Words words;
   if (provider.needs_folder) words.push_back("-L" + folder_of(provider.path));
   words.push_back("-l" + stem);
   return words;
 }
 
-std::vector<Fix> add_to_link(const Diagnosis& diagnosis, const Files& users, const LinkEdit& edit, Confidence confidence) {
+std::vector<Fix> add_to_link(const Diagnosis& diagnosis, const Files& users, const LinkEdit& edit,
+                             Confidence confidence) {
   Words words = edit.flags;
   for (const Words& library : edit.libraries) append(words, library);
   Files finished;
-  std::ranges::copy_if(users, std::back_inserter(finished), [](const Binary* file) { return file->is_linked(); });
+  std::ranges::copy_if(users, std::back_inserter(finished),
+                       [](const Binary* file) { return file->is_linked(); });
 
   std::vector<Fix> fixes;
   if (!finished.empty()) {
-    fixes.push_back({.description = fmt::format("link {} again, with {} after its objects", listing(names_of(finished)), shell_join(words)),
+    fixes.push_back({.description = fmt::format("link {} again, with {} after its objects",
+                                                listing(names_of(finished)), shell_join(words)),
                      .confidence = confidence});
   }
   if (diagnosis.link.subject != Subject::finished_file) {
-    fixes.push_back({.description = fmt::format("add {} to {} link", shell_join(words), finished.empty() ? "the" : "this"),
+    fixes.push_back({.description = fmt::format("add {} to {} link", shell_join(words),
+                                                finished.empty() ? "the" : "this"),
                      .confidence = confidence,
                      .edit = edit});
   }

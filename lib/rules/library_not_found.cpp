@@ -11,16 +11,20 @@ namespace {
 using MissingLibraries = std::vector<const MissingLibrary*>;
 
 void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
-  Finding finding{.message = fmt::format("the linker cannot find {}", missing.name), .files = {diagnosis.link.output}};
+  Finding finding{.message = fmt::format("the linker cannot find {}", missing.name),
+                  .files = {diagnosis.link.output}};
   if (!missing.rejected.empty()) finding.details.push_back(missing.rejected + ".");
   if (missing.found_at.empty()) {
     finding.details.push_back(fmt::format("It is not in {}.", listing(missing.searched)));
-    finding.fixes.push_back({.kind = FixKind::environment,
-                             .description = "install the library or load its module, and add its folder with -L",
-                             .confidence = Confidence::documented});
+    finding.fixes.push_back(
+        {.kind = FixKind::environment,
+         .description = "install the library or load its module, and add its folder with -L",
+         .confidence = Confidence::documented});
   } else {
-    finding.details.push_back(fmt::format("It is at {}, in a folder that the linker does not search.", missing.found_at));
-    finding.fixes = add_to_link(diagnosis, {}, {.libraries = {{"-L" + folder_of(missing.found_at)}}}, Confidence::derived);
+    finding.details.push_back(
+        fmt::format("It is at {}, in a folder that the linker does not search.", missing.found_at));
+    finding.fixes = add_to_link(diagnosis, {}, {.libraries = {{"-L" + folder_of(missing.found_at)}}},
+                                Confidence::derived);
   }
   diagnosis.findings.push_back(std::move(finding));
 }
@@ -35,7 +39,9 @@ Fix add_run_path(const Diagnosis& diagnosis, const MissingLibrary& missing, cons
     append(options, Words{"--push-state", "--no-as-needed", missing.found_at, "--pop-state"});
   }
   const Files targets = diagnosis.link.subject == Subject::finished_file ? diagnosis.link.objects : Files{};
-  return add_to_link(diagnosis, targets, {.libraries = {spell_for_linker(diagnosis.syntax(), options)}}, Confidence::derived).front();
+  return add_to_link(diagnosis, targets, {.libraries = {spell_for_linker(diagnosis.syntax(), options)}},
+                     Confidence::derived)
+      .front();
 }
 
 void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, const std::string& folder) {
@@ -44,10 +50,12 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
   Words names;
   for (const MissingLibrary* missing : libraries) names.push_back(missing->name);
   const bool stops_link = std::ranges::any_of(libraries, &MissingLibrary::stops_link);
-  Finding finding{.severity = stops_link || link.subject == Subject::finished_file ? Severity::error : Severity::warning,
-                  .fails_at = stops_link ? Stage::link : Stage::load,
-                  .message = fmt::format("needs {}, which the {} cannot find", listing(names), stops_link ? "linker" : "loader"),
-                  .files = {first.needed_by->name()}};
+  Finding finding{
+      .severity = stops_link || link.subject == Subject::finished_file ? Severity::error : Severity::warning,
+      .fails_at = stops_link ? Stage::link : Stage::load,
+      .message =
+          fmt::format("needs {}, which the {} cannot find", listing(names), stops_link ? "linker" : "loader"),
+      .files = {first.needed_by->name()}};
   append(finding.files, names);
   for (const MissingLibrary* missing : libraries) {
     if (!missing->rejected.empty()) finding.details.push_back(missing->rejected + ".");
@@ -55,18 +63,22 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
   finding.details.push_back(fmt::format("Searched: {}the loader's cache and the system's folders.",
                                         first.searched.empty() ? "" : join(first.searched, ", ") + ", "));
   if (first.needed_by->path != link.output && !link.run_path.empty() && first.searched.empty()) {
-    finding.details.push_back(fmt::format("The RUNPATH of {} serves only its own needs, not those of its libraries.", link.output));
+    finding.details.push_back(
+        fmt::format("The RUNPATH of {} serves only its own needs, not those of its libraries.", link.output));
   }
   if (folder.empty()) {
-    finding.fixes.push_back({.kind = FixKind::environment,
-                             .description = "load the module that the build used, or add the library's folder to LD_LIBRARY_PATH",
-                             .confidence = Confidence::documented});
+    finding.fixes.push_back(
+        {.kind = FixKind::environment,
+         .description = "load the module that the build used, or add the library's folder to LD_LIBRARY_PATH",
+         .confidence = Confidence::documented});
   } else {
     finding.details.push_back(fmt::format("{} is at {}.", first.name, first.found_at));
     finding.fixes.push_back(add_run_path(diagnosis, first, folder));
-    finding.fixes.push_back({.kind = FixKind::environment,
-                             .description = "tell the loader at run time",
-                             .snippet = fmt::format("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", shell_join({folder}))});
+    finding.fixes.push_back(
+        {.kind = FixKind::environment,
+         .description = "tell the loader at run time",
+         .snippet = fmt::format("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}",
+                                shell_join({folder}))});
   }
   diagnosis.findings.push_back(std::move(finding));
 }
@@ -78,20 +90,23 @@ void report_stubs(Diagnosis& diagnosis) {
         {.severity = Severity::warning,
          .fails_at = Stage::run,
          .message = fmt::format("has the stubs folder {} in its run path", folder),
-         .details = {"Stubs are for linking only. The loader may take them in place of the GPU driver's libraries, and every "
+         .details = {"Stubs are for linking only. The loader may take them in place of the GPU driver's "
+                     "libraries, and every "
                      "CUDA call then fails."},
          .files = {diagnosis.link.output},
-         .fixes = {{.description = "keep that folder in -L, and take it out of -rpath", .confidence = Confidence::documented}}});
+         .fixes = {{.description = "keep that folder in -L, and take it out of -rpath",
+                    .confidence = Confidence::documented}}});
   }
 }
 
 }  // namespace
 
 void library_not_found(Diagnosis& diagnosis) {
-  const bool link_fails = std::ranges::any_of(diagnosis.link.missing_libraries, &MissingLibrary::stops_link) ||
-                          std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
-                            return finding.severity == Severity::error && finding.fails_at == Stage::link;
-                          });
+  const bool link_fails =
+      std::ranges::any_of(diagnosis.link.missing_libraries, &MissingLibrary::stops_link) ||
+      std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
+        return finding.severity == Severity::error && finding.fails_at == Stage::link;
+      });
   MissingLibraries for_loader;
   for (const MissingLibrary& missing : diagnosis.link.missing_libraries) {
     if (missing.needed_by == nullptr) {

@@ -19,7 +19,8 @@ std::unordered_map<std::string_view, const Input*> passed_over(const Diagnosis& 
     for (const Binary* part : input.file->parts()) {
       if (in_output.contains(part)) continue;
       for (const Symbol& symbol : part->symbols) {
-        const auto entry = symbol.is_definition() && !symbol.old_version ? result.find(symbol.name) : result.end();
+        const auto entry =
+            symbol.is_definition() && !symbol.old_version ? result.find(symbol.name) : result.end();
         if (entry != result.end() && entry->second == nullptr) entry->second = &input;
       }
     }
@@ -32,20 +33,27 @@ Fix reorder(const Diagnosis& diagnosis, const Input& library) {
   // Under -Bstatic the same -l at the end of the line could find another file.
   const bool by_name = spelling != library.file->path && !library.mode.static_only;
   LinkEdit edit{.libraries = {by_name ? Words{spelling} : file_words(diagnosis, library.file->path)}};
-  // A library that already serves earlier files must stay where it is, or libraries that need each other would
-  // change places for ever.
-  const auto is_used_twin = [&](const Input& input) { return input.argument == library.argument && input.used; };
-  if (library.argument && diagnosis.link.command && std::ranges::none_of(diagnosis.link.inputs, is_used_twin)) {
+  // A library that already serves earlier files must stay where it is, or libraries that need each other
+  // would change places for ever.
+  const auto is_used_twin = [&](const Input& input) {
+    return input.argument == library.argument && input.used;
+  };
+  if (library.argument && diagnosis.link.command &&
+      std::ranges::none_of(diagnosis.link.inputs, is_used_twin)) {
     const Argument& argument = diagnosis.link.command->arguments.at(*library.argument);
-    if (argument.role != Role::linker && argument.role != Role::host_options && argument.values.size() == 1) edit.removed = {*library.argument};
+    if (argument.role != Role::linker && argument.role != Role::host_options && argument.values.size() == 1)
+      edit.removed = {*library.argument};
   }
-  return {.description = fmt::format("{} {} after the files that use it", edit.removed.empty() ? "repeat" : "move", spelling), .edit = edit};
+  return {.description = fmt::format("{} {} after the files that use it",
+                                     edit.removed.empty() ? "repeat" : "move", spelling),
+          .edit = edit};
 }
 
 }  // namespace
 
 void link_order(Diagnosis& diagnosis) {
-  if (diagnosis.link.subject != Subject::command || diagnosis.host.empty() || !diagnosis.sees_user_code()) return;
+  if (diagnosis.link.subject != Subject::command || diagnosis.host.empty() || !diagnosis.sees_user_code())
+    return;
   const auto definers = passed_over(diagnosis);
   const auto too_early = [&](const Unresolved* symbol) {
     const Input* input = definers.at(symbol->name);
@@ -53,13 +61,16 @@ void link_order(Diagnosis& diagnosis) {
   };
   for (const auto& [library, symbols] : take_groups(diagnosis.host, too_early)) {
     Finding finding = diagnosis.about(symbols);
-    finding.message = fmt::format("needs {}, which stands too early on the link line", diagnosis.spelling_of(*library));
-    finding.details.push_back(
-        library->file->kind == FileKind::archive
-            ? fmt::format("The linker takes from an archive only what earlier files need, and {} comes before this one.", library->file->path)
-            : fmt::format("With --as-needed, which some drivers add unseen, the linker drops a shared library that no earlier "
-                          "file needs. It has dropped {}.",
-                          library->file->path));
+    finding.message =
+        fmt::format("needs {}, which stands too early on the link line", diagnosis.spelling_of(*library));
+    finding.details.push_back(library->file->kind == FileKind::archive
+                                  ? fmt::format("The linker takes from an archive only what earlier files "
+                                                "need, and {} comes before this one.",
+                                                library->file->path)
+                                  : fmt::format("With --as-needed, which some drivers add unseen, the linker "
+                                                "drops a shared library that no earlier "
+                                                "file needs. It has dropped {}.",
+                                                library->file->path));
     add_files(finding, {library->file});
     finding.fixes.push_back(reorder(diagnosis, *library));
     diagnosis.findings.push_back(std::move(finding));

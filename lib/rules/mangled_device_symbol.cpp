@@ -13,17 +13,23 @@ using Candidates = std::vector<const DeviceDefinition*>;
 Candidates find_candidates(Diagnosis& diagnosis, const DeviceSymbolInLink& symbol) {
   const Definitions& names = diagnosis.definitions();
   const SymbolName wanted = names.parse(symbol.reference->name);
-  // Another overload is weak evidence: the very function may exist, on the host or in a file that is not here.
-  const bool overloads_count = symbol.link->linker != DeviceLinker::unknown && names.definer_of(wanted.symbol) == nullptr;
+  // Another overload is weak evidence: the very function may exist, on the host or in a file that is not
+  // here.
+  const bool overloads_count =
+      symbol.link->linker != DeviceLinker::unknown && names.definer_of(wanted.symbol) == nullptr;
   Relation best = overloads_count ? Relation::scope : Relation::fortran_convention;
   Candidates candidates;
   for (const DeviceDefinition& definition : symbol.link->definitions) {
-    if (definition.kind != symbol.reference->kind || contains(symbol.reference->users, definition.file)) continue;
+    if (definition.kind != symbol.reference->kind || contains(symbol.reference->users, definition.file))
+      continue;
     const SymbolName defined = names.parse(definition.name);
     const Relation relation = relate(wanted, defined);
-    if (relation == Relation::same || relation > best || names.is_class(defined.scope) != names.is_class(wanted.scope)) continue;
+    if (relation == Relation::same || relation > best ||
+        names.is_class(defined.scope) != names.is_class(wanted.scope))
+      continue;
     if (std::exchange(best, relation) != relation) candidates.clear();
-    if (std::ranges::find(candidates, definition.name, &DeviceDefinition::name) == candidates.end()) candidates.push_back(&definition);
+    if (std::ranges::find(candidates, definition.name, &DeviceDefinition::name) == candidates.end())
+      candidates.push_back(&definition);
   }
   return candidates;
 }
@@ -32,12 +38,15 @@ Fix bind_fix(const DeviceReference& reference, const Candidates& candidates, con
   const bool fortran = caller.language == Language::fortran;
   Words lines;
   for (const DeviceDefinition* candidate : candidates) {
-    lines.push_back(fmt::format("{}acc routine seq bind(\"{}\")  {} {}", fortran ? "!$" : "#pragma ", candidate->name, fortran ? "!" : "//",
-                                demangle(candidate->name)));
+    lines.push_back(fmt::format("{}acc routine seq bind(\"{}\")  {} {}", fortran ? "!$" : "#pragma ",
+                                candidate->name, fortran ? "!" : "//", demangle(candidate->name)));
   }
-  std::string description = fmt::format("in OpenACC code, put {} directive {} {}", lines.size() > 1 ? "the matching" : "this",
-                                        fortran ? "into the interface of" : "before the declaration of", parse_symbol_name(reference.name).base);
-  if (fortran) description += "; give `value` to exactly the arguments that are not pointers or references there";
+  std::string description =
+      fmt::format("in OpenACC code, put {} directive {} {}", lines.size() > 1 ? "the matching" : "this",
+                  fortran ? "into the interface of" : "before the declaration of",
+                  parse_symbol_name(reference.name).base);
+  if (fortran)
+    description += "; give `value` to exactly the arguments that are not pointers or references there";
   return {.kind = FixKind::source, .description = description, .snippet = join(lines, "\n")};
 }
 
@@ -46,13 +55,17 @@ Fix declaration_fix(const DeviceReference& reference, const Candidates& candidat
   const SymbolName defined = parse_symbol_name(candidates.front()->name);
   const std::string definer = candidates.front()->file->name();
   const std::string user = reference.users.front()->name();
-  std::string description = fmt::format("make the declaration in the source of {} agree with the definition", user);
+  std::string description =
+      fmt::format("make the declaration in the source of {} agree with the definition", user);
   if (relate(wanted, defined) == Relation::caller_lacks_extern_c) {
     description = fmt::format("declare it extern \"C\" in the source of {}", user);
-  } else if (relate(wanted, defined) == Relation::definition_lacks_extern_c && caller.family == Family::nvcc) {
-    description = fmt::format("declare it without extern \"C\" in the source of {}, as {} has it", user, definer);
+  } else if (relate(wanted, defined) == Relation::definition_lacks_extern_c &&
+             caller.family == Family::nvcc) {
+    description =
+        fmt::format("declare it without extern \"C\" in the source of {}, as {} has it", user, definer);
   } else if (wanted.mangling != Mangling::cxx && defined.mangling == Mangling::cxx) {
-    description = fmt::format("add a wrapper, extern \"C\" __device__ and named {}, to the source of {}", wanted.symbol, definer);
+    description = fmt::format("add a wrapper, extern \"C\" __device__ and named {}, to the source of {}",
+                              wanted.symbol, definer);
   }
   return {.kind = FixKind::source, .description = description};
 }
@@ -61,7 +74,8 @@ Fix declaration_fix(const DeviceReference& reference, const Candidates& candidat
 
 void mangled_device_symbol(Diagnosis& diagnosis) {
   if (!diagnosis.sees_device_code()) return;
-  const auto cause = [&](const DeviceSymbolInLink& symbol) -> std::optional<std::pair<const DeviceReference*, Candidates>> {
+  const auto cause =
+      [&](const DeviceSymbolInLink& symbol) -> std::optional<std::pair<const DeviceReference*, Candidates>> {
     Candidates candidates = find_candidates(diagnosis, symbol);
     if (candidates.empty()) return std::nullopt;
     return std::pair(symbol.reference, std::move(candidates));
@@ -76,17 +90,25 @@ void mangled_device_symbol(Diagnosis& diagnosis) {
       add_files(finding, {candidate->file});
     }
     const DeviceDefinition& first = *candidates.front();
-    finding.message = fmt::format("asks for the device symbol {}, but {} has it as {}", reference->name, first.file->name(), listing(names));
-    finding.details.emplace_back("The device linker matches names exactly, and the two files spell this one differently.");
-    if (first.reach == Reach::not_rdc) finding.details.push_back(fmt::format("{} must also be compiled with -dc.", first.file->name()));
-    if (first.reach == Reach::shared_object) finding.details.emplace_back("It must also move out of the shared object, where no device link reaches it.");
+    finding.message = fmt::format("asks for the device symbol {}, but {} has it as {}", reference->name,
+                                  first.file->name(), listing(names));
+    finding.details.emplace_back(
+        "The device linker matches names exactly, and the two files spell this one differently.");
+    if (first.reach == Reach::not_rdc)
+      finding.details.push_back(fmt::format("{} must also be compiled with -dc.", first.file->name()));
+    if (first.reach == Reach::shared_object)
+      finding.details.emplace_back(
+          "It must also move out of the shared object, where no device link reaches it.");
 
     const Producer caller = identify_producer(*reference->users.front());
     finding.fixes.push_back(declaration_fix(*reference, candidates, caller));
     if (reference->kind == DeviceKind::function) {
-      finding.fixes.insert(caller.family == Family::nvcc ? finding.fixes.end() : finding.fixes.begin(), bind_fix(*reference, candidates, caller));
+      finding.fixes.insert(caller.family == Family::nvcc ? finding.fixes.end() : finding.fixes.begin(),
+                           bind_fix(*reference, candidates, caller));
     }
-    std::erase_if(diagnosis.host, [&](const Unresolved* symbol) { return symbol->name == reference->name && caller.family == Family::nvcc; });
+    std::erase_if(diagnosis.host, [&](const Unresolved* symbol) {
+      return symbol->name == reference->name && caller.family == Family::nvcc;
+    });
     diagnosis.findings.push_back(std::move(finding));
   }
 }

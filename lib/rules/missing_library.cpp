@@ -12,35 +12,45 @@ namespace accdoctor {
 namespace {
 
 /// Of a symbol's providers, the nearest; among those, the one that defines most of what is missing.
-const Provider* best_provider(const Diagnosis& diagnosis, const Unresolved& symbol, const std::map<std::string, size_t>& coverage) {
+const Provider* best_provider(const Diagnosis& diagnosis, const Unresolved& symbol,
+                              const std::map<std::string, size_t>& coverage) {
   const std::vector<Provider>& providers = diagnosis.providers_of(symbol);
-  const auto best = std::ranges::max_element(providers, {}, [&](const Provider& provider) { return std::pair(provider.nearby, coverage.at(provider.path)); });
+  const auto best = std::ranges::max_element(providers, {}, [&](const Provider& provider) {
+    return std::pair(provider.nearby, coverage.at(provider.path));
+  });
   return best == providers.end() ? nullptr : &*best;
 }
 
 std::vector<Fix> fixes_for(const Diagnosis& diagnosis, const Provider& provider, const HostSymbols& symbols) {
   const Files users = users_of(symbols);
   const Runtime* owner = diagnosis.link.runtime_of(*symbols.front());
-  if (diagnosis.syntax() == DriverKind::nvhpc && owner != nullptr && owner->supplier == Supplier::toolkit_library && !owner->flag.empty()) {
-    return add_to_link(diagnosis, users, {.flags = spelling_for(diagnosis.link, users).flags(*owner)}, Confidence::documented);
+  if (diagnosis.syntax() == DriverKind::nvhpc && owner != nullptr &&
+      owner->supplier == Supplier::toolkit_library && !owner->flag.empty()) {
+    return add_to_link(diagnosis, users, {.flags = spelling_for(diagnosis.link, users).flags(*owner)},
+                       Confidence::documented);
   }
-  return add_to_link(diagnosis, users, {.libraries = {library_words(diagnosis, provider)}}, Confidence::derived);
+  return add_to_link(diagnosis, users, {.libraries = {library_words(diagnosis, provider)}},
+                     Confidence::derived);
 }
 
 void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbols& symbols) {
   Finding finding = diagnosis.about(symbols);
   finding.message = fmt::format("needs {}, which is not linked", file_name(provider.path));
   finding.details.push_back(fmt::format("{} defines {}.", provider.path, symbol_listing(finding)));
-  const auto is_same_file = [&](const Binary* library) { return library_stem(library->path) == library_stem(provider.path); };
+  const auto is_same_file = [&](const Binary* library) {
+    return library_stem(library->path) == library_stem(provider.path);
+  };
   if (std::ranges::any_of(diagnosis.link.libraries, is_same_file)) {
-    finding.details.emplace_back("Another library on the line depends on it, but a program must name each library that it calls.");
+    finding.details.emplace_back(
+        "Another library on the line depends on it, but a program must name each library that it calls.");
   }
   Words others;
   for (const Provider& other : diagnosis.providers_of(*symbols.front())) {
     if (library_stem(other.path) != library_stem(provider.path)) add_unique(others, file_name(other.path));
   }
   if (!others.empty()) {
-    finding.details.push_back(fmt::format("So does {}: take the one whose headers the code was compiled with.", listing(others)));
+    finding.details.push_back(
+        fmt::format("So does {}: take the one whose headers the code was compiled with.", listing(others)));
   }
   finding.files.push_back(provider.path);
   finding.fixes = fixes_for(diagnosis, provider, symbols);
@@ -56,7 +66,8 @@ void report_gcc_device_libraries(Diagnosis& diagnosis) {
     const std::string option = library.value_or("");
     Finding finding = Diagnosis::about(symbols);
     finding.message = fmt::format("has device code that needs {} in GCC's device link", option);
-    finding.details.push_back(fmt::format("The device link has libraries of its own: a plain {} serves only the host.", option));
+    finding.details.push_back(
+        fmt::format("The device link has libraries of its own: a plain {} serves only the host.", option));
     const LinkEdit edit{.flags = spell_for_host_compiler(diagnosis.syntax(), "-foffload-options=" + option)};
     finding.fixes = add_to_link(diagnosis, {}, edit, Confidence::derived);
     diagnosis.findings.push_back(std::move(finding));
@@ -75,7 +86,8 @@ void missing_library(Diagnosis& diagnosis) {
     const Provider* provider = best_provider(diagnosis, *symbol, coverage);
     if (provider == nullptr || !diagnosis.sees_user_code()) return std::nullopt;
     // A driver that could not be asked may link any of the system's libraries, but is known not to add these.
-    const bool certain = diagnosis.sees_everything() || provider->nearby || (diagnosis.link.plan.nvhpc && diagnosis.link.runtime_of(*symbol) != nullptr);
+    const bool certain = diagnosis.sees_everything() || provider->nearby ||
+                         (diagnosis.link.plan.nvhpc && diagnosis.link.runtime_of(*symbol) != nullptr);
     return certain ? std::optional(*provider) : std::nullopt;
   };
   for (const auto& [provider, symbols] : take_groups(diagnosis.host, provider_of)) {

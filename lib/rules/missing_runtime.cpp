@@ -15,23 +15,28 @@ constexpr std::string_view kOffloadTables = "__offload_*";
 
 const Provider* provider_within(const Diagnosis& diagnosis, const Unresolved& symbol, const Runtime& owner) {
   const std::vector<Provider>& providers = diagnosis.providers_of(symbol);
-  const auto found = std::ranges::find_if(providers, [&](const Provider& provider) { return is_library_of(owner, provider.path); });
+  const auto found = std::ranges::find_if(
+      providers, [&](const Provider& provider) { return is_library_of(owner, provider.path); });
   return found == providers.end() ? nullptr : &*found;
 }
 
 bool is_linked_in(const Link& link, const Runtime& owner) {
   const auto is_its = [&](const Binary* file) { return is_library_of(owner, file->path); };
-  return std::ranges::any_of(link.libraries, is_its) || std::ranges::any_of(link.inputs, is_its, &Input::file);
+  return std::ranges::any_of(link.libraries, is_its) ||
+         std::ranges::any_of(link.inputs, is_its, &Input::file);
 }
 
 /// By its name or, for the thousands of names in libstdc++ and its kin, by the library that defines it.
 const Runtime* likely_owner(const Diagnosis& diagnosis, const Unresolved& symbol) {
   const Link& link = diagnosis.link;
   const auto has = [&](const auto& predicate) { return std::ranges::any_of(link.loaded(), predicate); };
-  if (symbol.name == "main" && has([](const Binary* file) { return file->defines("MAIN_"); })) return &runtime(nvhpc_fortran);
+  if (symbol.name == "main" && has([](const Binary* file) { return file->defines("MAIN_"); }))
+    return &runtime(nvhpc_fortran);
   const Runtime* owner = link.runtime_of(symbol);
   for (const Runtime& row : all_runtimes()) {
-    if (owner == nullptr && row.supplier != Supplier::nvhpc_driver && provider_within(diagnosis, symbol, row) != nullptr) owner = &row;
+    if (owner == nullptr && row.supplier != Supplier::nvhpc_driver &&
+        provider_within(diagnosis, symbol, row) != nullptr)
+      owner = &row;
   }
   // Offload code registers itself in the same way, whether it came from OpenACC or OpenMP.
   if (matches("__offload_* GOMP_offload_*", symbol.name) && has([](const Binary* file) {
@@ -45,7 +50,8 @@ const Runtime* likely_owner(const Diagnosis& diagnosis, const Unresolved& symbol
 bool is_users_own_name(Diagnosis& diagnosis, const Unresolved& symbol) {
   const Definitions& definitions = diagnosis.definitions();
   return std::ranges::any_of(definitions.related_to(definitions.parse(symbol.name)), [](const Match& match) {
-    return match.definition->file->kind == FileKind::object && match.definition->symbol->binding == Binding::global &&
+    return match.definition->file->kind == FileKind::object &&
+           match.definition->symbol->binding == Binding::global &&
            !is_compiler_library(match.definition->file->path);
   });
 }
@@ -90,27 +96,35 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
   const Link& link = diagnosis.link;
   Words titles;
   for (const Runtime& row : all_runtimes()) {
-    const bool goes_without_saying = (row.id == nvhpc_support || row.id == nvhpc_offload_support) && runtimes.size() > 1;
-    if (contains(runtimes, row.id) && row.supplier == Supplier::nvhpc_driver && !goes_without_saying) add_unique(titles, row.title);
+    const bool goes_without_saying =
+        (row.id == nvhpc_support || row.id == nvhpc_offload_support) && runtimes.size() > 1;
+    if (contains(runtimes, row.id) && row.supplier == Supplier::nvhpc_driver && !goes_without_saying)
+      add_unique(titles, row.title);
   }
   if (titles.empty()) titles.emplace_back(runtime(runtimes.front()).title);
   // The driver that brings the runtime also runs the device link: one cause.
-  append(symbols, take(diagnosis.host, [](const Unresolved* symbol) { return matches(kNvhpcDeviceLinkSymbols, symbol->name); }));
+  append(symbols, take(diagnosis.host, [](const Unresolved* symbol) {
+           return matches(kNvhpcDeviceLinkSymbols, symbol->name);
+         }));
   Files users = users_of(symbols);
   const bool lacks_device_link = !diagnosis.unlinked_nvhpc_code.empty();
   diagnosis.unlinked_nvhpc_code.clear();
 
   const std::string product = NvhpcSpelling(nvhpc_release(users)).product();
-  Finding finding = start_finding(diagnosis, symbols, fmt::format("the {} runtime of {}", listing(titles), product));
-  finding.details.push_back(fmt::format("Code from {} calls the compiler's own libraries, which only its driver links{}.", product,
-                                        link.plan.nvhpc ? ", and only with the flags that the code was compiled with" : ""));
-  if (lacks_device_link) finding.details.emplace_back("The same step runs the device link, which is missing too.");
+  Finding finding =
+      start_finding(diagnosis, symbols, fmt::format("the {} runtime of {}", listing(titles), product));
+  finding.details.push_back(
+      fmt::format("Code from {} calls the compiler's own libraries, which only its driver links{}.", product,
+                  link.plan.nvhpc ? ", and only with the flags that the code was compiled with" : ""));
+  if (lacks_device_link)
+    finding.details.emplace_back("The same step runs the device link, which is missing too.");
   // Start-up code is the driver's, and tells nothing of the user's.
   std::erase_if(users, [](const Binary* file) { return matches("*crt*.o", file->path); });
   finding.fixes = link_with_nvhpc(link, runtimes, users);
   if (!nvhpc_release(users) && !link.plan.nvhpc) {
-    finding.details.emplace_back("The files do not name their release. Before 20.7 the drivers were pgcc, pgc++ and pgfortran, "
-                                 "with -ta=tesla for -acc and -Mcuda for -cuda.");
+    finding.details.emplace_back(
+        "The files do not name their release. Before 20.7 the drivers were pgcc, pgc++ and pgfortran, "
+        "with -ta=tesla for -acc and -Mcuda for -cuda.");
   }
   diagnosis.findings.push_back(std::move(finding));
 }
@@ -120,14 +134,18 @@ std::vector<Fix> library_fixes(const Diagnosis& diagnosis, const Runtime& owner,
   LinkEdit edit;
   const Provider* provider = provider_within(diagnosis, *symbols.front(), owner);
   if (diagnosis.link.plan.nvhpc && owner.supplier != Supplier::gcc_flag && !owner.flag.empty()) {
-    for (const std::string& flag : spelling_for(diagnosis.link, users).flags(owner)) append(edit.flags, spell_for_host_compiler(diagnosis.syntax(), flag));
+    for (const std::string& flag : spelling_for(diagnosis.link, users).flags(owner))
+      append(edit.flags, spell_for_host_compiler(diagnosis.syntax(), flag));
     return add_to_link(diagnosis, users, edit, Confidence::documented);
   }
   if (owner.supplier == Supplier::gcc_flag && !diagnosis.link.plan.nvhpc) {
     edit.flags = spell_for_host_compiler(diagnosis.syntax(), std::string(owner.flag));
-    std::vector<Fix> fixes = add_to_link(diagnosis, users, edit, diagnosis.link.plan.derived ? Confidence::derived : Confidence::documented);
+    std::vector<Fix> fixes = add_to_link(
+        diagnosis, users, edit, diagnosis.link.plan.derived ? Confidence::derived : Confidence::documented);
     // A library's offload tables must be its own; the program's would describe other code.
-    const auto lacks_tables = [](const Binary* file) { return file->is_linked() && file->imports(kOffloadTables); };
+    const auto lacks_tables = [](const Binary* file) {
+      return file->is_linked() && file->imports(kOffloadTables);
+    };
     if (std::ranges::any_of(users, lacks_tables)) fixes.resize(1);
     return fixes;
   }
@@ -147,11 +165,13 @@ void report_other(Diagnosis& diagnosis, const Runtime& owner, const HostSymbols&
   Finding finding = start_finding(diagnosis, symbols, std::string(owner.title));
   const auto is_table = [](const Unresolved* symbol) { return matches(kOffloadTables, symbol->name); };
   if (std::ranges::any_of(symbols, is_table)) {
-    finding.details.push_back(fmt::format("-lgomp is not enough: {} also links the tables of the offload code.", owner.flag));
+    finding.details.push_back(
+        fmt::format("-lgomp is not enough: {} also links the tables of the offload code.", owner.flag));
   }
   const auto from_nvcc = [](const Binary* file) { return file->section(".nvFatBinSegment") != nullptr; };
   if (owner.id == cxx && std::ranges::any_of(users_of(symbols), from_nvcc)) {
-    finding.details.emplace_back("nvcc compiles as C++, and the code that launches a kernel calls that runtime.");
+    finding.details.emplace_back(
+        "nvcc compiles as C++, and the code that launches a kernel calls that runtime.");
   }
   finding.fixes = library_fixes(diagnosis, owner, symbols);
   diagnosis.findings.push_back(std::move(finding));
@@ -164,7 +184,9 @@ void missing_runtime(Diagnosis& diagnosis) {
   if (only_openacc && !absent_libraries_are_not_openacc(diagnosis.link)) return;
   const auto enters_regions = [](const Binary* file) { return file->imports(kOpenAccRegionSymbols); };
   auto groups = take_groups(diagnosis.host, [&](const Unresolved* symbol) -> const Runtime* {
-    if (only_openacc && !(symbol->name.starts_with("__pgi_uacc_") && std::ranges::any_of(symbol->users, enters_regions))) return nullptr;
+    if (only_openacc &&
+        !(symbol->name.starts_with("__pgi_uacc_") && std::ranges::any_of(symbol->users, enters_regions)))
+      return nullptr;
     return missing_owner(diagnosis, *symbol);
   });
 
@@ -173,7 +195,8 @@ void missing_runtime(Diagnosis& diagnosis) {
   if (std::ranges::any_of(groups, is_nvhpc)) {
     std::vector<RuntimeId> runtimes;
     HostSymbols symbols;
-    for (const auto& group : take(groups, [&](const auto& one) { return is_nvhpc(one) || one.cause->id == cudart; })) {
+    for (const auto& group :
+         take(groups, [&](const auto& one) { return is_nvhpc(one) || one.cause->id == cudart; })) {
       runtimes.push_back(group.cause->id);
       append(symbols, group.symptoms);
     }

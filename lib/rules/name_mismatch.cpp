@@ -12,7 +12,8 @@ namespace {
 /// system and the likeness is in the user's own code.
 bool is_outranked(const Diagnosis& diagnosis, const Unresolved& symbol, const Binary& definer) {
   return std::ranges::any_of(diagnosis.providers_of(symbol), [&](const Provider& provider) {
-    return provider.nearby || definer.kind == FileKind::shared || is_compiler_library(provider.path) || symbol.users.front()->kind == FileKind::shared;
+    return provider.nearby || definer.kind == FileKind::shared || is_compiler_library(provider.path) ||
+           symbol.users.front()->kind == FileKind::shared;
   });
 }
 
@@ -23,19 +24,23 @@ bool is_wrapper(const Diagnosis& diagnosis, const Unresolved& symbol, const Defi
   return !(forgot_use && diagnosis.sees_everything());
 }
 
-bool is_plausible(Diagnosis& diagnosis, const Unresolved& symbol, const SymbolName& wanted, const Match& match) {
+bool is_plausible(Diagnosis& diagnosis, const Unresolved& symbol, const SymbolName& wanted,
+                  const Match& match) {
   const Definition& definition = *match.definition;
   const Definitions& all = diagnosis.definitions();
   if (is_outranked(diagnosis, symbol, *definition.file) || is_wrapper(diagnosis, symbol, definition) ||
-      (!wanted.parameters.empty() && definition.symbol->is_data()) || is_device_function_stub(*definition.file, definition.name.symbol)) {
+      (!wanted.parameters.empty() && definition.symbol->is_data()) ||
+      is_device_function_stub(*definition.file, definition.name.symbol)) {
     return false;
   }
   // Inline functions and templates come from headers, and prove nothing about what a library holds.
   const bool is_own = definition.symbol->binding == Binding::global;
   const bool is_unused = !all.is_in_use(definition.name.symbol);
   const std::string& scope = definition.name.mangling == Mangling::cxx ? definition.name.scope : wanted.scope;
-  const bool has_cxx_scope = !scope.empty() && (wanted.mangling == Mangling::cxx || definition.name.mangling == Mangling::cxx);
-  const bool scope_may_be_meant = !has_cxx_scope || (diagnosis.sees_everything() && is_own && !all.is_class(scope));
+  const bool has_cxx_scope =
+      !scope.empty() && (wanted.mangling == Mangling::cxx || definition.name.mangling == Mangling::cxx);
+  const bool scope_may_be_meant =
+      !has_cxx_scope || (diagnosis.sees_everything() && is_own && !all.is_class(scope));
   switch (match.relation) {
     case Relation::caller_lacks_extern_c:
     case Relation::definition_lacks_extern_c:
@@ -44,11 +49,14 @@ bool is_plausible(Diagnosis& diagnosis, const Unresolved& symbol, const SymbolNa
     case Relation::module_mangling:
       return true;
     case Relation::fortran_convention:
-      return scope_may_be_meant && (is_fortran(wanted, *symbol.users.front()) || is_fortran(definition.name, *definition.file));
+      return scope_may_be_meant &&
+             (is_fortran(wanted, *symbol.users.front()) || is_fortran(definition.name, *definition.file));
     case Relation::signature:
-      return is_own && (is_unused || definition.file->kind == FileKind::shared) && (diagnosis.sees_everything() || scope.empty());
+      return is_own && (is_unused || definition.file->kind == FileKind::shared) &&
+             (diagnosis.sees_everything() || scope.empty());
     case Relation::scope:
-      return is_own && is_unused && diagnosis.sees_everything() && !all.is_class(scope) && !all.is_class(wanted.scope);
+      return is_own && is_unused && diagnosis.sees_everything() && !all.is_class(scope) &&
+             !all.is_class(wanted.scope);
     case Relation::same:
     case Relation::unrelated:
       break;
@@ -64,11 +72,12 @@ bool is_fortran(const SymbolName& name, const Binary& file) {
   const Language language = identify_producer(file).language;
   if (file.kind == FileKind::object && language != Language::unknown) return language == Language::fortran;
   // A linked file mixes languages, so the name must tell.
-  return name.symbol == lower(name.symbol) &&
-         (name.symbol.ends_with('_') || language == Language::fortran || file.imports("_gfortran_* _FortranA*"));
+  return name.symbol == lower(name.symbol) && (name.symbol.ends_with('_') || language == Language::fortran ||
+                                               file.imports("_gfortran_* _FortranA*"));
 }
 
-std::vector<NameMismatch> take_name_mismatches(Diagnosis& diagnosis, std::initializer_list<Relation> relations) {
+std::vector<NameMismatch> take_name_mismatches(Diagnosis& diagnosis,
+                                               std::initializer_list<Relation> relations) {
   if (!diagnosis.sees_user_code()) return {};
   std::map<const Unresolved*, NamePair> pairs;
   using Cause = std::tuple<Relation, const Binary*, const Binary*, Mangling, Mangling>;
@@ -79,14 +88,16 @@ std::vector<NameMismatch> take_name_mismatches(Diagnosis& diagnosis, std::initia
       if (!is_plausible(diagnosis, *symbol, wanted, match)) continue;
       if (!contains(relations, match.relation)) break;
       pairs[symbol] = {symbol, wanted, match.definition};
-      return Cause{match.relation, symbol->users.front(), match.definition->file, wanted.mangling, match.definition->name.mangling};
+      return Cause{match.relation, symbol->users.front(), match.definition->file, wanted.mangling,
+                   match.definition->name.mangling};
     }
     return std::nullopt;
   };
 
   std::vector<NameMismatch> mismatches;
   for (const auto& [cause, symbols] : take_groups(diagnosis.host, cause_of)) {
-    NameMismatch mismatch{.relation = std::get<Relation>(cause.value_or(Cause{})), .finding = diagnosis.about(symbols)};
+    NameMismatch mismatch{.relation = std::get<Relation>(cause.value_or(Cause{})),
+                          .finding = diagnosis.about(symbols)};
     for (const Unresolved* symbol : symbols) mismatch.pairs.push_back(pairs.at(symbol));
     add_files(mismatch.finding, {mismatch.pairs.front().definition->file});
     if (symbols.size() > 1) {

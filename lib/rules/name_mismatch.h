@@ -22,7 +22,8 @@ struct NameMismatch {
 };
 
 /// Takes the open host symbols whose likeliest definition has one of these relations to them.
-std::vector<NameMismatch> take_name_mismatches(Diagnosis& diagnosis, std::initializer_list<Relation> relations);
+std::vector<NameMismatch> take_name_mismatches(Diagnosis& diagnosis,
+                                               std::initializer_list<Relation> relations);
 
 /// Whether this side of a pair was written in Fortran.
 bool is_fortran(const SymbolName& name, const Binary& file);

@@ -9,14 +9,18 @@ namespace {
 
 void report_api(Diagnosis& diagnosis, const HostOnlyApi& api, const DeviceSymbols& symbols) {
   Finding finding = Diagnosis::about(symbols);
-  finding.message = fmt::format("calls {} in device code, but it runs only on the host", symbol_listing(finding));
-  finding.details.push_back(fmt::format("There is no device version of {}, so no library and no acc routine bind can help.", api.title));
+  finding.message =
+      fmt::format("calls {} in device code, but it runs only on the host", symbol_listing(finding));
+  finding.details.push_back(fmt::format(
+      "There is no device version of {}, so no library and no acc routine bind can help.", api.title));
   finding.fixes.push_back({.kind = FixKind::source,
                            .description = std::string(api.advice),
                            .confidence = Confidence::documented,
                            .snippet = std::string(api.c_example)});
   if (!api.alternative.empty()) {
-    finding.fixes.push_back({.kind = FixKind::source, .description = std::string(api.alternative), .confidence = Confidence::documented});
+    finding.fixes.push_back({.kind = FixKind::source,
+                             .description = std::string(api.alternative),
+                             .confidence = Confidence::documented});
   }
   diagnosis.findings.push_back(std::move(finding));
 }
@@ -26,23 +30,30 @@ std::string how_to_offload(const DeviceSymbolInLink& symbol, const Binary& defin
   const Producer caller = identify_producer(*symbol.reference->users.front());
   const Producer callee = identify_producer(definer);
   if (caller.family == Family::nvcc) {
-    return fmt::format("mark it {} in the source of {}, and compile that with nvcc {}-dc", is_data ? "__device__" : "__host__ __device__",
-                       definer.name(), callee.family == Family::nvcc ? "" : "-x cu ");
+    return fmt::format("mark it {} in the source of {}, and compile that with nvcc {}-dc",
+                       is_data ? "__device__" : "__host__ __device__", definer.name(),
+                       callee.family == Family::nvcc ? "" : "-x cu ");
   }
-  return fmt::format("mark it with {}acc {} where it is defined, and compile the source of {} with {}",
-                     callee.language == Language::fortran ? "!$" : "#pragma ", is_data ? "declare create" : "routine seq", definer.name(),
-                     symbol.link->linker == DeviceLinker::gcc || caller.family == Family::gcc ? "GCC's -fopenacc" : "-acc");
+  return fmt::format(
+      "mark it with {}acc {} where it is defined, and compile the source of {} with {}",
+      callee.language == Language::fortran ? "!$" : "#pragma ", is_data ? "declare create" : "routine seq",
+      definer.name(),
+      symbol.link->linker == DeviceLinker::gcc || caller.family == Family::gcc ? "GCC's -fopenacc" : "-acc");
 }
 
 void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
   Finding finding = Diagnosis::about(symbols);
-  finding.message = fmt::format("uses {} in device code, but {} has only a host version", symbol_listing(finding), definer.name());
-  finding.details.emplace_back("A declaration, or an acc routine bind, promises device code; only the definition can bring it.");
+  finding.message = fmt::format("uses {} in device code, but {} has only a host version",
+                                symbol_listing(finding), definer.name());
+  finding.details.emplace_back(
+      "A declaration, or an acc routine bind, promises device code; only the definition can bring it.");
   add_files(finding, {&definer});
   if (!definer.is_linked() && !is_compiler_library(definer.path)) {
-    finding.fixes.push_back({.kind = FixKind::source, .description = how_to_offload(symbols.front(), definer)});
+    finding.fixes.push_back(
+        {.kind = FixKind::source, .description = how_to_offload(symbols.front(), definer)});
   }
-  finding.fixes.push_back({.kind = FixKind::source, .description = "use it on the host only, outside the kernel"});
+  finding.fixes.push_back(
+      {.kind = FixKind::source, .description = "use it on the host only, outside the kernel"});
   diagnosis.findings.push_back(std::move(finding));
 }
 
@@ -50,17 +61,20 @@ void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
 
 void no_device_version(Diagnosis& diagnosis) {
   const auto api_of = [](const DeviceSymbolInLink& symbol) { return host_only_api(symbol.reference->name); };
-  for (const auto& [api, symbols] : take_groups(diagnosis.device, api_of)) report_api(diagnosis, *api, symbols);
+  for (const auto& [api, symbols] : take_groups(diagnosis.device, api_of))
+    report_api(diagnosis, *api, symbols);
 
   if (!diagnosis.sees_device_code()) return;
   const auto host_definer = [&](const DeviceSymbolInLink& symbol) -> const Binary* {
     if (symbol.link->library_for_symbol.contains(symbol.reference->name)) return nullptr;
     const Binary* file = diagnosis.definitions().definer_of(symbol.reference->name);
     // NVHPC has device versions of much of the C library, in libraries that are not known here.
-    const bool libraries_known = symbol.link->linker == DeviceLinker::nvlink || symbol.link->linker == DeviceLinker::gcc;
+    const bool libraries_known =
+        symbol.link->linker == DeviceLinker::nvlink || symbol.link->linker == DeviceLinker::gcc;
     return file != nullptr && (libraries_known || !is_compiler_library(file->path)) ? file : nullptr;
   };
-  for (const auto& [file, symbols] : take_groups(diagnosis.device, host_definer)) report_host_code(diagnosis, *file, symbols);
+  for (const auto& [file, symbols] : take_groups(diagnosis.device, host_definer))
+    report_host_code(diagnosis, *file, symbols);
 }
 
 }  // namespace accdoctor

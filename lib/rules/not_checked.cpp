@@ -19,9 +19,12 @@ void not_checked(Diagnosis& diagnosis) {
     if (gap.kind == GapKind::missing_library && !identify_driver(gap.file)) add_unique(absent, gap.file);
   }
   if (!diagnosis.lacks({GapKind::missing_library}) || (absent.empty() && diagnosis.host.empty())) return;
-  note(diagnosis.link.output, fmt::format("{} not judged, since {} could not be read",
-                                          diagnosis.host.empty() ? "symbols were" : counted(diagnosis.host.size(), "symbol") + (diagnosis.host.size() == 1 ? " was" : " were"),
-                                          absent.empty() ? "the driver's libraries" : listing(absent)));
+  note(diagnosis.link.output,
+       fmt::format("{} not judged, since {} could not be read",
+                   diagnosis.host.empty() ? "symbols were"
+                                          : counted(diagnosis.host.size(), "symbol") +
+                                                (diagnosis.host.size() == 1 ? " was" : " were"),
+                   absent.empty() ? "the driver's libraries" : listing(absent)));
 }
 
 }  // namespace accdoctor

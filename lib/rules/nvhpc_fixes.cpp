@@ -25,7 +25,8 @@ void add_device_code_needs(const Files& files, std::vector<RuntimeId>& runtimes)
 }
 
 std::vector<Arch> archs_to_name(const Link& link, const Files& files) {
-  if (find_option(link.plan.host_arguments, "-gpu*cc[0-9a]* -ta*cc[0-9a]* -Mcuda*cc[0-9]*") != nullptr) return {};
+  if (find_option(link.plan.host_arguments, "-gpu*cc[0-9a]* -ta*cc[0-9a]* -Mcuda*cc[0-9]*") != nullptr)
+    return {};
   Files modules;
   std::ranges::copy_if(files, std::back_inserter(modules), [](const Binary* file) { return has_rdc(*file); });
   return common_archs(modules);
@@ -40,15 +41,19 @@ Language language_for(const Link& link, const Files& users, bool needs_fortran) 
 }
 
 Fix add_flags(const Link& link, const NvhpcSpelling& spelling, Words flags, bool needs_fortran) {
-  if (needs_fortran && link.plan.host_driver.language != Language::fortran) flags.push_back(spelling.fortran_libraries_flag());
+  if (needs_fortran && link.plan.host_driver.language != Language::fortran)
+    flags.push_back(spelling.fortran_libraries_flag());
   LinkEdit edit;
   for (const std::string& flag : flags) {
     if (find_option(link.plan.host_arguments, flag) != nullptr) continue;
-    append(edit.flags, spell_for_host_compiler(link.command ? link.command->driver.kind : DriverKind::nvhpc, flag));
+    append(edit.flags,
+           spell_for_host_compiler(link.command ? link.command->driver.kind : DriverKind::nvhpc, flag));
   }
   Words dropped;
   for (const Argument& argument : link.plan.host_arguments) {
-    if (!argument.index || !matches("-noacc -gpu=nordc -ta=tesla:nordc -acc=host -acc=multicore -ta=host -ta=multicore", argument.name) ||
+    if (!argument.index ||
+        !matches("-noacc -gpu=nordc -ta=tesla:nordc -acc=host -acc=multicore -ta=host -ta=multicore",
+                 argument.name) ||
         contains(flags, argument.name)) {
       continue;
     }
@@ -81,8 +86,9 @@ Fix change_driver(const Link& link, const std::string& driver, const Words& flag
 Fix relink_finished(const Files& finished, const std::string& driver, const Words& flags) {
   Words command{driver};
   append(command, flags);
-  Fix fix{.description = fmt::format("link {} again, with {}", listing(names_of(finished)), shell_join(command)),
-          .confidence = Confidence::documented};
+  Fix fix{
+      .description = fmt::format("link {} again, with {}", listing(names_of(finished)), shell_join(command)),
+      .confidence = Confidence::documented};
   if (finished.front()->kind == FileKind::shared) command.emplace_back("-shared");
   append(command, Words{"OBJECTS", "-o", finished.front()->path});
   fix.snippet = shell_join(command);
@@ -98,10 +104,12 @@ NvhpcSpelling spelling_for(const Link& link, const Files& users) {
 
 std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtimes, const Files& users) {
   Files finished;
-  std::ranges::copy_if(users, std::back_inserter(finished), [](const Binary* file) { return file->is_linked(); });
+  std::ranges::copy_if(users, std::back_inserter(finished),
+                       [](const Binary* file) { return file->is_linked(); });
   const Files& affected = finished.empty() ? link.objects : finished;
   const auto is_host_runtime = [](RuntimeId id) { return id == nvhpc_support || id == nvhpc_openmp; };
-  const bool only_host_runtime = std::ranges::all_of(runtimes, is_host_runtime) && link.unlinked_nvhpc_code.empty();
+  const bool only_host_runtime =
+      std::ranges::all_of(runtimes, is_host_runtime) && link.unlinked_nvhpc_code.empty();
   const bool needs_fortran = contains(runtimes, nvhpc_fortran) || contains(runtimes, nvhpc_cuda_fortran);
   add_device_code_needs(affected, runtimes);
 
@@ -114,7 +122,8 @@ std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtim
   if (!finished.empty()) fixes.push_back(relink_finished(finished, driver, flags));
   if (link.plan.nvhpc) {
     // The program's link can bring a library's runtime, but not the library's device link.
-    const bool helps = std::ranges::none_of(finished, [&](const Binary* file) { return contains(link.unlinked_nvhpc_code, file); });
+    const bool helps = std::ranges::none_of(
+        finished, [&](const Binary* file) { return contains(link.unlinked_nvhpc_code, file); });
     if (helps) fixes.push_back(add_flags(link, spelling, flags, needs_fortran));
     return fixes;
   }
@@ -125,8 +134,9 @@ std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtim
   }
   if (link.command && !only_host_runtime && link.unlinked_nvhpc_code.empty()) {
     flags.insert(flags.begin(), {driver, "-dryrun"});
-    fixes.push_back({.description = fmt::format("keep {}, and give it the libraries and start-up objects that this prints",
-                                                link.command->driver.program),
+    fixes.push_back({.description = fmt::format(
+                         "keep {}, and give it the libraries and start-up objects that this prints",
+                         link.command->driver.program),
                      .confidence = Confidence::documented,
                      .snippet = shell_join(flags) + " x.o"});
   }

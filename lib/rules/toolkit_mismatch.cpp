@@ -8,16 +8,19 @@ namespace accdoctor {
 namespace {
 
 Finding dropped_target(const Words& files, Arch target, Version toolkit) {
-  return {.message = fmt::format("would be linked for {}, which CUDA {} no longer supports", to_string(target), to_string(toolkit)),
-          .details = {fmt::format("The oldest target of that toolkit is {}.", to_string(oldest_arch(toolkit)))},
-          .files = files};
+  return {
+      .message = fmt::format("would be linked for {}, which CUDA {} no longer supports", to_string(target),
+                             to_string(toolkit)),
+      .details = {fmt::format("The oldest target of that toolkit is {}.", to_string(oldest_arch(toolkit)))},
+      .files = files};
 }
 
 void check_gcc_target(Diagnosis& diagnosis, const DeviceLink& device, Version toolkit) {
   const Arch oldest = oldest_arch(toolkit);
   if (device.archs.front().number >= oldest.number) return;
   Finding finding = dropped_target(names_of(device.modules), device.archs.front(), toolkit);
-  finding.details.emplace_back("GCC compiles offload code during the link, and has it checked by the ptxas on PATH.");
+  finding.details.emplace_back(
+      "GCC compiles offload code during the link, and has it checked by the ptxas on PATH.");
   // GCC knows only a few targets. It emits PTX, which also runs on every later GPU.
   const std::string target = oldest.number > 53 ? "sm_75" : "sm_53";
   LinkEdit edit;
@@ -27,11 +30,14 @@ void check_gcc_target(Diagnosis& diagnosis, const DeviceLink& device, Version to
 }
 
 void check_nvcc_targets(Diagnosis& diagnosis, const std::vector<Arch>& targets, Version toolkit) {
-  const auto dropped = std::ranges::find_if(targets, [&](Arch arch) { return arch.number < oldest_arch(toolkit).number; });
+  const auto dropped =
+      std::ranges::find_if(targets, [&](Arch arch) { return arch.number < oldest_arch(toolkit).number; });
   if (dropped == targets.end()) return;
   Finding finding = dropped_target({diagnosis.link.output}, *dropped, toolkit);
   finding.fixes.push_back({.kind = FixKind::environment,
-                           .description = fmt::format("build for {} or later; or, if the GPU is that old, use an older CUDA Toolkit", to_string(oldest_arch(toolkit))),
+                           .description = fmt::format(
+                               "build for {} or later; or, if the GPU is that old, use an older CUDA Toolkit",
+                               to_string(oldest_arch(toolkit))),
                            .confidence = Confidence::documented});
   diagnosis.findings.push_back(std::move(finding));
 }
@@ -39,10 +45,13 @@ void check_nvcc_targets(Diagnosis& diagnosis, const std::vector<Arch>& targets, 
 void check_newer_objects(Diagnosis& diagnosis, const DeviceLink& device, Version toolkit) {
   if (device.newer_than_toolkit.empty()) return;
   const std::string newer = to_string(device.newer_than_toolkit.front().toolkit);
-  Finding finding{.message = fmt::format("was compiled with CUDA {}, which the nvlink of CUDA {} refuses", newer, to_string(toolkit))};
+  Finding finding{.message = fmt::format("was compiled with CUDA {}, which the nvlink of CUDA {} refuses",
+                                         newer, to_string(toolkit))};
   for (const NewerModule& module : device.newer_than_toolkit) add_files(finding, {module.file});
-  finding.fixes.push_back({.kind = FixKind::environment,
-                           .description = fmt::format("link with the nvcc of CUDA {} or later, or compile everything with this one", newer)});
+  finding.fixes.push_back(
+      {.kind = FixKind::environment,
+       .description = fmt::format(
+           "link with the nvcc of CUDA {} or later, or compile everything with this one", newer)});
   diagnosis.findings.push_back(std::move(finding));
 }
 
@@ -55,7 +64,8 @@ void toolkit_mismatch(Diagnosis& diagnosis) {
     if (!device.toolkit) continue;
     const Version toolkit = *device.toolkit;
     if (device.linker == DeviceLinker::gcc) check_gcc_target(diagnosis, device, toolkit);
-    if (device.linker == DeviceLinker::nvlink && !plan.nvlink) check_nvcc_targets(diagnosis, device.archs, toolkit);
+    if (device.linker == DeviceLinker::nvlink && !plan.nvlink)
+      check_nvcc_targets(diagnosis, device.archs, toolkit);
     check_newer_objects(diagnosis, device, toolkit);
   }
 }

@@ -9,16 +9,22 @@ namespace {
 
 std::string hint_for(const DeviceSymbolInLink& symbol) {
   const std::string& name = symbol.reference->name;
-  if (name.starts_with("__cudaCDP")) return "A kernel that launches kernels needs libcudadevrt in the device link.";
-  if (matches("_[a-z]*_1[67]", name)) return fmt::format("{} is a Fortran module's data, which needs !$acc declare create in that module.", name);
+  if (name.starts_with("__cudaCDP"))
+    return "A kernel that launches kernels needs libcudadevrt in the device link.";
+  if (matches("_[a-z]*_1[67]", name))
+    return fmt::format("{} is a Fortran module's data, which needs !$acc declare create in that module.",
+                       name);
   const SymbolName wanted = parse_symbol_name(name);
   for (const DeviceDefinition& definition : symbol.link->definitions) {
     const SymbolName defined = parse_symbol_name(definition.name);
     if (definition.kind == DeviceKind::kernel && relate(wanted, defined) != Relation::unrelated) {
-      return fmt::format("{} in {} is a kernel: it can be launched, but not called, and no bind changes that.", demangle(definition.name), definition.file->name());
+      return fmt::format(
+          "{} in {} is a kernel: it can be launched, but not called, and no bind changes that.",
+          demangle(definition.name), definition.file->name());
     }
     if (is_near_spelling(wanted.base, defined.base)) {
-      return fmt::format("Nearest to {}: {} in {}.", demangle(name), demangle(definition.name), definition.file->name());
+      return fmt::format("Nearest to {}: {} in {}.", demangle(name), demangle(definition.name),
+                         definition.file->name());
     }
   }
   return "";
@@ -34,15 +40,19 @@ void undefined_device_symbol(Diagnosis& diagnosis) {
     for (size_t i = 0; i < std::min(symbols.size(), kMostHints); ++i) {
       if (const std::string hint = hint_for(symbols[i]); !hint.empty()) add_unique(finding.details, hint);
     }
-    const bool libraries_known = device->linker == DeviceLinker::nvlink || device->linker == DeviceLinker::gcc;
+    const bool libraries_known =
+        device->linker == DeviceLinker::nvlink || device->linker == DeviceLinker::gcc;
     if (libraries_known && diagnosis.sees_device_code()) {
       finding.message = fmt::format("uses {} on the device, which nothing defines", symbol_listing(finding));
-      finding.fixes.push_back({.description = "add the object or static library with its device code to the link; a static or inline "
-                                              "function cannot be called from another file",
-                               .confidence = Confidence::documented});
+      finding.fixes.push_back(
+          {.description =
+               "add the object or static library with its device code to the link; a static or inline "
+               "function cannot be called from another file",
+           .confidence = Confidence::documented});
     } else {
       finding.severity = Severity::note;
-      finding.message = fmt::format("leaves {} to device code that was not read", counted(symbols.size(), "device symbol"));
+      finding.message =
+          fmt::format("leaves {} to device code that was not read", counted(symbols.size(), "device symbol"));
     }
     diagnosis.findings.push_back(std::move(finding));
   }

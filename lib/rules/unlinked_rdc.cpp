@@ -36,12 +36,17 @@ Fix let_nvcc_link(const Diagnosis& diagnosis, const Command& command) {
     dropped.emplace_back("-nodlink");
   }
   Words added;
-  const Files seen = link.device_links.empty() || link.device_links.front().hypothetical ? Files{} : link.device_links.front().modules;
+  const Files seen = link.device_links.empty() || link.device_links.front().hypothetical
+                         ? Files{}
+                         : link.device_links.front().modules;
   for (const Input& input : link.inputs) {
     if (!is_user_rdc(input) || !input.argument) continue;
     const Argument& argument = command.arguments.at(*input.argument);
-    const bool is_seen = std::ranges::any_of(seen, [&](const Binary* module) { return module->path == input.file->path; });
-    const bool would_be_seen = argument.role == Role::input || (!dropped.empty() && argument.role == Role::library && !argument.values.front().starts_with(':'));
+    const bool is_seen =
+        std::ranges::any_of(seen, [&](const Binary* module) { return module->path == input.file->path; });
+    const bool would_be_seen =
+        argument.role == Role::input ||
+        (!dropped.empty() && argument.role == Role::library && !argument.values.front().starts_with(':'));
     if (is_seen || would_be_seen) continue;
     edit.libraries.push_back(file_words(diagnosis, input.file->path));
     added.push_back(input.file->path);
@@ -49,8 +54,12 @@ Fix let_nvcc_link(const Diagnosis& diagnosis, const Command& command) {
   }
   Words steps;
   if (!dropped.empty()) steps.push_back("take " + listing(dropped) + " off the line");
-  if (!added.empty()) steps.push_back("name " + listing(added) + " as a plain input, since nvlink sees nothing behind -l: or -Xlinker");
-  if (steps.empty()) return {.description = "leave the device link to nvcc: take the old device-link object out of its archive"};
+  if (!added.empty())
+    steps.push_back("name " + listing(added) +
+                    " as a plain input, since nvlink sees nothing behind -l: or -Xlinker");
+  if (steps.empty())
+    return {.description =
+                "leave the device link to nvcc: take the old device-link object out of its archive"};
   return {.description = "let nvcc do the device link: " + join(steps, ", and "), .edit = edit};
 }
 
@@ -59,19 +68,22 @@ Fix relink_finished(const Binary& file) {
   append(command, arch_options(common_archs({&file})));
   if (file.kind == FileKind::shared) command.emplace_back("-shared");
   append(command, Words{"OBJECTS", "-o", file.path});
-  return {.description = fmt::format("link {} again with nvcc, which runs the device link", file.path), .snippet = shell_join(command)};
+  return {.description = fmt::format("link {} again with nvcc, which runs the device link", file.path),
+          .snippet = shell_join(command)};
 }
 
 void explain_stale(const HostSymbols& stale, const Files& uncovered, Finding& finding) {
   const Files old_links = users_of(stale);
   if (old_links.front()->is_linked()) {
-    finding.details.emplace_back("Its device link is out of date, or covers objects that were left out of it.");
+    finding.details.emplace_back(
+        "Its device link is out of date, or covers objects that were left out of it.");
     return;
   }
   finding.details.push_back(
-      uncovered.empty() ? fmt::format("{} covers device code that is not in this link.", listing(names_of(old_links)))
-                        : fmt::format("{} is out of date: {} was compiled again after that device link.", listing(names_of(old_links)),
-                                      listing(names_of(uncovered))));
+      uncovered.empty()
+          ? fmt::format("{} covers device code that is not in this link.", listing(names_of(old_links)))
+          : fmt::format("{} is out of date: {} was compiled again after that device link.",
+                        listing(names_of(old_links)), listing(names_of(uncovered))));
   if (uncovered.empty()) finding.message = "is a device link of other objects than those on the line";
 }
 
@@ -80,13 +92,16 @@ void explain_stale(const HostSymbols& stale, const Files& uncovered, Finding& fi
 Words arch_options(const std::vector<Arch>& archs) {
   if (archs.size() == 1) return {"-arch=" + to_string(archs.front())};
   Words options;
-  for (const Arch arch : archs) append(options, Words{"-gencode", fmt::format("arch={},code={}", to_string(arch, "compute_"), to_string(arch))});
+  for (const Arch arch : archs)
+    append(options,
+           Words{"-gencode", fmt::format("arch={},code={}", to_string(arch, "compute_"), to_string(arch))});
   return options;
 }
 
 Fix one_device_link(const Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
-  if (link.command && link.command->driver.kind == DriverKind::nvcc) return let_nvcc_link(diagnosis, *link.command);
+  if (link.command && link.command->driver.kind == DriverKind::nvcc)
+    return let_nvcc_link(diagnosis, *link.command);
   Words replaced;
   LinkEdit edit = without_old_device_links(link, replaced);
   Files modules;
@@ -97,7 +112,8 @@ Fix one_device_link(const Diagnosis& diagnosis) {
     append(modules, input.file->parts());
   }
   const std::vector<Arch> archs = common_archs(modules);
-  if (archs.empty()) return {.description = "compile all of the device code for one architecture, and run nvcc -dlink on it"};
+  if (archs.empty())
+    return {.description = "compile all of the device code for one architecture, and run nvcc -dlink on it"};
   edit.device_link = {"nvcc"};
   append(edit.device_link, arch_options(archs));
   const auto has_only_lto = [&](const Binary* module) {
@@ -117,19 +133,24 @@ Fix one_device_link(const Diagnosis& diagnosis) {
 std::optional<Finding> take_unlinked_rdc(Diagnosis& diagnosis, bool in_shared_object) {
   const Link& link = diagnosis.link;
   const auto is_here = [&](const Binary* file) {
-    return (file->is_linked() ? file->kind == FileKind::shared : link.output_kind == OutputKind::shared) == in_shared_object;
+    return (file->is_linked() ? file->kind == FileKind::shared : link.output_kind == OutputKind::shared) ==
+           in_shared_object;
   };
   const auto take_symbols = [&](const std::string& patterns) {
     return take(diagnosis.host, [&](const Unresolved* symbol) {
       // Only an archive that is not found could bring a device link; a shared library's is its own.
-      const bool archive_missing = link.subject == Subject::command && diagnosis.lacks({GapKind::missing_library});
+      const bool archive_missing =
+          link.subject == Subject::command && diagnosis.lacks({GapKind::missing_library});
       return !archive_missing && matches(patterns, symbol->name) && is_here(symbol->users.front());
     });
   };
-  HostSymbols symbols = take_symbols(std::string(kRegistrationPrefix) + "* " + std::string(kNvhpcDeviceLinkSymbols));
+  HostSymbols symbols =
+      take_symbols(std::string(kRegistrationPrefix) + "* " + std::string(kNvhpcDeviceLinkSymbols));
   Files files = users_of(symbols);
   for (const Binary* file : take(diagnosis.unlinked_nvhpc_code, is_here)) add_unique(files, file);
-  const HostSymbols stale = link.subject == Subject::loose_files ? HostSymbols{} : take_symbols(std::string(kFatbinWrapperPrefix) + "_*");
+  const HostSymbols stale = link.subject == Subject::loose_files
+                                ? HostSymbols{}
+                                : take_symbols(std::string(kFatbinWrapperPrefix) + "_*");
   if (files.empty() && stale.empty()) return std::nullopt;
 
   append(symbols, stale);
@@ -141,18 +162,23 @@ std::optional<Finding> take_unlinked_rdc(Diagnosis& diagnosis, bool in_shared_ob
     finding.severity = Severity::note;
     finding.message = "has relocatable device code, and will need a device link";
   }
-  const bool nvhpc_code = std::ranges::any_of(files, [](const Binary* file) { return is_nvhpc_module(*file) || file->imports(kNvhpcDeviceLinkSymbols); });
+  const bool nvhpc_code = std::ranges::any_of(files, [](const Binary* file) {
+    return is_nvhpc_module(*file) || file->imports(kNvhpcDeviceLinkSymbols);
+  });
   if (!stale.empty()) {
     explain_stale(stale, files, finding);
   } else {
-    finding.details.emplace_back(nvhpc_code ? "NVHPC compiles device code as relocatable by default, and only its own driver can link that."
-                                            : "Code from nvcc -dc (or -rdc=true) cannot run until nvlink has linked it.");
+    finding.details.emplace_back(
+        nvhpc_code
+            ? "NVHPC compiles device code as relocatable by default, and only its own driver can link that."
+            : "Code from nvcc -dc (or -rdc=true) cannot run until nvlink has linked it.");
   }
   append(files, users_of(stale));
   if (nvhpc_code || link.plan.nvhpc) {
     finding.fixes = link_with_nvhpc(link, {RuntimeId::nvhpc_offload_support}, files);
   } else {
-    finding.fixes = {files.front()->is_linked() ? relink_finished(*files.front()) : one_device_link(diagnosis)};
+    finding.fixes = {files.front()->is_linked() ? relink_finished(*files.front())
+                                                : one_device_link(diagnosis)};
   }
   return finding;
 }

@@ -18,7 +18,8 @@ std::vector<Link> links_from_paths(const Words& paths, Workspace& workspace) {
   }
 
   // Programs go first: a library that one of them loads is judged there, where it may be given its symbols.
-  std::ranges::stable_partition(finished, [](const Binary* file) { return file->kind == FileKind::executable; });
+  std::ranges::stable_partition(finished,
+                                [](const Binary* file) { return file->kind == FileKind::executable; });
   std::vector<Link> links;
   std::set<std::string> judged;
   for (const Binary* file : finished) {

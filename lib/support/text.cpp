@@ -91,7 +91,8 @@ std::string printable(std::string_view text) {
     const std::string_view letter = text.substr(0, llvm::getNumBytesForUTF8(text.front()));
     const bool shown = llvm::isPrint(text.front()) ||
                        (!llvm::isASCII(text.front()) && llvm::sys::unicode::columnWidthUTF8(letter) >= 0);
-    result += shown ? std::string(letter) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+    result +=
+        shown ? std::string(letter) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
     text.remove_prefix(shown ? letter.size() : 1);
   }
   return result;

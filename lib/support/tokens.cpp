@@ -36,7 +36,9 @@ void Tokens::skip_blanks() {
 
 std::string_view Tokens::next() {
   if (rest_.empty()) return {};
-  const auto ends_word = [&](char c) { return llvm::isSpace(c) || punctuation_.find(c) != std::string_view::npos; };
+  const auto ends_word = [&](char c) {
+    return llvm::isSpace(c) || punctuation_.find(c) != std::string_view::npos;
+  };
   size_t length = 1;
   if (rest_.front() == '"') {
     length = end_of(rest_, "\"", 1);

@@ -13,12 +13,15 @@ namespace accdoctor {
 namespace {
 
 constexpr std::string_view kSources =
-    "*.c *.i *.cc *.cp *.cpp *.cxx *.c++ *.C *.ii *.cu *.cuf *.CUF *.[fF] *.for *.FOR *.ftn *.fpp *.[fF][0-9][0-9] *.[sS]";
+    "*.c *.i *.cc *.cp *.cpp *.cxx *.c++ *.C *.ii *.cu *.cuf *.CUF *.[fF] *.for *.FOR *.ftn *.fpp "
+    "*.[fF][0-9][0-9] *.[sS]";
 constexpr std::string_view kBinaries = "*.o *.obj *.a *.so *.so.* *.cubin *.fatbin *.ptx";
 
 constexpr std::string_view kGnuWithValue =
-    "-I -D -U -J -B -x -MF -MT -MQ -include -imacros -isystem -iquote -idirafter -isysroot -iprefix -Xassembler "
-    "-Xpreprocessor -Xclang -mllvm -target --param --sysroot -specs -wrapper -dumpbase -dumpdir -dumpbase-ext "
+    "-I -D -U -J -B -x -MF -MT -MQ -include -imacros -isystem -iquote -idirafter -isysroot -iprefix "
+    "-Xassembler "
+    "-Xpreprocessor -Xclang -mllvm -target --param --sysroot -specs -wrapper -dumpbase -dumpdir "
+    "-dumpbase-ext "
     "-module -tp -gpu -fintrinsic-modules-path";
 constexpr std::string_view kGnuForLinker = "-u -T -z -e -rpath -R -soname";
 
@@ -54,7 +57,8 @@ constexpr std::array kNvccOptions{
     NvccOption{"-r", "--relocatable-link", Role::option, false},
 };
 constexpr std::string_view kOtherNvccWithValue =
-    "-I -D -U -O -m -t -e -MF -MT -std -rdc -odir -arbin -ldir -include -isystem -Xptxas -Xarchive -Xcudafe -Xfatbin "
+    "-I -D -U -O -m -t -e -MF -MT -std -rdc -odir -arbin -ldir -include -isystem -Xptxas -Xarchive -Xcudafe "
+    "-Xfatbin "
     "-maxrregcount -Werror -ftz -fmad -prec-div -prec-sqrt -dopt -default-stream -keep-dir -target-dir -time "
     "-split-compile -diag-* -compress-mode -static-global-template-stub -device-entity-has-hidden-visibility "
     "--std --threads --optimize --machine --include-path --system-include --define-macro --pre-include "
@@ -92,7 +96,8 @@ class Parser {
       } else {
         argument = syntax == DriverKind::nvcc ? nvcc_option(word) : gnu_option(word);
       }
-      argument.words.assign(words_.begin() + static_cast<ptrdiff_t>(start), words_.begin() + static_cast<ptrdiff_t>(next_));
+      argument.words.assign(words_.begin() + static_cast<ptrdiff_t>(start),
+                            words_.begin() + static_cast<ptrdiff_t>(next_));
       add(std::move(argument));
     }
     return std::move(arguments_);
@@ -100,7 +105,8 @@ class Parser {
 
  private:
   void add(Argument argument) {
-    if (argument.name == "-x" && !argument.values.empty()) language_forced_ = argument.values.front() != "none";
+    if (argument.name == "-x" && !argument.values.empty())
+      language_forced_ = argument.values.front() != "none";
     if (argument.name == "-optf") {
       splice_options_files(argument.values);
     } else if (is_value_of_last_option(argument)) {
@@ -122,14 +128,16 @@ class Parser {
   void splice_options_files(const Words& paths) {
     constexpr int kMostOptionsFiles = 100;
     for (const std::string& path : std::views::reverse(paths)) {
-      if (++options_files_ > kMostOptionsFiles) throw InputError(path, "more than 100 options files; does it name itself?");
+      if (++options_files_ > kMostOptionsFiles)
+        throw InputError(path, "more than 100 options files; does it name itself?");
       const Words more = expand_response_files({"@" + path});
       words_.insert(words_.begin() + static_cast<ptrdiff_t>(next_), more.begin(), more.end());
     }
   }
 
   std::string take_value(const std::string& option) {
-    if (next_ == words_.size()) throw InputError("", "the link command ends at " + option + ", which needs a value");
+    if (next_ == words_.size())
+      throw InputError("", "the link command ends at " + option + ", which needs a value");
     return words_[next_++];
   }
 
@@ -142,7 +150,8 @@ class Parser {
     constexpr std::array<std::pair<std::string_view, Role>, 3> kJoinable{
         {{"-l", Role::library}, {"-L", Role::library_folder}, {"-o", Role::output}}};
     for (const auto& [name, role] : kJoinable) {
-      if (word.starts_with(name)) return {role, std::string(name), {word == name ? take_value(word) : word.substr(2)}};
+      if (word.starts_with(name))
+        return {role, std::string(name), {word == name ? take_value(word) : word.substr(2)}};
     }
     if (word.starts_with("-Wl,")) return {Role::linker, "-Wl", split(word.substr(4), ',')};
     if (word == "-Xlinker") return {Role::linker, word, {take_value(word)}};
@@ -167,7 +176,8 @@ class Parser {
     }
     if (matches(kOtherNvccWithValue, word) && name == word) return {Role::option, word, {take_value(word)}};
     if (matches("-[lL]?*", word) && !matches(kNvccNotLibraries, word)) {
-      return {word[1] == 'l' ? Role::library : Role::library_folder, word.substr(0, 2), split(word.substr(2), ',')};
+      return {word[1] == 'l' ? Role::library : Role::library_folder, word.substr(0, 2),
+              split(word.substr(2), ',')};
     }
     // -forward-unknown-to-host-compiler hands the rest to GCC.
     return word.starts_with("-Wl,") ? gnu_option(word) : Argument{.name = word};

@@ -9,9 +9,10 @@ namespace accdoctor {
 namespace {
 
 void require_link(const Command& command) {
-  const std::string_view stops_early = command.driver.kind == DriverKind::nvcc
-                                           ? "-c -dc -dw -E -M -MM -lib -ptx -cubin -fatbin --ptx --cubin --fatbin"
-                                           : "-c -S -E -M -MM -fsyntax-only";
+  const std::string_view stops_early =
+      command.driver.kind == DriverKind::nvcc
+          ? "-c -dc -dw -E -M -MM -lib -ptx -cubin -fatbin --ptx --cubin --fatbin"
+          : "-c -S -E -M -MM -fsyntax-only";
   // CMake and many makefiles write `nvcc -dlink -c`, which still is a device link.
   const Argument* option = find_option(command.arguments, stops_early);
   if (option != nullptr && find_option(command.arguments, "-dlink") == nullptr) {
@@ -21,7 +22,8 @@ void require_link(const Command& command) {
     return argument.role == Role::input || argument.role == Role::source || argument.role == Role::library ||
            argument.role == Role::linker;
   };
-  if (std::ranges::none_of(command.arguments, is_input)) throw InputError("", "the link command has no input files");
+  if (std::ranges::none_of(command.arguments, is_input))
+    throw InputError("", "the link command has no input files");
 }
 
 }  // namespace

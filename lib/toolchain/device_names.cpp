@@ -8,18 +8,21 @@ namespace accdoctor {
 namespace {
 
 constexpr std::string_view kCallFromHost =
-    "move the call out of the kernel: make it on the host, and give it device pointers (in OpenACC, under host_data "
+    "move the call out of the kernel: make it on the host, and give it device pointers (in OpenACC, under "
+    "host_data "
     "use_device)";
-constexpr std::string_view kHostData = "#pragma acc host_data use_device(x)\n{ /* the library call, with x */ }";
+constexpr std::string_view kHostData =
+    "#pragma acc host_data use_device(x)\n{ /* the library call, with x */ }";
 
 constexpr std::array kHostOnly{
     HostOnlyApi{"acc_malloc acc_free acc_malloc_ acc_free_", "OpenACC's allocator",
                 "allocate on the host, before the region, and pass the pointer in with deviceptr",
                 "float* work = (float*)acc_malloc(bytes);\n#pragma acc parallel loop deviceptr(work)",
                 "call malloc and free in the device code; NV_ACC_CUDA_HEAPSIZE sets the size of their heap"},
-    HostOnlyApi{"acc_copy* acc_create* acc_delete* acc_update_* acc_memcpy_* acc_get_* acc_set_* acc_wait* acc_init "
-                "acc_shutdown acc_*map_data acc_deviceptr acc_hostptr acc_is_present acc_present* acc_??tach*",
-                "any OpenACC routine but acc_on_device", "move the call out of the compute region", "", ""},
+    HostOnlyApi{
+        "acc_copy* acc_create* acc_delete* acc_update_* acc_memcpy_* acc_get_* acc_set_* acc_wait* acc_init "
+        "acc_shutdown acc_*map_data acc_deviceptr acc_hostptr acc_is_present acc_present* acc_??tach*",
+        "any OpenACC routine but acc_on_device", "move the call out of the compute region", "", ""},
     HostOnlyApi{"npp[is][A-Z]* nppGet* nppSet*", "NPP", kCallFromHost, kHostData, ""},
     HostOnlyApi{"cublas[A-Z]* cublas[sdczi]*_ __pgi_cublas*", "cuBLAS", kCallFromHost, kHostData, ""},
     HostOnlyApi{"cufft[A-Z]*", "cuFFT", kCallFromHost, kHostData, ""},
@@ -34,7 +37,9 @@ constexpr std::array kHostOnly{
 }  // namespace
 
 bool is_device_builtin(std::string_view symbol) {
-  return matches("vprintf vfprintf malloc free __assertfail __profile __cuda_syscall* cnp[A-Z]* __UFT* __UDT* .nv.*", symbol);
+  return matches(
+      "vprintf vfprintf malloc free __assertfail __profile __cuda_syscall* cnp[A-Z]* __UFT* __UDT* .nv.*",
+      symbol);
 }
 
 bool is_device_runtime_symbol(std::string_view symbol) { return matches("__cudaCDP* cuda[A-Z]*", symbol); }
@@ -46,7 +51,8 @@ bool is_nvhpc_device_symbol(std::string_view symbol) {
 bool gcc_may_inline(std::string_view symbol, bool relaxed_math) {
   constexpr std::string_view kAlways = "copysign* fabs* mem*";
   constexpr std::string_view kWhenRelaxed =
-      "sqrt* sin sinf cos cosf sincos* tanh* exp2* log2* floor* ceil* trunc* round* rint* nearbyint* fma* fmin* pow* l*round*";
+      "sqrt* sin sinf cos cosf sincos* tanh* exp2* log2* floor* ceil* trunc* round* rint* nearbyint* fma* "
+      "fmin* pow* l*round*";
   return matches(kAlways, symbol) || (relaxed_math && matches(kWhenRelaxed, symbol));
 }
 

@@ -30,7 +30,8 @@ constexpr std::array kDrivers{
 std::string plain_name(const std::string& program) {
   std::string name = file_name(program);
   if (matches("mpi*.*", name)) name.erase(name.find('.'));
-  if (const size_t dash = name.find_last_not_of("0123456789."); dash != std::string::npos && name[dash] == '-') {
+  if (const size_t dash = name.find_last_not_of("0123456789.");
+      dash != std::string::npos && name[dash] == '-') {
     name.erase(dash);
   }
   if (matches("*-linux-*", name)) name.erase(0, name.rfind('-') + 1);

@@ -10,23 +10,32 @@
 namespace accdoctor {
 namespace {
 
-// The only words of the user's that reach a query: they choose libraries and start-up files, and name no file.
+// The only words of the user's that reach a query: they choose libraries and start-up files, and name no
+// file.
 constexpr std::string_view kGnuModeFlags =
-    "-shared -static -static-pie -pie -no-pie -r -rdynamic -pthread -fopenmp -fopenmp=lib*omp* -fopenacc -fno-openmp "
-    "-fno-openacc -nostdlib -nostdlib++ -nodefaultlibs -nostartfiles -nolibc -static-lib* -shared-libgcc -fsanitize=* "
-    "-fno-sanitize=* --coverage -fprofile-arcs -fprofile-generate -fprofile-instr-generate -pg -fgnu-tm -fsplit-stack "
-    "-ftree-parallelize-loops=* -stdlib=lib*c++ -fuse-ld=bfd -fuse-ld=gold -fuse-ld=lld -fuse-ld=mold -fno-lto";
+    "-shared -static -static-pie -pie -no-pie -r -rdynamic -pthread -fopenmp -fopenmp=lib*omp* -fopenacc "
+    "-fno-openmp "
+    "-fno-openacc -nostdlib -nostdlib++ -nodefaultlibs -nostartfiles -nolibc -static-lib* -shared-libgcc "
+    "-fsanitize=* "
+    "-fno-sanitize=* --coverage -fprofile-arcs -fprofile-generate -fprofile-instr-generate -pg -fgnu-tm "
+    "-fsplit-stack "
+    "-ftree-parallelize-loops=* -stdlib=lib*c++ -fuse-ld=bfd -fuse-ld=gold -fuse-ld=lld -fuse-ld=mold "
+    "-fno-lto";
 constexpr std::string_view kNvhpcModeFlags =
-    "-shared -r -acc -acc[=:]* -noacc -ta[=:]* -gpu[=:]* -cuda -cuda=* -Mcuda -Mcuda=* -cudalib* -Mcudalib* -mp -mp=* -nomp "
-    "-fopenmp -stdpar -stdpar=* -fortranlibs -pgf90libs -c++libs -pgc++libs -pgcpplibs -Mnomain -static-nvidia -Bstatic_pgi "
+    "-shared -r -acc -acc[=:]* -noacc -ta[=:]* -gpu[=:]* -cuda -cuda=* -Mcuda -Mcuda=* -cudalib* -Mcudalib* "
+    "-mp -mp=* -nomp "
+    "-fopenmp -stdpar -stdpar=* -fortranlibs -pgf90libs -c++libs -pgc++libs -pgcpplibs -Mnomain "
+    "-static-nvidia -Bstatic_pgi "
     "-pie -fPIC -fpic -pthread -nostdlib -Mnostdlib -nostartfiles -Mnostartup";
 // These change where the driver finds its files, and cannot be passed on safely.
-constexpr std::string_view kRedirectingOptions = "-specs* --specs* -B -B/* -B.* --sysroot* -wrapper -target --target=* -fuse-ld=/*";
+constexpr std::string_view kRedirectingOptions =
+    "-specs* --specs* -B -B/* -B.* --sysroot* -wrapper -target --target=* -fuse-ld=/*";
 
 Words mode_flags(const Arguments& arguments, std::string_view allowed) {
   Words flags;
   for (const Argument& argument : arguments) {
-    const std::string flag = argument.name.starts_with("-fprofile-generate=") ? "-fprofile-generate" : argument.name;
+    const std::string flag =
+        argument.name.starts_with("-fprofile-generate=") ? "-fprofile-generate" : argument.name;
     if (matches(allowed, flag) && !matches("*[!A-Za-z0-9+=:,._-]*", flag)) flags.push_back(flag);
   }
   return flags;
@@ -40,7 +49,8 @@ void add_implicit(LinkPlan& plan, const Words& words) {
 void splice(LinkPlan& plan, const PrintedCommand& printed) {
   const auto add = [&](Role role, const std::string& prefix, const Argument& argument) {
     if (argument.role != role) return;
-    for (const std::string& value : argument.values) plan.linker_words.push_back({prefix + value, argument.index});
+    for (const std::string& value : argument.values)
+      plan.linker_words.push_back({prefix + value, argument.index});
   };
   for (const Argument& argument : plan.host_arguments) add(Role::library_folder, "-L", argument);
   add_implicit(plan, printed.before);
@@ -58,7 +68,8 @@ PrintedCommand assume_link_line(const LinkPlan& plan, Machine machine) {
   const auto has = [&](std::string_view flags) { return find_option(plan.host_arguments, flags) != nullptr; };
   PrintedCommand line{.before = mode_flags(plan.host_arguments, "-shared -static -pie -r")};
   for (const std::string& folder : gcc_library_folders(machine)) line.before.push_back("-L" + folder);
-  for (const std::string& folder : split(environment_variable("LIBRARY_PATH"), ':')) line.before.push_back("-L" + folder);
+  for (const std::string& folder : split(environment_variable("LIBRARY_PATH"), ':'))
+    line.before.push_back("-L" + folder);
   const auto add_if = [&](bool condition, std::string_view libraries) {
     if (condition) append(line.after, split(libraries, ' '));
   };
@@ -66,10 +77,12 @@ PrintedCommand assume_link_line(const LinkPlan& plan, Machine machine) {
   add_if(true, "--start-group");
   add_if(gnu && plan.host_driver.language == Language::fortran, "-lgfortran -lm");
   add_if(gnu && has("-fopenacc -fopenmp"), "-lgomp");
-  add_if(plan.host_driver.language == Language::cxx || (plan.nvhpc && contains(plan.nvhpc->runtimes, RuntimeId::cxx)),
+  add_if(plan.host_driver.language == Language::cxx ||
+             (plan.nvhpc && contains(plan.nvhpc->runtimes, RuntimeId::cxx)),
          "-lstdc++ -lm");
   add_if(!gnu, "-lm -ldl -lrt");
-  add_if(true, has("-static") ? "-lpthread -lgcc -lgcc_eh -lc --end-group" : "-lpthread -lgcc -lgcc_s -lc --end-group");
+  add_if(true, has("-static") ? "-lpthread -lgcc -lgcc_eh -lc --end-group"
+                              : "-lpthread -lgcc -lgcc_s -lc --end-group");
   return line;
 }
 
@@ -77,7 +90,8 @@ PrintedCommand assume_link_line(const LinkPlan& plan, Machine machine) {
 std::optional<PrintedCommand> ask_nvhpc(const LinkPlan& plan, DriverQueries& queries) {
   Words question = mode_flags(plan.host_arguments, kNvhpcModeFlags);
   append(question, Words{"-dryrun", kPlaceholder});
-  std::optional<PrintedCommand> printed = find_printed_command(queries.ask(plan.host_driver.program, question), kPlaceholder);
+  std::optional<PrintedCommand> printed =
+      find_printed_command(queries.ask(plan.host_driver.program, question), kPlaceholder);
   if (!printed) return std::nullopt;
   const auto is_linker = [](const std::string& word) { return matches("ld ld.* *-ld", file_name(word)); };
   if (is_linker(printed->program)) return printed;
@@ -95,8 +109,11 @@ void find_gcc_offload(LinkPlan& plan, const std::string& answer, const PrintedCo
   }
   step.links_math_itself = parse_version(file_name(folder_of(printed.program)) + ".0") >= kLinksMathItself;
   // The linker plugin starts the offload compiler, and neither lld nor mold does so.
-  const bool plugin_runs = find_option(plan.host_arguments, "-fno-lto -fno-use-linker-plugin -fuse-ld=lld -fuse-ld=mold -r") == nullptr;
-  const Argument* targets = find_option(plan.host_arguments, "-foffload=disable -foffload=default -foffload=nvptx* -foffload=amdgcn*");
+  const bool plugin_runs =
+      find_option(plan.host_arguments, "-fno-lto -fno-use-linker-plugin -fuse-ld=lld -fuse-ld=mold -r") ==
+      nullptr;
+  const Argument* targets = find_option(
+      plan.host_arguments, "-foffload=disable -foffload=default -foffload=nvptx* -foffload=amdgcn*");
   const bool wanted = targets == nullptr || matches("*default *nvptx*", targets->name);
   if (plugin_runs && wanted && matches("*OFFLOAD_TARGET_NAMES=*nvptx*", answer) &&
       is_file(in_folder(step.library_folder, "mkoffload"))) {
@@ -136,15 +153,18 @@ void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& 
   splice(plan, printed ? *printed : assume_link_line(plan, facts.machine));
   if (!printed) {
     if (plan.nvhpc) append(plan.assumed_runtimes, plan.nvhpc->runtimes);
-    const std::string why = facts.foreign ? fmt::format("does not build for {} here", to_string(facts.machine))
-                                          : queries.why_unanswered(plan.host_driver.program);
-    plan.gaps.push_back({GapKind::driver_libraries, plan.host_driver.program, why + "; its libraries are taken from built-in knowledge"});
+    const std::string why = facts.foreign
+                                ? fmt::format("does not build for {} here", to_string(facts.machine))
+                                : queries.why_unanswered(plan.host_driver.program);
+    plan.gaps.push_back({GapKind::driver_libraries, plan.host_driver.program,
+                         why + "; its libraries are taken from built-in knowledge"});
   }
   const Argument* option = find_option(plan.host_arguments, kRedirectingOptions);
   if (option != nullptr) {
-    plan.gaps.push_back({GapKind::missing_library, plan.host_driver.program,
-                         fmt::format("{} is not passed on to it, so the libraries that it would link are not known",
-                                     join(option->words, " "))});
+    plan.gaps.push_back(
+        {GapKind::missing_library, plan.host_driver.program,
+         fmt::format("{} is not passed on to it, so the libraries that it would link are not known",
+                     join(option->words, " "))});
   }
 }
 

@@ -17,7 +17,8 @@ std::string processor(Machine machine) {
 Words cuda_roots() {
   Words roots;
   if (const auto nvcc = find_program("nvcc")) roots.push_back(folder_of(folder_of(real_path(*nvcc))));
-  append(roots, Words{environment_variable("CUDA_HOME"), environment_variable("CUDA_PATH"), "/usr/local/cuda"});
+  append(roots,
+         Words{environment_variable("CUDA_HOME"), environment_variable("CUDA_PATH"), "/usr/local/cuda"});
   return roots;
 }
 
@@ -40,20 +41,23 @@ Words system_library_folders(Machine machine) {
 
 Words gcc_library_folders(Machine machine) {
   Words releases;
-  for (const std::string& target : list_folder("/usr/lib/gcc", processor(machine) + "-* " + std::string(to_string(machine)) + "-*")) {
+  for (const std::string& target :
+       list_folder("/usr/lib/gcc", processor(machine) + "-* " + std::string(to_string(machine)) + "-*")) {
     for (const std::string& release : list_folder(target, "[0-9]*")) {
       if (is_file(in_folder(release, "libgcc.a"))) releases.push_back(release);
     }
   }
   if (releases.empty()) return {};
-  return {std::ranges::max(releases, {}, [](const std::string& folder) { return parse_version(file_name(folder) + ".0"); })};
+  return {std::ranges::max(
+      releases, {}, [](const std::string& folder) { return parse_version(file_name(folder) + ".0"); })};
 }
 
 Words cuda_library_folders() {
   for (const std::string& root : cuda_roots()) {
     if (root.empty()) continue;
     Words folders{in_folder(root, "lib64"), in_folder(root, "lib")};
-    for (const std::string& target : list_folder(in_folder(root, "targets"), "*")) folders.push_back(in_folder(target, "lib"));
+    for (const std::string& target : list_folder(in_folder(root, "targets"), "*"))
+      folders.push_back(in_folder(target, "lib"));
     for (const std::string& folder : folders) {
       if (!list_folder(folder, "libcudart*").empty()) return {folder, in_folder(folder, "stubs")};
     }

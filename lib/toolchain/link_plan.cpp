@@ -9,8 +9,9 @@ namespace accdoctor {
 LinkPlan plan_link(const Command& command, const InputFacts& facts, DriverQueries& queries) {
   LinkPlan plan{.host_driver = command.driver, .host_arguments = command.arguments};
   if (command.unknown_wrapper) {
-    plan.gaps.push_back({GapKind::driver_libraries, command.program.back(),
-                         fmt::format("taken for {}; the libraries that it adds are not known", command.driver.program)});
+    plan.gaps.push_back(
+        {GapKind::driver_libraries, command.program.back(),
+         fmt::format("taken for {}; the libraries that it adds are not known", command.driver.program)});
   }
   if (plan.host_driver.kind == DriverKind::mpi) unwrap_mpi(plan, queries);
   if (plan.host_driver.kind == DriverKind::nvcc) unwrap_nvcc(plan, queries);

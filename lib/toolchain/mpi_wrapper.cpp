@@ -11,7 +11,8 @@ void guess_compiler(LinkPlan& plan, const DriverQueries& queries) {
   const Driver wrapper = plan.host_driver;
   plan.host_driver = gnu_driver(wrapper.language);
   if (find_option(plan.host_arguments, "-acc* -ta=* -gpu=* -cuda* -Mcuda* -mp -mp=* -stdpar*") != nullptr) {
-    plan.host_driver = {NvhpcSpelling(std::nullopt).driver(wrapper.language), DriverKind::nvhpc, wrapper.language};
+    plan.host_driver = {NvhpcSpelling(std::nullopt).driver(wrapper.language), DriverKind::nvhpc,
+                        wrapper.language};
   }
   plan.gaps.push_back({GapKind::missing_library, wrapper.program,
                        fmt::format("{}, so its compiler and its libraries are not known; taken for {}",
@@ -30,9 +31,10 @@ void unwrap_mpi(LinkPlan& plan, DriverQueries& queries) {
   }
   const std::optional<Driver> driver = identify_driver(printed->program);
   if (!driver || driver->kind == DriverKind::mpi) {
-    throw InputError(wrapper, fmt::format("runs {}, which is not a known compiler driver; name the one that it "
-                                          "behaves like with --driver-as",
-                                          printed->program));
+    throw InputError(wrapper,
+                     fmt::format("runs {}, which is not a known compiler driver; name the one that it "
+                                 "behaves like with --driver-as",
+                                 printed->program));
   }
   Arguments arguments = parse_arguments(driver->kind, printed->before);
   append(arguments, plan.host_arguments);

@@ -31,7 +31,8 @@ PrintedCommand assume_host_link(LinkPlan& plan, const Arguments& arguments, cons
   const std::string nvcc = plan.host_driver.program;
   plan.gaps.push_back({GapKind::driver_libraries, nvcc,
                        queries.why_unanswered(nvcc) + "; its libraries are taken from built-in knowledge"});
-  if (!contains(library_choice(arguments, "-cudart"), "none")) plan.assumed_runtimes.push_back(RuntimeId::cudart);
+  if (!contains(library_choice(arguments, "-cudart"), "none"))
+    plan.assumed_runtimes.push_back(RuntimeId::cudart);
   plan.assumed_runtimes.push_back(RuntimeId::cuda_device_runtime);
   PrintedCommand printed{"g++", {"-Wl,--start-group"}, {}};
   for (const std::string& folder : cuda_library_folders()) printed.after.push_back("-L" + folder);
@@ -50,12 +51,14 @@ void choose_host_compiler(LinkPlan& plan, const Arguments& arguments) {
   if (driver && driver->kind != DriverKind::nvcc) plan.host_driver = *driver;
   const std::optional<std::string> on_path = find_program(plan.host_driver.program);
   if (!driver || (on_path && real_path(*on_path) != real_path(find_program(program).value_or(program)))) {
-    plan.gaps.push_back({GapKind::driver_libraries, named,
-                         fmt::format("a -ccbin program is not started; taken for the {} on PATH", plan.host_driver.program)});
+    plan.gaps.push_back(
+        {GapKind::driver_libraries, named,
+         fmt::format("a -ccbin program is not started; taken for the {} on PATH", plan.host_driver.program)});
   }
 }
 
-/// nvcc does not keep the user's order: options for the host compiler come first, then the files, -Xlinker and -l.
+/// nvcc does not keep the user's order: options for the host compiler come first, then the files, -Xlinker
+/// and -l.
 Arguments host_command(const Arguments& arguments, const Arguments& before, const Arguments& after) {
   Arguments result;
   for (const Argument& argument : arguments) {
@@ -68,8 +71,9 @@ Arguments host_command(const Arguments& arguments, const Arguments& before, cons
   }
   append(result, before);
   for (const Role role : {Role::source, Role::input, Role::linker, Role::library_folder, Role::library}) {
-    std::ranges::copy_if(arguments, std::back_inserter(result),
-                         [&](const Argument& argument) { return argument.role == role && argument.name != "-Wl"; });
+    std::ranges::copy_if(arguments, std::back_inserter(result), [&](const Argument& argument) {
+      return argument.role == role && argument.name != "-Wl";
+    });
   }
   append(result, after);
   return result;
@@ -78,7 +82,9 @@ Arguments host_command(const Arguments& arguments, const Arguments& before, cons
 Arguments implicit_arguments(const Words& words) {
   Arguments arguments = parse_arguments(DriverKind::gnu, words);
   // The only file is the object of nvcc's own device link, which does not exist yet.
-  std::erase_if(arguments, [](const Argument& argument) { return argument.role == Role::input || argument.role == Role::output; });
+  std::erase_if(arguments, [](const Argument& argument) {
+    return argument.role == Role::input || argument.role == Role::output;
+  });
   return arguments;
 }
 
@@ -93,7 +99,8 @@ std::vector<Arch> printed_archs(const std::string& output) {
 }  // namespace
 
 NvlinkStep read_nvlink_step(const Arguments& nvcc_arguments) {
-  NvlinkStep step{.arguments = nvcc_arguments, .keeps_all_functions = find_option(nvcc_arguments, "-G") != nullptr};
+  NvlinkStep step{.arguments = nvcc_arguments,
+                  .keeps_all_functions = find_option(nvcc_arguments, "-G") != nullptr};
   bool virtual_target = false;
   for (const Argument& argument : nvcc_arguments) {
     if (!matches(kArchOptions, argument.name)) continue;

@@ -15,7 +15,9 @@ constexpr Version kFirstWithTesla{14, 1};  // -ta=nvidia before
 // Up to here, -cuda alone links no OpenACC library. From 25.1 it does; in between is not known.
 constexpr Version kLastSeparateCuda{23, 5};
 
-bool has(const Arguments& arguments, std::string_view patterns) { return find_option(arguments, patterns) != nullptr; }
+bool has(const Arguments& arguments, std::string_view patterns) {
+  return find_option(arguments, patterns) != nullptr;
+}
 
 bool is_on(const Arguments& arguments, const std::string& on, const std::string& off) {
   const Argument* last = find_option(arguments, on + " " + off);
@@ -48,7 +50,8 @@ NvhpcMode read_nvhpc_mode(const Driver& driver, const Arguments& arguments, std:
   const bool cuda_source = std::ranges::any_of(arguments, [](const Argument& argument) {
     return argument.role == Role::source && matches("*.cuf *.CUF *.cu", argument.values.front());
   });
-  const bool fortran = driver.language == Language::fortran || has(arguments, "-fortranlibs -pgf90libs -pgf77libs");
+  const bool fortran =
+      driver.language == Language::fortran || has(arguments, "-fortranlibs -pgf90libs -pgf77libs");
 
   NvhpcMode mode{.offload = openacc || openmp_gpu || stdpar,
                  .gpu = (openacc && openacc_targets_gpu(arguments)) || openmp_gpu || stdpar_gpu,
@@ -89,16 +92,19 @@ std::string NvhpcSpelling::driver(Language language) const {
   return is_pgi() ? "pgcc" : "nvc";
 }
 
-Words NvhpcSpelling::flags(const Runtime& runtime) const { return split(is_pgi() ? runtime.pgi_flag : runtime.flag, ' '); }
+Words NvhpcSpelling::flags(const Runtime& runtime) const {
+  return split(is_pgi() ? runtime.pgi_flag : runtime.flag, ' ');
+}
 
 Words NvhpcSpelling::flags(const std::vector<RuntimeId>& runtimes, const std::vector<Arch>& archs) const {
   const auto needs = [&](RuntimeId id) { return contains(runtimes, id); };
   const bool openmp_gpu = needs(nvhpc_openmp_offload) || needs(nvhpc_openmp_registration);
   Words result;
   for (const Runtime& row : all_runtimes()) {
-    const bool implied = (row.id == nvhpc_offload_support && (openmp_gpu || needs(nvhpc_cuda) || needs(nvhpc_multicore))) ||
-                         (row.id == nvhpc_openacc && needs(nvhpc_multicore) && archs.empty()) ||
-                         (row.id == nvhpc_multicore && !archs.empty()) || (row.id == nvhpc_openmp && openmp_gpu);
+    const bool implied =
+        (row.id == nvhpc_offload_support && (openmp_gpu || needs(nvhpc_cuda) || needs(nvhpc_multicore))) ||
+        (row.id == nvhpc_openacc && needs(nvhpc_multicore) && archs.empty()) ||
+        (row.id == nvhpc_multicore && !archs.empty()) || (row.id == nvhpc_openmp && openmp_gpu);
     if (!needs(row.id) || implied) continue;
     for (const std::string& flag : flags(row)) add_unique(result, flag);
   }

@@ -38,7 +38,9 @@ class NvhpcSpelling {
   [[nodiscard]] Words flags(const Runtime& runtime) const;
   /// The flags that link these runtimes, with GPU code for `archs`.
   [[nodiscard]] Words flags(const std::vector<RuntimeId>& runtimes, const std::vector<Arch>& archs) const;
-  [[nodiscard]] std::string fortran_libraries_flag() const { return is_pgi() ? "-pgf90libs" : "-fortranlibs"; }
+  [[nodiscard]] std::string fortran_libraries_flag() const {
+    return is_pgi() ? "-pgf90libs" : "-fortranlibs";
+  }
   [[nodiscard]] std::string nordc_flag() const { return is_pgi() ? "-ta=tesla:nordc" : "-gpu=nordc"; }
 
  private:
@@ -46,8 +48,10 @@ class NvhpcSpelling {
 };
 
 /// What an object calls when it enters an OpenACC region.
-inline constexpr std::string_view kOpenAccRegionSymbols = "__pgi_uacc_enter __pgi_uacc_computestart* __pgi_uacc_launch*";
+inline constexpr std::string_view kOpenAccRegionSymbols =
+    "__pgi_uacc_enter __pgi_uacc_computestart* __pgi_uacc_launch*";
 /// NVHPC's device link defines these.
-inline constexpr std::string_view kNvhpcDeviceLinkSymbols = "__PGI_CUDA_LOC __NV_CUDA_LOC __PGI_CUDA_CAP __NV_CUDA_CAP";
+inline constexpr std::string_view kNvhpcDeviceLinkSymbols =
+    "__PGI_CUDA_LOC __NV_CUDA_LOC __PGI_CUDA_CAP __NV_CUDA_CAP";
 
 }  // namespace accdoctor

@@ -31,7 +31,8 @@ std::optional<Version> DriverQueries::toolkit_beside(const std::string& program)
   return find_toolkit_banner(ask(in_folder(folder_of(*path), "nvcc"), {"--version"}).value_or(""));
 }
 
-std::optional<PrintedCommand> find_printed_command(const std::optional<std::string>& output, const std::string& placeholder) {
+std::optional<PrintedCommand> find_printed_command(const std::optional<std::string>& output,
+                                                   const std::string& placeholder) {
   const Words lines = split(output.value_or(""), '\n');
   for (const std::string& line : std::views::reverse(lines)) {
     const Words words = shell_split(line.starts_with("#$ ") ? line.substr(3) : line);

@@ -39,6 +39,7 @@ struct PrintedCommand {
 };
 
 /// The last line of `output` that holds the placeholder as a word.
-std::optional<PrintedCommand> find_printed_command(const std::optional<std::string>& output, const std::string& placeholder);
+std::optional<PrintedCommand> find_printed_command(const std::optional<std::string>& output,
+                                                   const std::string& placeholder);
 
 }  // namespace accdoctor

@@ -77,7 +77,8 @@ bool is_system_library(std::string_view path);
 /// A library that only redirects other libraries' symbols, and so is never the answer.
 bool is_interposer(std::string_view path);
 
-/// The symbols of a library that comes with the GPU driver, which login nodes lack; empty for other libraries.
+/// The symbols of a library that comes with the GPU driver, which login nodes lack; empty for other
+/// libraries.
 std::string_view gpu_driver_symbols(std::string_view path);
 
 /// A program that loads shared objects and supplies symbols to them.

@@ -18,7 +18,8 @@ namespace {
 Report check_command(const CheckOptions& options, Workspace& workspace) {
   // A command may also come as one quoted word.
   const bool is_one_line = options.command.size() == 1;
-  const Command command = parse_command(is_one_line ? shell_split(options.command.front()) : options.command, options.driver_as);
+  const Command command =
+      parse_command(is_one_line ? shell_split(options.command.front()) : options.command, options.driver_as);
   Report report = diagnose(resolve_command({.link = command}, library_path_from_environment(), workspace));
   propose_repair(command, report, options.ignored, workspace);
   return report;
@@ -36,8 +37,10 @@ Report check_paths(const Words& paths, Workspace& workspace) {
 }
 
 void validate(const CheckOptions& options) {
-  if (options.has_command && !options.paths.empty()) throw InputError("", "give either files or -- LINK COMMAND, not both");
-  if (!options.has_command && options.paths.empty()) throw InputError("", "nothing to check: give files, or -- LINK COMMAND");
+  if (options.has_command && !options.paths.empty())
+    throw InputError("", "give either files or -- LINK COMMAND, not both");
+  if (!options.has_command && options.paths.empty())
+    throw InputError("", "nothing to check: give files, or -- LINK COMMAND");
   for (const std::string& rule : options.ignored) rule_page(rule);
   for (const std::string& folder : options.search_folders) {
     if (!is_folder(folder)) throw InputError(folder, "--search needs a folder that exists");
@@ -50,12 +53,15 @@ int run_check(const CheckOptions& options, const OutputOptions& output) {
   validate(options);
   Workspace workspace(!options.no_exec);
   workspace.search_folders = options.search_folders;
-  Report report = options.has_command ? check_command(options, workspace) : check_paths(options.paths, workspace);
-  std::erase_if(report.findings, [&](const Finding& finding) { return contains(options.ignored, finding.rule); });
+  Report report =
+      options.has_command ? check_command(options, workspace) : check_paths(options.paths, workspace);
+  std::erase_if(report.findings,
+                [&](const Finding& finding) { return contains(options.ignored, finding.rule); });
   deliver(output.json() ? to_json(report) : to_text(report, output.style()), output, workspace.files);
 
   const Severity threshold = options.fail_on == "error" ? Severity::error : Severity::warning;
-  const bool fails = std::ranges::any_of(report.findings, [&](const Finding& finding) { return finding.severity >= threshold; });
+  const bool fails = std::ranges::any_of(
+      report.findings, [&](const Finding& finding) { return finding.severity >= threshold; });
   return fails && options.fail_on != "never" ? kFindings : kNothingFound;
 }
 

@@ -19,7 +19,9 @@ constexpr const char* kExamples = R"(Examples:
 Exit status: 0 nothing found, 1 findings, 2 could not do the job.)";
 
 void add_output_options(CLI::App& command, OutputOptions& output) {
-  command.add_option("--format", output.format, "Report format")->check(CLI::IsMember({"text", "json"}))->capture_default_str();
+  command.add_option("--format", output.format, "Report format")
+      ->check(CLI::IsMember({"text", "json"}))
+      ->capture_default_str();
   command.add_option("--color", output.colour, "auto colours a terminal, unless NO_COLOR is set")
       ->check(CLI::IsMember({"auto", "always", "never"}))
       ->capture_default_str();
@@ -27,17 +29,25 @@ void add_output_options(CLI::App& command, OutputOptions& output) {
 }
 
 CLI::App& add_check(CLI::App& app, CheckOptions& options, OutputOptions& output) {
-  CLI::App& command = *app.add_subcommand("check", "Diagnose files, or the link command after -- (the default subcommand)");
-  command.add_option("paths", options.paths, "Programs, shared objects, objects, archives")->type_name("PATH");
+  CLI::App& command =
+      *app.add_subcommand("check", "Diagnose files, or the link command after -- (the default subcommand)");
+  command.add_option("paths", options.paths, "Programs, shared objects, objects, archives")
+      ->type_name("PATH");
   add_output_options(command, output);
   command.add_flag("-v,--verbose", output.verbose, "List every symbol and every use");
-  command.add_option("--ignore", options.ignored, "Leave out this rule's findings (repeatable)")->type_name("RULE")->allow_extra_args(false);
+  command.add_option("--ignore", options.ignored, "Leave out this rule's findings (repeatable)")
+      ->type_name("RULE")
+      ->allow_extra_args(false);
   command.add_option("--fail-on", options.fail_on, "The least severity that gives status 1")
       ->check(CLI::IsMember({"error", "warning", "never"}))
       ->capture_default_str();
-  command.add_option("--driver-as", options.driver_as, "The driver that an unknown wrapper runs")->type_name("NAME");
-  command.add_option("--search", options.search_folders, "Look for missing libraries here too (repeatable)")->type_name("DIR")->allow_extra_args(false);
-  command.add_flag("--no-exec", options.no_exec, "Start no program, not even a driver in its print-only mode");
+  command.add_option("--driver-as", options.driver_as, "The driver that an unknown wrapper runs")
+      ->type_name("NAME");
+  command.add_option("--search", options.search_folders, "Look for missing libraries here too (repeatable)")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+  command.add_flag("--no-exec", options.no_exec,
+                   "Start no program, not even a driver in its print-only mode");
   command.footer(kExamples);
   return command;
 }
@@ -46,11 +56,13 @@ CLI::App& add_check(CLI::App& app, CheckOptions& options, OutputOptions& output)
 bool asks_for_json(const Words& words) {
   const Words option{"--format", "json"};
   const auto end = std::ranges::find(words, "--");
-  return std::find(words.begin(), end, "--format=json") != end || std::search(words.begin(), end, option.begin(), option.end()) != end;
+  return std::find(words.begin(), end, "--format=json") != end ||
+         std::search(words.begin(), end, option.begin(), option.end()) != end;
 }
 
 int run(Words words) {
-  CLI::App app("Finds why an OpenACC, CUDA or Fortran build does not link or load, and how to repair it.", "accdoctor");
+  CLI::App app("Finds why an OpenACC, CUDA or Fortran build does not link or load, and how to repair it.",
+               "accdoctor");
   app.set_version_flag("--version", "accdoctor " ACCDOCTOR_VERSION);
   app.require_subcommand(1);
   app.footer(kExamples);
@@ -60,17 +72,21 @@ int run(Words words) {
   const CLI::App& check_command = add_check(app, check, output);
   InspectOptions inspect;
   CLI::App& inspect_command = *app.add_subcommand("inspect", "Show what is in a file, host and device side");
-  inspect_command.add_option("paths", inspect.paths, "ELF files, archives, cubins, fatbins, PTX")->type_name("PATH")->required();
+  inspect_command.add_option("paths", inspect.paths, "ELF files, archives, cubins, fatbins, PTX")
+      ->type_name("PATH")
+      ->required();
   inspect_command.add_flag("--symbols", inspect.symbols, "List the host and device symbols");
   add_output_options(inspect_command, output);
   std::string rule;
-  app.add_subcommand("explain", "Print a rule's page, or list the rules")->add_option("rule", rule, "A rule's id");
+  app.add_subcommand("explain", "Print a rule's page, or list the rules")
+      ->add_option("rule", rule, "A rule's id");
 
   if (words.empty()) {
     static_cast<void>(std::fputs(app.help().c_str(), stderr));
     return kCouldNotJudge;
   }
-  if (!matches("check inspect explain -h --help --version", words.front())) words.insert(words.begin(), "check");
+  if (!matches("check inspect explain -h --help --version", words.front()))
+    words.insert(words.begin(), "check");
   // The link command is data: none of its options may be taken for ours.
   if (const auto dashes = std::ranges::find(words, "--"); words.front() == "check" && dashes != words.end()) {
     check.has_command = true;

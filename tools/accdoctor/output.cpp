@@ -16,7 +16,8 @@ namespace accdoctor {
 namespace {
 
 void write_all(std::FILE* stream, const std::string& text, const std::string& name) {
-  if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() || std::fflush(stream) != 0) {
+  if (stream == nullptr || std::fwrite(text.data(), 1, text.size(), stream) != text.size() ||
+      std::fflush(stream) != 0) {
     throw InputError(name, "cannot be written: " + std::generic_category().message(errno));
   }
 }
@@ -28,15 +29,19 @@ void replace_file(const std::string& path, const std::string& text) {
   stream << text;
   const std::error_code failure = stream.error();
   stream.clear_error();
-  llvm::Error error = failure ? llvm::joinErrors(llvm::errorCodeToError(failure), temporary->discard()) : temporary->keep(real_path(path));
+  llvm::Error error = failure ? llvm::joinErrors(llvm::errorCodeToError(failure), temporary->discard())
+                              : temporary->keep(real_path(path));
   if (error) throw InputError(path, "cannot be written: " + llvm::toString(std::move(error)));
 }
 
 }  // namespace
 
 TextStyle OutputOptions::style() const {
-  const bool on_terminal = file.empty() && isatty(STDOUT_FILENO) != 0 && environment_variable("TERM") != "dumb";
-  return {.colour = colour == "always" || (colour == "auto" && on_terminal && environment_variable("NO_COLOR").empty()), .verbose = verbose};
+  const bool on_terminal =
+      file.empty() && isatty(STDOUT_FILENO) != 0 && environment_variable("TERM") != "dumb";
+  return {.colour = colour == "always" ||
+                    (colour == "auto" && on_terminal && environment_variable("NO_COLOR").empty()),
+          .verbose = verbose};
 }
 
 void print(const std::string& text) { write_all(stdout, text, "standard output"); }
@@ -53,7 +58,8 @@ void deliver(const std::string& report, const OutputOptions& options, FileStore&
   }
   if (llvm::sys::fs::exists(options.file) && !is_file(options.file)) {
     // A device or a pipe must be written to, not replaced.
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(options.file.c_str(), "w"), &std::fclose);
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(options.file.c_str(), "w"),
+                                                                 &std::fclose);
     write_all(stream.get(), report, options.file);
   } else {
     replace_file(options.file, report);
