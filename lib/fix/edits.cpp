@@ -7,11 +7,22 @@
 namespace accdoctor {
 namespace {
 
+/// The other edits are spelled for the old driver; only their files, -L and -l carry over to a new one.
+LinkEdit with_plain_libraries(LinkEdit change_of_driver, const std::vector<LinkEdit>& edits) {
+  const auto is_plain = [](const std::string& word) { return matches("-[lL]* [!-]*", word); };
+  for (const LinkEdit& edit : edits) {
+    for (const Words& library : edit.libraries) {
+      if (std::ranges::all_of(library, is_plain)) add_unique(change_of_driver.libraries, library);
+    }
+  }
+  return change_of_driver;
+}
+
 LinkEdit merge(const std::vector<LinkEdit>& edits) {
   LinkEdit merged;
   std::vector<Words> flags;
   for (const LinkEdit& edit : edits) {
-    if (!edit.driver.empty()) return edit;
+    if (!edit.driver.empty()) return with_plain_libraries(edit, edits);
     add_unique(flags, edit.flags);
     for (const Words& library : edit.libraries) add_unique(merged.libraries, library);
     append(merged.removed, edit.removed);

@@ -7,8 +7,7 @@
 
 namespace accdoctor {
 
-/// The steps with these edits merged in. An edit that changes the driver is applied alone, since the others
-/// are spelled for the old one.
+/// The steps with these edits merged in.
 LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits);
 
 }  // namespace accdoctor

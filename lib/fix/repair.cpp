@@ -58,6 +58,8 @@ void note_next_faults(Report& report, std::vector<Finding> faults) {
 void propose_repair(const Command& command, Report& report, const Words& ignored, Workspace& workspace) {
   Outlook outlook = look_at(report, ignored);
   if (outlook.edits.empty()) return;
+  const bool relinking_may_do = outlook.beyond_relinking.empty();
+  bool fully_checked = false;
   LinkSteps steps{.link = command};
   std::vector<Words> tried;
   for (int round = 0; round < kMostRounds && !outlook.edits.empty(); ++round) {
@@ -66,7 +68,9 @@ void propose_repair(const Command& command, Report& report, const Words& ignored
       if (contains(tried, steps.link.words())) return;
       tried.push_back(steps.link.words());
       // The output must load in any environment, so LD_LIBRARY_PATH does not count here.
-      outlook = look_at(diagnose(resolve_command(steps, {}, workspace)), ignored);
+      const Report next = diagnose(resolve_command(steps, {}, workspace));
+      fully_checked = next.complete;
+      outlook = look_at(next, ignored);
     } catch (const InputError&) {
       // The repair would bring in a file that cannot be read. The diagnosis stands, without a command.
       return;
@@ -78,7 +82,9 @@ void propose_repair(const Command& command, Report& report, const Words& ignored
     const auto fix = std::ranges::find_if(finding.fixes, [](const Fix& one) { return one.edit.has_value(); });
     if (finding.severity != Severity::note && fix != finding.fixes.end()) fix->commands = commands_of(steps);
   }
-  if (outlook.beyond_relinking.empty()) report.link_commands = commands_of(steps);
+  // A fault that has merely gone out of sight, behind a driver that is not installed, is not repaired.
+  if (outlook.beyond_relinking.empty() && (relinking_may_do || fully_checked))
+    report.link_commands = commands_of(steps);
   note_next_faults(report, std::move(outlook.beyond_relinking));
 }
 

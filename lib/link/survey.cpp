@@ -40,7 +40,7 @@ std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& giv
     for (const std::string& folder : folders) {
       const std::string path = real_path(folder);
       if ((nearby && not_nearby.contains(path)) || !is_folder(path) || !seen.insert(path).second) continue;
-      result.push_back({folder, nearby, searched.contains(path)});
+      result.push_back({nearby ? folder : path, nearby, searched.contains(path)});
     }
   };
   add(workspace.search_folders, true);

@@ -15,7 +15,7 @@ constexpr const char* kGreen = "1;32";
 constexpr std::array kSeverityColours{"1;36", "1;35", "1;31"};
 
 std::string consequence(Stage stage) {
-  constexpr std::array kSentences{"", "The link fails.", "The link succeeds, but loading the result fails.",
+  constexpr std::array kSentences{"", "The link fails.", "It links, but fails to load.",
                                   "It links and loads, but fails when it runs."};
   return kSentences.at(static_cast<size_t>(stage));
 }

@@ -111,8 +111,9 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
   diagnosis.unlinked_nvhpc_code.clear();
 
   const std::string product = NvhpcSpelling(nvhpc_release(users)).product();
-  Finding finding =
-      start_finding(diagnosis, symbols, fmt::format("the {} runtime of {}", listing(titles), product));
+  Finding finding = start_finding(
+      diagnosis, symbols,
+      fmt::format("the {} runtime{} of {}", listing(titles), titles.size() > 1 ? "s" : "", product));
   finding.details.push_back(
       fmt::format("Code from {} calls the compiler's own libraries, which only its driver links{}.", product,
                   link.plan.nvhpc ? ", and only with the flags that the code was compiled with" : ""));

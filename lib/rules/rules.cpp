@@ -44,6 +44,12 @@ constexpr std::array kRules{
 
 }  // namespace
 
+Words rule_ids() {
+  Words ids;
+  for (const Rule& rule : kRules) ids.emplace_back(rule.id);
+  return ids;
+}
+
 Report diagnose(const Link& link) {
   Diagnosis diagnosis(link);
   Report report{.complete = link.gaps.empty()};

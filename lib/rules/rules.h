@@ -8,6 +8,8 @@ namespace accdoctor {
 /// Runs every rule on a resolved link. Errors come first, then warnings, then notes.
 Report diagnose(const Link& link);
 
+Words rule_ids();
+
 class Diagnosis;
 
 // One file each, named after the rule. docs/rules has their pages.

@@ -7,6 +7,14 @@
 namespace accdoctor {
 namespace {
 
+bool lacks_nvhpc_runtime(const Finding& finding) {
+  return finding.rule == "missing-runtime" &&
+         std::ranges::any_of(finding.symbols, [](const FindingSymbol& symbol) {
+           const Runtime* owner = runtime_of(symbol.name, false);
+           return owner != nullptr && owner->supplier == Supplier::nvhpc_driver;
+         });
+}
+
 std::string hint_for(Diagnosis& diagnosis, const Unresolved& symbol) {
   if (symbol.name == "main" || symbol.name == "MAIN_")
     return "No input has a main program. For a library, add -shared.";
@@ -60,6 +68,9 @@ void undefined_symbol(Diagnosis& diagnosis) {
     finding.fixes.push_back(
         {.description = "add the object or library that defines it to the link, or correct the name",
          .confidence = Confidence::documented});
+    if (std::ranges::any_of(diagnosis.findings, lacks_nvhpc_runtime)) {
+      finding.details.emplace_back("NVHPC's libraries, which are missing too, may define some of these.");
+    }
     if (finding.fails_at == Stage::load && link.output_kind == OutputKind::shared) {
       finding.severity = Severity::warning;
       finding.details.emplace_back(

@@ -29,6 +29,20 @@ bool openacc_targets_gpu(const Arguments& arguments) {
   return last == nullptr || matches("*gpu* *tesla* *nvidia*", last->name);
 }
 
+/// PGI takes the GPUs and the memory mode as one list, after -ta or else after -Mcuda.
+Words with_pgi_targets(const Words& flags, Words list, const std::string& accelerator) {
+  constexpr std::string_view kTesla = "-ta=tesla";
+  Words result;
+  for (const std::string& flag : flags) {
+    const bool is_target = flag.starts_with(kTesla);
+    if (is_target) append(list, split(flag.substr(kTesla.size()), ':'));
+    add_unique(result, is_target ? accelerator : flag);
+  }
+  const auto target = std::ranges::find(result, contains(result, accelerator) ? accelerator : "-Mcuda");
+  if (target != result.end() && !list.empty()) *target += (*target == "-Mcuda" ? "=" : ":") + join(list, ",");
+  return result;
+}
+
 void add_cuda_libraries(const Arguments& arguments, std::vector<RuntimeId>& runtimes) {
   for (const Runtime& row : all_runtimes()) {
     if (row.supplier != Supplier::toolkit_library) continue;
@@ -112,15 +126,9 @@ Words NvhpcSpelling::flags(const std::vector<RuntimeId>& runtimes, const std::ve
   // The driver's default is the GPU of the machine that links, which need not be what the objects hold.
   Words targets;
   for (const Arch arch : archs) add_unique(targets, to_string(Arch{arch.number}, "cc"));
-  const std::string list = join(targets, ",");
-  if (!is_pgi()) {
-    if (!list.empty() && !result.empty()) result.push_back("-gpu=" + list);
-    return result;
-  }
-  const auto target = std::ranges::find(result, contains(result, "-ta=tesla") ? "-ta=tesla" : "-Mcuda");
-  if (target == result.end()) return result;
-  if (*target == "-ta=tesla" && release_ < kFirstWithTesla) *target = "-ta=nvidia";
-  if (!list.empty()) *target += (*target == "-Mcuda" ? "=" : ":") + list;
+  if (is_pgi())
+    return with_pgi_targets(result, targets, release_ < kFirstWithTesla ? "-ta=nvidia" : "-ta=tesla");
+  if (!targets.empty() && !result.empty()) result.push_back("-gpu=" + join(targets, ","));
   return result;
 }
 

@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(accdoctor_tests ${sources})
+add_dependencies(accdoctor_tests accdoctor)
+target_include_directories(accdoctor_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(accdoctor_tests PRIVATE accdoctor_lib GTest::gmock GTest::gtest_main)
+# The tests spend their time in compilers, so optimising them would only slow the build.
+target_compile_options(accdoctor_tests PRIVATE -O0)
+target_compile_definitions(accdoctor_tests PRIVATE
+  ACCDOCTOR_FOLDER="$<TARGET_FILE_DIR:accdoctor>"
+  FIXTURES_FOLDER="${PROJECT_SOURCE_DIR}/fixtures"
+  LLVM_TOOLS_FOLDER="${LLVM_TOOLS_BINARY_DIR}")
+gtest_discover_tests(accdoctor_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)

@@ -1,0 +1,45 @@
+#include "harness/link_case.h"
+
+namespace accdoctor {
+
+std::string RealLink::output() const { return shell("test -e libout.so").status == 0 ? "libout.so" : "app"; }
+
+std::string RealLink::load_errors() const {
+  return shell("ldd -r ./" + output() + " 2>&1 | grep -E 'not found|undefined symbol|No such file' || true")
+      .out;
+}
+
+TEST_P(RealLink, AgreesWithTheRealTools) {
+  const LinkCase& test = GetParam();
+  if (matches("*nvcc*", test.build + test.link)) {
+    REQUIRE_NVCC();
+  }
+  run(test.build);
+
+  const std::string files_before = shell("ls -lR").out;
+  const Json report = check("-- " + test.link);
+  EXPECT_EQ(shell("ls -lR").out, files_before);
+  EXPECT_EQ(loud_rules(report), test.rules) << report.dump(1);
+  for (const std::string& text : test.mentions) {
+    const std::string quoted = Json(text).dump();
+    EXPECT_THAT(report.at("findings").dump(), HasSubstr(quoted.substr(1, quoted.size() - 2)));
+  }
+
+  const Outcome linked = shell(test.link);
+  ASSERT_EQ(linked.status != 0, test.real == Real::link_fails) << linked.err;
+  const std::string complaint = linked.status != 0 ? linked.err : load_errors();
+  ASSERT_EQ(complaint.empty(), test.real == Real::works) << complaint;
+  EXPECT_THAT(complaint, HasSubstr(test.complaint));
+  if (test.also_finished || (test.real == Real::works && test.rules.empty())) {
+    EXPECT_EQ(loud_rules(check(output())), test.rules);
+  }
+
+  ASSERT_EQ(!link_commands(report).empty(), test.relinks) << report.dump(1);
+  if (!test.relinks) return;
+  run("rm -f app libout.so");
+  for (const std::string& command : link_commands(report)) run(command);
+  EXPECT_EQ(load_errors(), "");
+  EXPECT_EQ(loud_rules(check(output())), "");
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,96 @@
+#include "harness/sandbox.h"
+
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <sstream>
+#include <stdexcept>
+
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Program.h>
+
+#include "support/system.h"
+#include "toolchain/installations.h"
+
+namespace accdoctor {
+
+namespace fs = std::filesystem;
+
+void Sandbox::SetUp() {
+  llvm::SmallString<128> root;
+  ASSERT_FALSE(llvm::sys::fs::createUniqueDirectory("accdoctor-test", root));
+  folder_ = root.str().str() + "/work";
+  fs::create_directory(folder_);
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(FIXTURES_FOLDER)) {
+    if (entry.is_regular_file()) fs::copy_file(entry, path(entry.path().filename()));
+  }
+}
+
+void Sandbox::TearDown() { fs::remove_all(folder_of(folder_)); }
+
+Outcome Sandbox::shell(const std::string& command) const {
+  constexpr unsigned kSecondsAllowed = 300;
+  const Words cuda = cuda_library_folders();
+  const std::string script =
+      "cd " + shell_join({folder_}) + "; unset LD_LIBRARY_PATH NO_COLOR; export LC_ALL=C" +
+      "; PATH=" + shell_join({ACCDOCTOR_FOLDER}) + ":$PATH:" + shell_join({LLVM_TOOLS_FOLDER}) +
+      "; CUDA=" + shell_join({cuda.empty() ? "" : cuda.front()}) + "; set -e; " + command;
+  const std::string out = path("../out");
+  const std::string err = path("../err");
+  fs::remove(out);
+  fs::remove(err);
+  const std::array<std::optional<llvm::StringRef>, 3> streams{"", out, err};
+  const int status =
+      llvm::sys::ExecuteAndWait("/bin/bash", {"bash", "-c", script}, std::nullopt, streams, kSecondsAllowed);
+  return {status, read("../out"), read("../err")};
+}
+
+void Sandbox::run(const std::string& command) const {
+  const Outcome outcome = shell(command);
+  if (outcome.status != 0) throw std::runtime_error(command + "\n" + outcome.out + outcome.err);
+}
+
+void Sandbox::write(const std::string& name, const std::string& bytes) const {
+  std::ofstream(path(name), std::ios::binary) << bytes;
+}
+
+std::string Sandbox::read(const std::string& name) const {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path(name), std::ios::binary).rdbuf();
+  return bytes.str();
+}
+
+Json Sandbox::check(const std::string& arguments) const {
+  const Outcome outcome = shell("accdoctor check --format json " + arguments);
+  Json report = Json::parse(outcome.out);
+  if (report.contains("error")) throw std::runtime_error(outcome.err);
+  EXPECT_EQ(outcome.status, loud_rules(report).empty() ? 0 : 1);
+  return report;
+}
+
+Json Sandbox::inspect(const std::string& file) const {
+  return Json::parse(shell("accdoctor inspect --symbols --format json " + file).out).at("files").at(0);
+}
+
+std::string loud_rules(const Json& report) {
+  std::set<std::string> rules;
+  for (const Json& finding : report.at("findings")) {
+    if (finding.at("severity") != "note") rules.insert(finding.at("rule").get<std::string>());
+  }
+  return join({rules.begin(), rules.end()}, " ");
+}
+
+Words link_commands(const Json& report) {
+  Words lines;
+  for (const Json& command : report.at("link_commands")) lines.push_back(shell_join(command.get<Words>()));
+  return lines;
+}
+
+bool lacks_nvcc() {
+  if (find_program("nvcc")) return false;
+  EXPECT_EQ(environment_variable("ACCDOCTOR_REQUIRE_NVCC"), "") << "nvcc is required, and is not on PATH";
+  return true;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,78 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "toolchain/nvhpc.h"
+#include "toolchain/plan_steps.h"
+
+namespace accdoctor {
+namespace {
+
+using enum RuntimeId;
+
+TEST(Toolchain, DriversByName) {
+  for (const auto& [program, kind] : {std::pair{"/usr/bin/x86_64-linux-gnu-g++-12", DriverKind::gnu},
+                                      {"flang-new-19", DriverKind::gnu},
+                                      {"mpif90.mpich", DriverKind::mpi},
+                                      {"pgf90", DriverKind::nvhpc},
+                                      {"bin/nvcc", DriverKind::nvcc}}) {
+    EXPECT_EQ(identify_driver(program).value_or(Driver{}).program, program);
+    EXPECT_EQ(identify_driver(program).value_or(Driver{}).kind, kind);
+  }
+  for (const char* program : {"h5pfc", "gcc-ar", "not-gcc", "-", ""})
+    EXPECT_FALSE(identify_driver(program)) << program;
+}
+
+TEST(Toolchain, EachFamilyHasItsFlag) {
+  const std::vector<std::pair<std::string, std::string>> families{
+      {"__pgi_uacc_dataonb __acc_compiled acc_get_num_devices pgf90_acc_init __pgi_mcudaRegisterFunctionA",
+       "-acc"},
+      {"__pgi_uacc_multicorestart", "-acc=multicore"},
+      {"__nv_mcudaRegisterAllOmpKernels __hxRegisterKernels __nvomp_dataon", "-mp=gpu"},
+      {"__kmpc_fork_call omp_get_wtime _mp_bcs_nest", "-mp"},
+      {"Mcuda_compiled __pgiLaunchKernel pgf90_dev_copyin cudadevicesynchronize_ __pgi_sum2hwsr4 cudaMalloc",
+       "-cuda"},
+      {"__pgi_cublassgemm", "-cuda -cudalib=cublas"},
+      {"cufftExecC2C", "-cudalib=cufft"},
+      {"free_managed", "-acc -gpu=managed"},
+      {"__pgi_pinned_new", "-acc -gpu=pinned"},
+      {"pgf90io_ldw pghpf_init ftn_str_copy _iso_c_binding_8_ __c_mset4 __fd_cos_1 __fsd_exp_vex "
+       "__mth_i_dpowi __sync_add_and_fetch_4",
+       ""}};
+  for (const auto& [symbols, flags] : families) {
+    for (const std::string& symbol : split(symbols, ' ')) {
+      const Runtime* owner = runtime_of(symbol, true);
+      ASSERT_NE(owner, nullptr) << symbol;
+      EXPECT_EQ(owner->flag, flags) << symbol;
+    }
+  }
+}
+
+TEST(Toolchain, SharedNamesFollowTheCompiler) {
+  EXPECT_EQ(runtime_of("acc_init", false), &runtime(gcc_openacc));
+  EXPECT_EQ(runtime_of("acc_init", true), &runtime(nvhpc_openacc));
+  for (const char* own : {"__c_mesh_MOD_read", "__fd_solver_MOD_step_2", "ftn_helper", "acc_forces"})
+    EXPECT_EQ(runtime_of(own, false), nullptr) << own;
+}
+
+TEST(Toolchain, TargetsAreSpelledForTheRelease) {
+  const std::vector<Arch> archs{{60}, {70}};
+  EXPECT_EQ(join(NvhpcSpelling(Version{20, 7}).flags({nvhpc_openacc, nvhpc_cuda}, archs), " "),
+            "-acc -cuda -gpu=cc60,cc70");
+  EXPECT_EQ(join(NvhpcSpelling(Version{20, 1}).flags({nvhpc_openacc, nvhpc_cuda}, archs), " "),
+            "-acc -ta=tesla:cc60,cc70 -Mcuda");
+  EXPECT_EQ(join(NvhpcSpelling(Version{19, 10}).flags({nvhpc_cuda}, archs), " "), "-Mcuda=cc60,cc70");
+}
+
+TEST(Toolchain, NvccTargets) {
+  const auto targets = [](const std::string& options) {
+    return read_nvlink_step(parse_arguments(DriverKind::nvcc, split(options, ' '))).archs;
+  };
+  EXPECT_THAT(targets("-arch sm_80 --gpu-architecture=sm_90a"), testing::ElementsAre(Arch{90, 'a'}));
+  EXPECT_THAT(
+      targets("--generate-code=arch=compute_80,code=[compute_80,sm_80] -gencode arch=compute_86,code=sm_89"),
+      testing::ElementsAre(Arch{80}, Arch{89}));
+  EXPECT_THAT(targets("-arch=native"), testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace accdoctor
