@@ -80,6 +80,7 @@ struct Binary {
   std::vector<Symbol> symbols;
   DynamicFacts dynamic;
   std::vector<Binary> members;
+  bool has_index = false;  // of an archive
   /// The symbols come from GCC's link-time table; the optimiser may still drop or add some.
   bool slim_lto = false;
 

@@ -51,8 +51,9 @@ void read_sections(const Elf& elf, Binary& file) {
                     .type = header.sh_type,
                     .link = header.sh_link};
     // A cubin's shared and local memory take no room in the file, under section types of their own.
-    const bool has_bytes = header.sh_type != SHT_NOBITS && header.sh_type != SHT_NULL &&
-                           (file.machine != Machine::cuda || header.sh_type < SHT_LOPROC);
+    const bool has_bytes =
+        header.sh_type != SHT_NOBITS && header.sh_type != SHT_NULL &&
+        (file.machine != Machine::cuda || header.sh_type < SHT_LOPROC || (header.sh_flags & SHF_ALLOC) == 0);
     if (has_bytes) section.data = llvm::toStringRef(unwrap(elf.getSectionContents(header), file));
     file.sections.push_back(section);
   }

@@ -4,6 +4,7 @@
 
 #include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Object/Archive.h>
+#include <llvm/Support/DataExtractor.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 
@@ -47,6 +48,22 @@ std::string describe_foreign(const Binary& file) {
                    describe_foreign(file) + ", not an ELF object, archive, library, program or device image");
 }
 
+/// An archive that ends between two members still has the index of the whole. LLVM follows those offsets
+/// unchecked.
+void require_whole(const llvm::object::Archive& reader, const Binary& archive) {
+  using llvm::object::Archive;
+  if (reader.kind() != Archive::K_GNU && reader.kind() != Archive::K_GNU64) return;
+  const uint32_t width = reader.kind() == Archive::K_GNU ? 4 : 8;
+  const llvm::DataExtractor index(reader.getSymbolTable(), /*IsLittleEndian=*/false, 8);
+  uint64_t at = 0;
+  for (uint64_t left = index.getUnsigned(&at, width); left > 0; --left) {
+    if (!index.isValidOffsetForDataOfSize(at, width) ||
+        index.getUnsigned(&at, width) >= archive.bytes.size()) {
+      throw InputError(archive.path, "cut short or damaged (its index points past its end)");
+    }
+  }
+}
+
 }  // namespace
 
 FileStore::FileStore() = default;
@@ -76,7 +93,10 @@ void FileStore::read_archive(Binary& archive) {
   for (const auto& child : children) {
     Binary member{.path = archive.path, .member = unwrap(child.getName(), archive).str()};
     if (reader->isThin()) {
-      member.bytes = map(unwrap(child.getFullName(), archive));
+      const std::string path = unwrap(child.getFullName(), archive);
+      if (!llvm::sys::fs::exists(path))
+        throw InputError(archive.path, "a thin archive whose member " + path + " is missing");
+      member.bytes = map(path);
     } else {
       member.bytes = unwrap(child.getBuffer(), archive);
       if (member.bytes.data() + member.bytes.size() > archive.bytes.data() + archive.bytes.size()) {
@@ -87,8 +107,14 @@ void FileStore::read_archive(Binary& archive) {
     if (archive.machine == Machine::none) archive.machine = member.machine;
     archive.members.push_back(std::move(member));
   }
-  // An archive that ends between two members still has the index of the whole.
-  for (const auto& symbol : reader->symbols()) require_sound(symbol.getMember().takeError(), archive);
+  archive.has_index = reader->hasSymbolTable();
+  require_whole(*reader, archive);
+  const auto is_readable = [](const Binary& member) { return member.kind != FileKind::other; };
+  const auto foreign = std::ranges::find_if(archive.members, [](const Binary& member) {
+    return member.member.ends_with(".o") || member.member.ends_with(".obj");
+  });
+  if (foreign != archive.members.end() && std::ranges::none_of(archive.members, is_readable))
+    refuse(*foreign);
 }
 
 const Binary& FileStore::open_linker_input(const std::string& path) {

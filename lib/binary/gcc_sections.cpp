@@ -34,8 +34,8 @@ void read_table(const Binary& file, const Section& table, const Section* types,
     symbols.push_back({.name = name,
                        .size = size,
                        .binding = weak ? Binding::weak : Binding::global,
-                       .type = variable ? llvm::ELF::STT_OBJECT : llvm::ELF::STT_FUNC,
-                       .other = hidden ? llvm::ELF::STV_HIDDEN : llvm::ELF::STV_DEFAULT,
+                       .type = static_cast<uint8_t>(variable ? llvm::ELF::STT_OBJECT : llvm::ELF::STT_FUNC),
+                       .other = static_cast<uint8_t>(hidden ? llvm::ELF::STV_HIDDEN : llvm::ELF::STV_DEFAULT),
                        .defined = defined,
                        .common = kind == kCommon});
   }

@@ -89,7 +89,7 @@ std::vector<Image> find_images(const Binary& file) {
 
 std::vector<Image> find_relocatable_images(const Binary& file) {
   if (file.machine == Machine::cuda) {
-    std::vector<Image> images = find_images(file);
+    const std::vector<Image> images = find_images(file);
     return has_final_image(file, images) ? std::vector<Image>{} : images;
   }
   const Section* section = file.section(kRdcSection);

@@ -28,7 +28,13 @@ LinkEdit merge(const std::vector<LinkEdit>& edits) {
     append(merged.removed, edit.removed);
     if (!edit.device_link.empty()) merged.device_link = edit.device_link;
   }
-  for (const Words& group : flags) append(merged.flags, group);
+  for (const Words& group : flags) {
+    const auto includes_it = [&](const Words& other) {
+      return other.size() > group.size() &&
+             std::ranges::all_of(group, [&](const std::string& word) { return contains(other, word); });
+    };
+    if (std::ranges::none_of(flags, includes_it)) append(merged.flags, group);
+  }
   return merged;
 }
 

@@ -28,7 +28,15 @@ struct DeviceReference {
 };
 
 /// Whether the device link can use a definition, or why not.
-enum class Reach : uint8_t { linked, other_arch, not_rdc, shared_object, not_offered, already_linked };
+enum class Reach : uint8_t {
+  linked,
+  other_arch,
+  not_rdc,
+  shared_object,
+  not_offered,
+  already_linked,
+  merged
+};
 
 struct DeviceDefinition {
   std::string name;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <llvm/BinaryFormat/ELF.h>
+
 #include "link/nvlink.h"
 
 namespace accdoctor {
@@ -15,7 +17,8 @@ const Binary& assumed_start_up_object(const Link& link, FileStore& store) {
       .path = fortran_main ? "f90main.o" : "crt1.o", .kind = FileKind::object, .machine = link.machine};
   for (const char* name :
        {"_start", "_init", "_fini", "__dso_handle", "__TMC_END__", "_IO_stdin_used", "data_start"}) {
-    object.symbols.push_back({.name = name, .binding = Binding::weak, .other = 2, .defined = true});
+    object.symbols.push_back(
+        {.name = name, .binding = Binding::weak, .other = llvm::ELF::STV_HIDDEN, .defined = true});
   }
   if (link.output_kind == OutputKind::executable)
     object.symbols.push_back({.name = "main", .defined = fortran_main});

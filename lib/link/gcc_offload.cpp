@@ -12,6 +12,11 @@
 namespace accdoctor {
 namespace {
 
+constexpr Arch kDefaultTarget{35};
+// Later releases come with assemblers that may choose another target for their check.
+constexpr int kLastMeasuredRelease = 12;
+constexpr int kFirstToLinkMathItself = 14;
+
 /// The options for the nvptx compiler in -foffload-options=[TARGETS=]OPTIONS and the older -foffload=.
 Words nvptx_options(const Words& options) {
   Words result;
@@ -53,13 +58,6 @@ std::set<std::string> definitions_in(const GccOffloadStep& step, const std::stri
   return found;
 }
 
-/// GCC's own device libraries are built for its default target, which no option prints.
-Arch default_target(const GccOffloadStep& step) {
-  constexpr Version kRaisedDefault{15, 0};
-  const std::string release = file_name(folder_of(folder_of(step.library_folder)));
-  return parse_version(release + ".0") >= kRaisedDefault ? Arch{52} : Arch{35};
-}
-
 bool has_relaxed_math(const Binary& module) {
   const auto relaxes = [](const std::string& option) {
     return matches("-Ofast -ffast-math -fno-math-errno -funsafe-math-* -ffinite-math-only", option);
@@ -99,12 +97,12 @@ std::vector<DeviceReference> unresolved_among(const Files& modules) {
 
 void resolve_in_libraries(DeviceLink& device, const GccOffloadStep& step, const Words& options,
                           FileStore& store) {
-  const bool fortran = contains(options, "-lgfortran") || step.links_math_itself;
+  const bool automatic = step.release >= kFirstToLinkMathItself;
   const std::map<std::string, bool> is_linked{{"c", true},
                                               {"gcc", true},
                                               {"gomp", true},
-                                              {"gfortran", fortran},
-                                              {"m", contains(options, "-lm") || step.links_math_itself},
+                                              {"gfortran", contains(options, "-lgfortran") || automatic},
+                                              {"m", contains(options, "-lm") || automatic},
                                               {"atomic", contains(options, "-latomic")}};
   for (const bool linked : {true, false}) {
     for (const auto& [library, state] : is_linked) {
@@ -145,9 +143,10 @@ void add_gcc_offload_link(Link& link, const GccOffloadStep& step, Workspace& wor
     append(options, own);
   }
   if (device.modules.empty()) return;
-  device.archs = {of_link.value_or(of_objects.value_or(default_target(step)))};
+  device.archs = {of_link.value_or(of_objects.value_or(kDefaultTarget))};
   // The offload assembler has its output verified by whichever ptxas is on PATH.
-  if (!contains(options, "-Wa,--no-verify")) device.toolkit = workspace.queries.toolkit_beside("ptxas");
+  if (step.release <= kLastMeasuredRelease && !contains(options, "-Wa,--no-verify"))
+    device.toolkit = workspace.queries.toolkit_beside("ptxas");
   device.undefined = unresolved_among(device.modules);
   resolve_in_libraries(device, step, options, workspace.files);
   if (std::ranges::any_of(options, [](const std::string& option) {

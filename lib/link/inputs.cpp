@@ -57,6 +57,9 @@ class Locator {
         }
       }
     }
+    for (const std::string& folder : missing.searched) {
+      missing.only_shared |= item.mode.static_only && is_file(in_folder(folder, "lib" + item.name + ".so"));
+    }
     located_.missing.push_back({std::move(missing), !item.argument});
   }
 

@@ -55,8 +55,9 @@ struct MissingLibrary {
   const Binary* needed_by = nullptr;  // null for -l
   bool stops_link = false;
   Words searched;
-  std::string rejected;  // why a file of that name would not do
-  std::string found_at;  // a file that would do, in a place that is not searched
+  std::string rejected;      // why a file of that name would not do
+  bool only_shared = false;  // it is there, but -static or -Bstatic asks for an archive
+  std::string found_at;      // a file that would do, in a place that is not searched
 };
 
 /// A library on this machine that defines an unresolved symbol.

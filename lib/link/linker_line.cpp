@@ -39,6 +39,9 @@ constexpr std::array kSwitches{
     Switch{"allow-multiple-definition z:muldefs", &LinkerLine::allow_duplicates, true},
     Switch{"warn-unresolved-symbols noinhibit-exec unresolved-symbols:ignore-[ai]*[ls]",
            &LinkerLine::allow_undefined, true},
+    // The objects after --start-lib count only if they are needed, which is not modelled.
+    Switch{"start-lib", &LinkerLine::allow_duplicates, true},
+    Switch{"start-lib", &LinkerLine::allow_undefined, true},
     Switch{"no-undefined z:defs", &LinkerLine::no_undefined, true},
     Switch{"z:undefs", &LinkerLine::no_undefined, false},
 };
@@ -97,7 +100,8 @@ class Parser {
     if (matches("Bstatic static dn non_shared", name)) mode_.static_only = true;
     if (matches("Bdynamic dy call_shared", name)) mode_.static_only = false;
     if (matches("start-group (", name) && group_depth_++ == 0) mode_.group = ++groups_;
-    if (matches("end-group )", name) && group_depth_ > 0 && --group_depth_ == 0) mode_.group = 0;
+    if (matches("end-group )", name) && group_depth_ > 0) --group_depth_;
+    if (group_depth_ == 0) mode_.group = 0;
     if (name == "push-state") saved_modes_.push_back(mode_);
     if (name == "pop-state" && !saved_modes_.empty()) {
       saved_modes_.back().group = mode_.group;

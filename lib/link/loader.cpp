@@ -27,7 +27,8 @@ class Loader {
   Process load() && {
     load_needed(root_);
     // Breadth first: the list grows while it is walked.
-    for (size_t i = 0; i != process_.libraries.size(); ++i) load_needed(*process_.libraries[i]);
+    size_t next = 0;
+    while (next < process_.libraries.size()) load_needed(*process_.libraries[next++]);
     check_versions(root_);
     for (const Binary* library : process_.libraries) check_versions(*library);
     return std::move(process_);

@@ -182,6 +182,8 @@ void add_definitions_out_of_reach(DeviceLink& device, const Link& link) {
     if (has_rdc(*file)) {
       Reach reach = is_among(*file, linked) ? Reach::already_linked : Reach::not_offered;
       if (file->is_linked()) reach = Reach::shared_object;
+      if (reach == Reach::not_offered && module_ids(*file, kFatbinWrapperPrefix, true).size() > 1)
+        reach = Reach::merged;
       if (reach == Reach::not_offered && seen.contains(real_path(file->path))) continue;
       add_definitions(device, *file, find_relocatable_images(*file), reach);
     } else if (file->section(".nvFatBinSegment") != nullptr && !is_device_link_object(*file)) {

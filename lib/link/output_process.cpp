@@ -32,7 +32,10 @@ const Binary& predict_output(const Link& link, const HostLink& host, const Linke
 const Binary* find_as_linker(const std::string& name, const Link& link, const LinkerLine& line,
                              FileStore& store) {
   for (const Input& input : link.inputs) {
-    if (input.file->kind == FileKind::shared && needed_name(input) == name) return input.file;
+    if (input.file->kind != FileKind::shared || needed_name(input) != name) continue;
+    // -lfoo found libfoo.so; the loader will want the libfoo.so.1 beside it.
+    const Binary* by_soname = open_library(in_folder(folder_of(input.file->path), name), link.machine, store);
+    return by_soname == nullptr ? input.file : by_soname;
   }
   Words folders = line.link_path;
   for (std::string folder : link.run_path) {

@@ -10,6 +10,7 @@
 #include "link/relocation_faults.h"
 #include "link/resolve.h"
 #include "link/survey.h"
+#include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchain/installations.h"
@@ -105,6 +106,9 @@ class CommandResolver {
         locate_inputs(line_, link_.machine, store_, steps_.device_link ? registration_ : nullptr);
     link_.inputs = std::move(located.files);
     for (const Input& input : link_.inputs) {
+      if (needs_index(input) && !input.file->has_index)
+        throw InputError(input.file->path,
+                         "an archive with no index, which the linker refuses; run ranlib on it");
       for (const Binary* part : input.file->parts()) {
         if (part->kind == FileKind::bitcode)
           link_.gaps.push_back(
@@ -114,6 +118,12 @@ class CommandResolver {
     // nvlink passes over a library that it cannot find.
     if (link_.plan.device_link_only) return;
     for (MissingInput& missing : located.missing) add_missing(std::move(missing));
+  }
+
+  /// lld and mold read the members themselves.
+  [[nodiscard]] bool needs_index(const Input& input) const {
+    return line_.order_matters && !link_.plan.device_link_only && !input.mode.whole_archive &&
+           !input.file->members.empty();
   }
 
   void add_missing(MissingInput missing) {
@@ -176,7 +186,7 @@ class CommandResolver {
     link_.gaps.push_back(
         {GapKind::remark, link_.output,
          fmt::format("nothing defines {}, but {}", listing(doubtful),
-                     line_.allow_undefined ? "the command tells the linker to go on"
+                     line_.allow_undefined ? "an option of the command may excuse that"
                                            : "link-time optimisation may remove the calls")});
   }
 
@@ -218,7 +228,6 @@ class CommandResolver {
         add_unique(folders.nearby, folder_of(input.file->path));
       }
     }
-    folders.nearby.emplace_back(".");
     survey_machine(link_, folders, workspace_);
   }
 

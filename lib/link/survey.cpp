@@ -18,6 +18,7 @@ struct Folder {
   std::string path;
   bool nearby = false;
   bool searched = false;
+  bool only_runtimes = false;
 };
 
 /// Nearest first, and each once.
@@ -40,15 +41,19 @@ std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& giv
     for (const std::string& folder : folders) {
       const std::string path = real_path(folder);
       if ((nearby && not_nearby.contains(path)) || !is_folder(path) || !seen.insert(path).second) continue;
-      result.push_back({nearby ? folder : path, nearby, searched.contains(path)});
+      result.push_back({nearby || folder == "." ? folder : path, nearby, searched.contains(path)});
     }
   };
   add(workspace.search_folders, true);
   add(given.nearby, true);
+  // A stale library is common in a build folder, so one that the line does not point to proves little.
+  add({"."}, false);
   add(cuda_library_folders(), false);
   add(given.searched, false);
   add(library_path_from_environment(), false);
   add(system, false);
+  for (const std::string& folder : flang_library_folders())
+    result.push_back({.path = folder, .only_runtimes = true});
   return result;
 }
 
@@ -123,7 +128,7 @@ void find_providers(Link& link, const std::vector<Folder>& folders, bool static_
       const Provider provider{path, folder.nearby, !folder.searched};
       if (folder.nearby || is_compiler_library(path)) {
         search.consider(provider);
-      } else {
+      } else if (!folder.only_runtimes) {
         rest.push_back(provider);
       }
     }

@@ -30,7 +30,7 @@ Definitions::Definitions(const Link& link) {
     return file->machine != Machine::cuda && seen.insert(file).second;
   });
   const auto system = std::ranges::stable_partition(files_, [](const Binary* file) {
-    return !is_system_library(file->path) && !matches("*/*crt*.o", file->path);
+    return !is_system_library(file->path) && !is_start_up_file(file->path);
   });
   for (auto file = files_.begin(); file != system.begin(); ++file) add_file(**file);
 }

@@ -72,6 +72,12 @@ Finding Diagnosis::about(const HostSymbols& symbols) const {
       link.subject == Subject::finished_file || (link.leaves_symbols_to_loader && !must_be_local);
   Finding finding{.fails_at = links ? Stage::load : Stage::link, .files = names_of(users_of(symbols))};
 
+  // The first file heads the finding, and should be one that the user knows.
+  const auto start_up = std::ranges::stable_partition(
+      finding.files, [](const std::string& file) { return !is_start_up_file(file); });
+  if (!start_up.empty() && start_up.size() == finding.files.size())
+    finding.files.insert(finding.files.begin(), link.output);
+
   std::map<const Binary*, std::set<std::string>> names_by_file;
   for (const Unresolved* symbol : symbols) {
     for (const Binary* user : symbol->users) names_by_file[user].emplace(symbol->name);

@@ -9,8 +9,11 @@ namespace {
 
 /// A device link that is only supposed may join what the user keeps apart.
 bool is_certain(const Link& link, const DeviceLink& device, const DeviceConflict& conflict) {
+  const auto is_extracted = [&](const Binary* file) { return contains(link.objects, file); };
   const auto is_member = [](const Binary* file) { return !file->member.empty(); };
-  if (device.linker == DeviceLinker::unknown) return std::ranges::none_of(conflict.files, is_member);
+  if (device.linker == DeviceLinker::unknown ||
+      (device.hypothetical && !std::ranges::all_of(conflict.files, is_extracted)))
+    return std::ranges::none_of(conflict.files, is_member);
   return !device.hypothetical ||
          std::ranges::none_of(link.objects, [](const Binary* file) { return is_device_link_object(*file); });
 }

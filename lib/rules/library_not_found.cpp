@@ -14,7 +14,16 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
   Finding finding{.message = fmt::format("the linker cannot find {}", missing.name),
                   .files = {diagnosis.link.output}};
   if (!missing.rejected.empty()) finding.details.push_back(missing.rejected + ".");
-  if (missing.found_at.empty()) {
+  if (missing.only_shared) {
+    finding.details.emplace_back(
+        "It exists only as a shared library, and -static or -Bstatic asks for an archive.");
+    finding.fixes.push_back({.description = "link it as a shared library: drop -static, or put -Wl,-Bdynamic "
+                                            "before it and at the end of the line"});
+    if (find_option(diagnosis.link.plan.host_arguments, "-static") == nullptr) {
+      finding.fixes.back().edit =
+          LinkEdit{.libraries = {spell_for_linker(diagnosis.syntax(), {"-Bdynamic"})}};
+    }
+  } else if (missing.found_at.empty()) {
     finding.details.push_back(fmt::format("It is not in {}.", listing(missing.searched)));
     finding.fixes.push_back(
         {.kind = FixKind::environment,
@@ -71,6 +80,13 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
         {.kind = FixKind::environment,
          .description = "load the module that the build used, or add the library's folder to LD_LIBRARY_PATH",
          .confidence = Confidence::documented});
+  } else if (file_name(first.found_at) != file_name(first.name)) {
+    finding.details.push_back(
+        fmt::format("{} has that soname, but the loader looks for a file of that name.", first.found_at));
+    finding.fixes.push_back(
+        {.kind = FixKind::environment,
+         .description = "give the library its soname too, in a folder that the loader searches",
+         .snippet = shell_join({"ln", "-s", file_name(first.found_at), in_folder(folder, first.name)})});
   } else {
     finding.details.push_back(fmt::format("{} is at {}.", first.name, first.found_at));
     finding.fixes.push_back(add_run_path(diagnosis, first, folder));

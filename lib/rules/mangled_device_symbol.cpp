@@ -70,47 +70,49 @@ Fix declaration_fix(const DeviceReference& reference, const Candidates& candidat
   return {.kind = FixKind::source, .description = description};
 }
 
+void report(Diagnosis& diagnosis, const DeviceSymbolInLink& symbol, const Candidates& candidates) {
+  const DeviceReference& reference = *symbol.reference;
+  Finding finding = Diagnosis::about(DeviceSymbols{symbol});
+  Words names;
+  for (const DeviceDefinition* candidate : candidates) {
+    names.push_back(candidate->name);
+    add_files(finding, {candidate->file});
+  }
+  const DeviceDefinition& first = *candidates.front();
+  finding.message = fmt::format("asks for the device symbol {}, but {} has it as {}", reference.name,
+                                first.file->name(), listing(names));
+  finding.details.emplace_back(
+      "The device linker matches names exactly, and the two files spell this one differently.");
+  if (first.reach == Reach::not_rdc)
+    finding.details.push_back(fmt::format("{} must also be compiled with -dc.", first.file->name()));
+  if (first.reach == Reach::shared_object)
+    finding.details.emplace_back(
+        "It must also move out of the shared object, where no device link reaches it.");
+
+  const Producer caller = identify_producer(*reference.users.front());
+  const bool by_nvcc = caller.family == Family::nvcc;
+  finding.fixes.push_back(declaration_fix(reference, candidates, caller));
+  // Between two C++ names the types differ, and a bind would pass the wrong ones.
+  if (reference.kind == DeviceKind::function &&
+      !(reference.name.starts_with("_Z") && first.name.starts_with("_Z"))) {
+    finding.fixes.insert(by_nvcc ? finding.fixes.end() : finding.fixes.begin(),
+                         bind_fix(reference, candidates, caller));
+  }
+  // In CUDA one declaration serves both sides, so the same fix repairs a host reference.
+  if (by_nvcc)
+    std::erase_if(diagnosis.host, [&](const Unresolved* twin) { return twin->name == reference.name; });
+  diagnosis.findings.push_back(std::move(finding));
+}
+
 }  // namespace
 
 void mangled_device_symbol(Diagnosis& diagnosis) {
   if (!diagnosis.sees_device_code()) return;
-  const auto cause =
-      [&](const DeviceSymbolInLink& symbol) -> std::optional<std::pair<const DeviceReference*, Candidates>> {
-    Candidates candidates = find_candidates(diagnosis, symbol);
-    if (candidates.empty()) return std::nullopt;
-    return std::pair(symbol.reference, std::move(candidates));
-  };
-  for (const auto& [found, symbols] : take_groups(diagnosis.device, cause)) {
-    if (!found) continue;
-    const auto& [reference, candidates] = *found;
-    Finding finding = Diagnosis::about(symbols);
-    Words names;
-    for (const DeviceDefinition* candidate : candidates) {
-      names.push_back(candidate->name);
-      add_files(finding, {candidate->file});
-    }
-    const DeviceDefinition& first = *candidates.front();
-    finding.message = fmt::format("asks for the device symbol {}, but {} has it as {}", reference->name,
-                                  first.file->name(), listing(names));
-    finding.details.emplace_back(
-        "The device linker matches names exactly, and the two files spell this one differently.");
-    if (first.reach == Reach::not_rdc)
-      finding.details.push_back(fmt::format("{} must also be compiled with -dc.", first.file->name()));
-    if (first.reach == Reach::shared_object)
-      finding.details.emplace_back(
-          "It must also move out of the shared object, where no device link reaches it.");
-
-    const Producer caller = identify_producer(*reference->users.front());
-    finding.fixes.push_back(declaration_fix(*reference, candidates, caller));
-    if (reference->kind == DeviceKind::function) {
-      finding.fixes.insert(caller.family == Family::nvcc ? finding.fixes.end() : finding.fixes.begin(),
-                           bind_fix(*reference, candidates, caller));
-    }
-    std::erase_if(diagnosis.host, [&](const Unresolved* symbol) {
-      return symbol->name == reference->name && caller.family == Family::nvcc;
-    });
-    diagnosis.findings.push_back(std::move(finding));
-  }
+  std::erase_if(diagnosis.device, [&](const DeviceSymbolInLink& symbol) {
+    const Candidates candidates = find_candidates(diagnosis, symbol);
+    if (!candidates.empty()) report(diagnosis, symbol, candidates);
+    return !candidates.empty();
+  });
 }
 
 }  // namespace accdoctor

@@ -5,6 +5,7 @@
 #include "rules/nvhpc_fixes.h"
 #include "rules/rules.h"
 #include "support/lists.h"
+#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -107,6 +108,12 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
            return matches(kNvhpcDeviceLinkSymbols, symbol->name);
          }));
   Files users = users_of(symbols);
+  // Start-up code asks for main on behalf of a Fortran main program.
+  for (const Binary*& user : users) {
+    const auto program =
+        std::ranges::find_if(link.objects, [](const Binary* file) { return file->defines("MAIN_"); });
+    if (is_start_up_file(user->path) && program != link.objects.end()) user = *program;
+  }
   const bool lacks_device_link = !diagnosis.unlinked_nvhpc_code.empty();
   diagnosis.unlinked_nvhpc_code.clear();
 
@@ -117,10 +124,9 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
   finding.details.push_back(
       fmt::format("Code from {} calls the compiler's own libraries, which only its driver links{}.", product,
                   link.plan.nvhpc ? ", and only with the flags that the code was compiled with" : ""));
+  finding.files = names_of(users);
   if (lacks_device_link)
     finding.details.emplace_back("The same step runs the device link, which is missing too.");
-  // Start-up code is the driver's, and tells nothing of the user's.
-  std::erase_if(users, [](const Binary* file) { return matches("*crt*.o", file->path); });
   finding.fixes = link_with_nvhpc(link, runtimes, users);
   if (!nvhpc_release(users) && !link.plan.nvhpc) {
     finding.details.emplace_back(
@@ -139,7 +145,15 @@ std::vector<Fix> library_fixes(const Diagnosis& diagnosis, const Runtime& owner,
       append(edit.flags, spell_for_host_compiler(diagnosis.syntax(), flag));
     return add_to_link(diagnosis, users, edit, Confidence::documented);
   }
-  if (owner.supplier == Supplier::gcc_flag && !diagnosis.link.plan.nvhpc) {
+  const LinkPlan& plan = diagnosis.link.plan;
+  if (owner.libraries == "gomp" && matches("*clang* *flang*", file_name(plan.host_driver.program))) {
+    const std::string driver = gnu_driver(plan.host_driver.language).program;
+    return {{.description =
+                 fmt::format("link with {} {}: only GCC's own driver knows this runtime", driver, owner.flag),
+             .edit = LinkEdit{
+                 .flags = {std::string(owner.flag)}, .libraries = {plan.wrapper_words}, .driver = driver}}};
+  }
+  if (owner.supplier == Supplier::gcc_flag && !plan.nvhpc) {
     edit.flags = spell_for_host_compiler(diagnosis.syntax(), std::string(owner.flag));
     std::vector<Fix> fixes = add_to_link(
         diagnosis, users, edit, diagnosis.link.plan.derived ? Confidence::derived : Confidence::documented);
@@ -169,7 +183,7 @@ void report_other(Diagnosis& diagnosis, const Runtime& owner, const HostSymbols&
     finding.details.push_back(
         fmt::format("-lgomp is not enough: {} also links the tables of the offload code.", owner.flag));
   }
-  const auto from_nvcc = [](const Binary* file) { return file->section(".nvFatBinSegment") != nullptr; };
+  const auto from_nvcc = [](const Binary* file) { return identify_producer(*file).family == Family::nvcc; };
   if (owner.id == cxx && std::ranges::any_of(users_of(symbols), from_nvcc)) {
     finding.details.emplace_back(
         "nvcc compiles as C++, and the code that launches a kernel calls that runtime.");

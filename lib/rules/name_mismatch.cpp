@@ -8,12 +8,14 @@
 namespace accdoctor {
 namespace {
 
-/// A library that has the very name is a better explanation than a likeness, unless it is some library of the
-/// system and the likeness is in the user's own code.
-bool is_outranked(const Diagnosis& diagnosis, const Unresolved& symbol, const Binary& definer) {
+/// A library that has the very name is a better explanation than a likeness. But a definition in the user's
+/// own objects beats a library of the system, and one that nothing else uses beats any that is not on the
+/// line.
+bool is_outranked(const Diagnosis& diagnosis, const Unresolved& symbol, const Binary& definer,
+                  bool is_unused) {
   return std::ranges::any_of(diagnosis.providers_of(symbol), [&](const Provider& provider) {
-    return provider.nearby || definer.kind == FileKind::shared || is_compiler_library(provider.path) ||
-           symbol.users.front()->kind == FileKind::shared;
+    return (provider.nearby && !is_unused) || definer.kind == FileKind::shared ||
+           is_compiler_library(provider.path) || symbol.users.front()->kind == FileKind::shared;
   });
 }
 
@@ -28,14 +30,15 @@ bool is_plausible(Diagnosis& diagnosis, const Unresolved& symbol, const SymbolNa
                   const Match& match) {
   const Definition& definition = *match.definition;
   const Definitions& all = diagnosis.definitions();
-  if (is_outranked(diagnosis, symbol, *definition.file) || is_wrapper(diagnosis, symbol, definition) ||
+  const bool is_unused = !all.is_in_use(definition.name.symbol);
+  if (is_outranked(diagnosis, symbol, *definition.file, is_unused) ||
+      is_wrapper(diagnosis, symbol, definition) ||
       (!wanted.parameters.empty() && definition.symbol->is_data()) ||
       is_device_function_stub(*definition.file, definition.name.symbol)) {
     return false;
   }
   // Inline functions and templates come from headers, and prove nothing about what a library holds.
   const bool is_own = definition.symbol->binding == Binding::global;
-  const bool is_unused = !all.is_in_use(definition.name.symbol);
   const std::string& scope = definition.name.mangling == Mangling::cxx ? definition.name.scope : wanted.scope;
   const bool has_cxx_scope =
       !scope.empty() && (wanted.mangling == Mangling::cxx || definition.name.mangling == Mangling::cxx);
@@ -100,6 +103,12 @@ std::vector<NameMismatch> take_name_mismatches(Diagnosis& diagnosis,
                           .finding = diagnosis.about(symbols)};
     for (const Unresolved* symbol : symbols) mismatch.pairs.push_back(pairs.at(symbol));
     add_files(mismatch.finding, {mismatch.pairs.front().definition->file});
+    if (const std::vector<Provider>& providers = diagnosis.providers_of(*symbols.front());
+        !providers.empty()) {
+      mismatch.finding.details.push_back(
+          providers.front().path +
+          " has the very name, but is not on the line; link it if that one is meant.");
+    }
     if (symbols.size() > 1) {
       Words others;
       for (size_t i = 1; i < symbols.size(); ++i) others.push_back(demangle(symbols[i]->name));

@@ -67,7 +67,7 @@ Fix add_flags(const Link& link, const NvhpcSpelling& spelling, Words flags, bool
   return {.description = join(steps, ", and "), .confidence = Confidence::documented, .edit = edit};
 }
 
-Fix change_driver(const Link& link, const std::string& driver, const Words& flags, bool only_host_runtime) {
+Fix change_driver(const Link& link, const std::string& driver, Words flags, bool only_host_runtime) {
   Fix fix{.confidence = Confidence::documented, .edit = LinkEdit{}};
   if (link.command && link.command->driver.kind == DriverKind::nvcc && only_host_runtime) {
     fix.description = fmt::format("have nvcc link through {0}: add -ccbin {0}", driver);
@@ -75,6 +75,12 @@ Fix change_driver(const Link& link, const std::string& driver, const Words& flag
     const Argument* old = find_option(link.command->arguments, "-ccbin");
     if (old != nullptr && old->index) fix.edit->removed = {*old->index};
     return fix;
+  }
+  // Another driver of the same family keeps the options that the command has.
+  for (const Argument& argument : link.plan.host_arguments) {
+    if (link.plan.nvhpc &&
+        matches("-acc* -ta[=:]* -gpu[=:]* -cuda* -M* -mp* -stdpar* -c++libs -static-nvidia", argument.name))
+      add_unique(flags, argument.name);
   }
   Words command{driver};
   append(command, flags);
@@ -120,7 +126,10 @@ std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtim
 
   std::vector<Fix> fixes;
   if (!finished.empty()) fixes.push_back(relink_finished(finished, driver, flags));
-  if (link.plan.nvhpc) {
+  // Only the Fortran driver brings the main that calls a Fortran main program.
+  const bool lacks_main = link.output_kind == OutputKind::executable && any_defines(link.objects, "MAIN_") &&
+                          !any_defines(link.objects, "main");
+  if (link.plan.nvhpc && !lacks_main) {
     // The program's link can bring a library's runtime, but not the library's device link.
     const bool helps = std::ranges::none_of(
         finished, [&](const Binary* file) { return contains(link.unlinked_nvhpc_code, file); });

@@ -59,7 +59,6 @@ void undefined_symbol(Diagnosis& diagnosis) {
     if (const std::string hint = hint_for(diagnosis, *symbols[i]); !hint.empty() && !source_may_have_main)
       add_unique(finding.details, hint);
   }
-  if (matches("*crt1.o *f90main.o", finding.files.front())) finding.files.front() = link.output;
   if (!diagnosis.sees_everything()) {
     finding.severity = Severity::note;
     finding.message = fmt::format("leaves {} to files that were not read", counted(symbols.size(), "symbol"));

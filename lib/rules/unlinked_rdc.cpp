@@ -15,6 +15,16 @@ bool is_user_rdc(const Input& input) {
          std::ranges::any_of(input.file->parts(), [](const Binary* part) { return has_rdc(*part); });
 }
 
+/// An archive that the host link takes nothing from, and that repeats device code of other inputs.
+bool only_clashes(const Link& link, const Input& input) {
+  const auto involves_it = [&](const DeviceConflict& conflict) {
+    return std::ranges::any_of(conflict.files,
+                               [&](const Binary* file) { return file->path == input.file->path; });
+  };
+  return !input.used && !link.device_links.empty() &&
+         std::ranges::any_of(link.device_links.front().duplicates, involves_it);
+}
+
 /// The device-link objects that the command names itself.
 LinkEdit without_old_device_links(const Link& link, Words& names) {
   LinkEdit edit;
@@ -107,7 +117,7 @@ Fix one_device_link(const Diagnosis& diagnosis) {
   Files modules;
   Words inputs;
   for (const Input& input : link.inputs) {
-    if (!is_user_rdc(input)) continue;
+    if (!is_user_rdc(input) || only_clashes(link, input)) continue;
     add_unique(inputs, file_words(diagnosis, input.file->path).front());
     append(modules, input.file->parts());
   }

@@ -50,6 +50,11 @@ std::optional<Driver> identify_driver(const std::string& program) {
   return std::nullopt;
 }
 
+Driver gnu_driver(Language language) {
+  if (language == Language::fortran) return {"gfortran", DriverKind::gnu, language};
+  return {language == Language::cxx ? "g++" : "gcc", DriverKind::gnu, language};
+}
+
 bool is_launcher(const std::string& program) { return matches("ccache sccache distcc", file_name(program)); }
 
 }  // namespace accdoctor

@@ -20,6 +20,9 @@ struct Driver {
 /// Knows paths, target prefixes and version suffixes: /usr/bin/x86_64-linux-gnu-g++-12, mpicc.mpich.
 std::optional<Driver> identify_driver(const std::string& program);
 
+/// GCC's driver for a language.
+Driver gnu_driver(Language language);
+
 /// A program that only passes its arguments on to the compiler, such as ccache.
 bool is_launcher(const std::string& program);
 

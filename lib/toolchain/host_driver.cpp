@@ -29,7 +29,7 @@ constexpr std::string_view kNvhpcModeFlags =
     "-pie -fPIC -fpic -pthread -nostdlib -Mnostdlib -nostartfiles -Mnostartup";
 // These change where the driver finds its files, and cannot be passed on safely.
 constexpr std::string_view kRedirectingOptions =
-    "-specs* --specs* -B -B/* -B.* --sysroot* -wrapper -target --target=* -fuse-ld=/*";
+    "-specs* --specs* -B -B[!sd]* -Bs[!ty]* -Bd[!y]* --sysroot* -wrapper -target --target=* -fuse-ld=/*";
 
 Words mode_flags(const Arguments& arguments, std::string_view allowed) {
   Words flags;
@@ -102,12 +102,11 @@ std::optional<PrintedCommand> ask_nvhpc(const LinkPlan& plan, DriverQueries& que
 }
 
 void find_gcc_offload(LinkPlan& plan, const std::string& answer, const PrintedCommand& printed) {
-  constexpr Version kLinksMathItself{14, 0};
   GccOffloadStep step{.library_folder = in_folder(folder_of(printed.program), "accel/nvptx-none")};
   for (const Argument& argument : plan.host_arguments) {
     if (argument.name.starts_with("-foffload")) step.options.push_back(argument.name);
   }
-  step.links_math_itself = parse_version(file_name(folder_of(printed.program)) + ".0") >= kLinksMathItself;
+  step.release = parse_version(file_name(folder_of(printed.program)) + ".0").value_or(Version{}).major;
   // The linker plugin starts the offload compiler, and neither lld nor mold does so.
   const bool plugin_runs =
       find_option(plan.host_arguments, "-fno-lto -fno-use-linker-plugin -fuse-ld=lld -fuse-ld=mold -r") ==
@@ -133,11 +132,6 @@ std::optional<PrintedCommand> ask_gnu(LinkPlan& plan, DriverQueries& queries) {
 }
 
 }  // namespace
-
-Driver gnu_driver(Language language) {
-  if (language == Language::fortran) return {"gfortran", DriverKind::gnu, language};
-  return {language == Language::cxx ? "g++" : "gcc", DriverKind::gnu, language};
-}
 
 void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& queries) {
   if (plan.host_driver.kind == DriverKind::nvhpc) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <utility>
 
 #include "support/lists.h"
@@ -63,6 +64,18 @@ Words cuda_library_folders() {
     }
   }
   return {};
+}
+
+Words flang_library_folders() {
+  Words roots = list_folder("/usr/lib", "llvm-*");
+  for (const char* name : {"flang-new", "flang"}) {
+    if (const auto flang = find_program(name)) roots.push_back(folder_of(folder_of(real_path(*flang))));
+  }
+  Words folders;
+  for (const std::string& root : std::views::reverse(roots)) {
+    if (is_file(in_folder(root, "lib/libFortranRuntime.a"))) add_unique(folders, in_folder(root, "lib"));
+  }
+  return folders;
 }
 
 Arch oldest_arch(Version toolkit) {

@@ -16,6 +16,9 @@ Words gcc_library_folders(Machine machine);
 /// The library folders of the CUDA Toolkit on PATH, in CUDA_HOME or in /usr/local/cuda; stubs last.
 Words cuda_library_folders();
 
+/// The library folder of each Flang on PATH or in /usr/lib, which holds its runtime among much of LLVM.
+Words flang_library_folders();
+
 /// The oldest GPU that a CUDA release builds for.
 Arch oldest_arch(Version toolkit);
 

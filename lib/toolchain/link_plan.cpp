@@ -6,6 +6,26 @@
 
 namespace accdoctor {
 
+namespace {
+
+/// Another driver's option. Releases differ in what they accept, so this is only a note.
+void note_foreign_option(LinkPlan& plan) {
+  const bool nvcc = plan.host_driver.kind == DriverKind::nvcc;
+  if (plan.host_driver.kind == DriverKind::nvhpc ||
+      (nvcc && find_option(plan.host_arguments, "*-forward-unknown-*") != nullptr))
+    return;
+  const Argument* option = find_option(
+      plan.host_arguments, nvcc ? "-Wl -fopenmp -fopenacc -fPIC -pthread -rdynamic -Wall -static -pie"
+                                : "-acc -acc=* -ta=* -gpu=* -cuda -cudalib* -Mcuda* -mp -mp=*");
+  if (option == nullptr) return;
+  plan.gaps.push_back({GapKind::remark, plan.host_driver.program,
+                       fmt::format("is likely to refuse {}, {}", option->words.front(),
+                                   nvcc ? "which belongs behind -Xcompiler or -Xlinker"
+                                        : "which is an option of NVHPC's drivers")});
+}
+
+}  // namespace
+
 LinkPlan plan_link(const Command& command, const InputFacts& facts, DriverQueries& queries) {
   LinkPlan plan{.host_driver = command.driver, .host_arguments = command.arguments};
   if (command.unknown_wrapper) {
@@ -14,6 +34,7 @@ LinkPlan plan_link(const Command& command, const InputFacts& facts, DriverQuerie
          fmt::format("taken for {}; the libraries that it adds are not known", command.driver.program)});
   }
   if (plan.host_driver.kind == DriverKind::mpi) unwrap_mpi(plan, queries);
+  note_foreign_option(plan);
   if (plan.host_driver.kind == DriverKind::nvcc) unwrap_nvcc(plan, queries);
   expand_host_driver(plan, facts, queries);
   for (const Argument& argument : plan.host_arguments) {

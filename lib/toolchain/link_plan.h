@@ -29,8 +29,8 @@ struct NvlinkStep {
 /// GCC's link compiles the objects' offload code for the GPU, and links it against libraries of its own.
 struct GccOffloadStep {
   std::string library_folder;
-  Words options;  // the -foffload* options of the link
-  bool links_math_itself = false;
+  Words options;    // the -foffload* options of the link
+  int release = 0;  // GCC's major version
 };
 
 /// What a command would run, once its wrappers and drivers have added their parts.

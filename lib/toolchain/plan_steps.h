@@ -13,7 +13,4 @@ void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& 
 
 NvlinkStep read_nvlink_step(const Arguments& nvcc_arguments);
 
-/// GCC's driver for a language.
-Driver gnu_driver(Language language);
-
 }  // namespace accdoctor

@@ -72,6 +72,11 @@ constexpr std::array kRuntimes{
     Runtime{gcc_openmp, gcc_flag, "GCC's OpenMP runtime",
             "GOMP_* __offload_func_table __offload_funcs_end __offload_var_table __offload_vars_end",
             kOpenMpApi, "gomp", "-fopenmp", ""},
+    Runtime{address_sanitizer, gcc_flag, "AddressSanitizer", "__asan_*", "", "asan", "-fsanitize=address",
+            ""},
+    Runtime{undefined_sanitizer, gcc_flag, "UndefinedBehaviorSanitizer", "__ubsan_*", "", "ubsan",
+            "-fsanitize=undefined", ""},
+    Runtime{gcov, gcc_flag, "GCC's coverage runtime", "__gcov_*", "", "gcov", "--coverage", ""},
     Runtime{llvm_openmp, library, "LLVM's OpenMP runtime", "", "__kmpc_*", "omp iomp5", "-mp", "-mp"},
     Runtime{gfortran, library, "gfortran's runtime", "_gfortran_*", "", "gfortran", "", ""},
     Runtime{flang, library, "Flang's runtime", "_FortranA*", "", "FortranRuntime FortranDecimal flang_rt*",
@@ -154,6 +159,11 @@ bool is_system_library(std::string_view path) {
       "c c_nonshared m m-2.* mvec dl rt pthread util ld-linux* ld64 gcc gcc_s gcc_eh atomic stdc++ gfortran "
       "quadmath",
       library_stem(path));
+}
+
+bool is_start_up_file(std::string_view path) {
+  return matches("crt[1in].o ?crt1.o crtbegin*.o crtend*.o crtoffload*.o f90main.o",
+                 path.substr(path.rfind('/') + 1));
 }
 
 bool is_interposer(std::string_view path) {

@@ -22,6 +22,9 @@ enum class RuntimeId : uint8_t {
   nvhpc_support,
   gcc_openacc,
   gcc_openmp,
+  address_sanitizer,
+  undefined_sanitizer,
+  gcov,
   llvm_openmp,
   gfortran,
   flang,
@@ -74,6 +77,8 @@ bool is_library_of(const Runtime& runtime, std::string_view path);
 bool is_compiler_library(std::string_view path);
 /// The C library and its kin: so many plain names that a likeness to one of them means nothing.
 bool is_system_library(std::string_view path);
+/// An object that a driver adds to every link.
+bool is_start_up_file(std::string_view path);
 /// A library that only redirects other libraries' symbols, and so is never the answer.
 bool is_interposer(std::string_view path);
 

@@ -43,6 +43,21 @@ TEST_F(CommandLine, BadFilesGetOneLineThatNamesThem) {
   }
 }
 
+TEST_F(CommandLine, ArchivesThatNoLinkerTakes) {
+  run("ar rcS bare.a function.o; cp function.o gone.o; ar rcsT thin.a gone.o; rm gone.o; echo nop >a.s;"
+      "llvm-mc -filetype=obj -triple=x86_64-apple-macos a.s -o mac.o; ar rcS mac.a mac.o");
+  EXPECT_THAT(shell("gcc main.o bare.a").err, HasSubstr("no index"));
+  expect_refusal("-- gcc main.o bare.a", "bare.a: an archive with no index");
+  expect_refusal("thin.a", "thin.a: a thin archive whose member");
+  expect_refusal("mac.a", "mac.a(mac.o): a macOS");
+}
+
+TEST_F(CommandLine, AnotherDriversOptionIsANote) {
+  const Json report = check("-- gcc -acc main.o function.o");
+  EXPECT_EQ(loud_rules(report), "");
+  EXPECT_THAT(report.dump(), HasSubstr("is likely to refuse -acc"));
+}
+
 TEST_F(CommandLine, NothingJudgedIsNeverGreen) {
   expect_refusal("check", "nothing to check");
   expect_refusal("-- h5pfc main.o", "--driver-as");

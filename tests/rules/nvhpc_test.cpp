@@ -83,6 +83,15 @@ TEST_F(NvhpcReplica, FortranDriverBringsItsOwnMain) {
               testing::ElementsAre("nvfortran -Mnomain -acc main.o region.o -o app"));
 }
 
+TEST_F(NvhpcReplica, FortranMainProgramNeedsTheFortranDriver) {
+  run(R"(gcc -c -Dadvance=MAIN_ '-DSTAMP="NVFORTRAN 23.1-0"' region.c)");
+  EXPECT_EQ(repair_of("gcc region.o -o app"), "nvfortran -acc region.o -o app");
+  const Json report = check("-- nvc -acc -gpu=cc80 region.o -o app");
+  EXPECT_THAT(report.at("findings").at(0).at("message").get<std::string>(),
+              testing::StartsWith("region.o: "));
+  EXPECT_THAT(link_commands(report), testing::ElementsAre("nvfortran -acc -gpu=cc80 region.o -o app"));
+}
+
 TEST_F(NvhpcReplica, InstalledDriverIsAskedWithoutTheUsersFiles) {
   compile("NVC++ 23.1-0");
   run("cp stand_in_driver sdk/nvc");
