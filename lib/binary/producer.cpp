@@ -29,9 +29,10 @@ constexpr std::array kNvhpcStamps{Stamp{"PGC ", Language::c},
 // What still shows the family after stripping.
 constexpr std::string_view kNvhpcImports =
     "__pgi* __PGI_CUDA_LOC __NV_CUDA_LOC pgf90* pghpf* Mcuda_compiled __acc_compiled __nv_init_env __nvomp_* "
-    "__nv_mcuda* __c_mcopy[0-9]* __c_mset[0-9]* __c_mzero[0-9]*";
+    "__nv_mcuda* __mth_i_* __c_mcopy[0-9]* __c_mset[0-9]* __c_mzero[0-9]*";
 constexpr std::string_view kNvhpcLibraries =
-    "libnvc.so libnvf.so libnvomp.so libpgc.so libpgf90.so libacchost.so libaccg.so";
+    "libnvc.so libnvf.so libnvomp.so libpgc.so libpgf90.so libacchost.so libaccg.so "
+    "libpgmp.so libpgmath.so libpgftnrtl.so libnvcpumath* libnvhpc* libcudafor*";
 
 /// The stamp is "NAME MAJOR.MINOR-PATCH", in .comment up to 18.10 and in .debug_str since.
 void read_nvhpc_stamps(std::string_view strings, Producer& producer) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "link/nvlink.h"
 #include "link/process_outcome.h"
@@ -12,6 +13,16 @@
 namespace accdoctor {
 namespace {
 
+std::set<std::string> kernels_in(const Binary& file, const std::vector<Image>& images) {
+  std::set<std::string> kernels;
+  for (const Image& image : images) {
+    for (const DeviceSymbol& symbol : read_device_code(file, image).value_or(DeviceCode{}).symbols) {
+      if (symbol.defined && symbol.kind == DeviceKind::kernel) kernels.insert(symbol.name);
+    }
+  }
+  return kernels;
+}
+
 /// NVHPC's objects leave no undefined symbol behind when their device link is missing; only the image is
 /// absent.
 bool lacks_nvhpc_device_link(const Binary& file) {
@@ -20,10 +31,15 @@ bool lacks_nvhpc_device_link(const Binary& file) {
     return false;
   }
   const std::vector<Image> images = find_images(file);
-  // From 18.4 a device-linked file imports its loader, so a final image without that is some nvcc object's.
-  const bool loader_expected =
-      identify_producer(file).version >= Version{18, 4} && file.imports("__pgi_uacc_*");
-  return (loader_expected || !has_final_image(file, images)) && has_rdc_definitions(file);
+  if (!has_final_image(file, images)) return has_rdc_definitions(file);
+  // A final image may be some nvcc object's. The device link's own has the kernels of the relocatable ones.
+  const std::set<std::string> relocatable = kernels_in(file, find_relocatable_images(file));
+  std::vector<Image> finished;
+  std::ranges::copy_if(images, std::back_inserter(finished),
+                       [&](const Image& image) { return has_final_image(file, {image}); });
+  return !relocatable.empty() &&
+         std::ranges::none_of(kernels_in(file, finished),
+                              [&](const std::string& kernel) { return relocatable.contains(kernel); });
 }
 
 Machine machine_of(const Files& files) {

@@ -8,6 +8,8 @@ namespace accdoctor {
 namespace {
 
 constexpr Version kFirstWithStartUp{16, 10};
+// The call itself, or another that only the driver's own start-up objects make.
+constexpr std::string_view kSignsOfTheDriver = "__pgi_uacc_set_link_* __abort_init __pgi_abort_init";
 
 bool needs_start_up(const Link& link, const Binary& file) {
   if (is_compiler_library(file.path) ||
@@ -28,7 +30,7 @@ bool may_be_initialised(const Diagnosis& diagnosis) {
   const auto makes_call = [](const Binary* file) {
     // With a static runtime the call is resolved, and leaves no trace but the definition.
     return !is_compiler_library(file->path) &&
-           (file->imports("__pgi_uacc_set_link_*") ||
+           (file->imports(kSignsOfTheDriver) ||
             (file->is_linked() && file->defines("__pgi_uacc_set_link_cuda")));
   };
   const auto hides_caller = [](const Gap& gap) {

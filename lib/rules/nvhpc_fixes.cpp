@@ -78,7 +78,7 @@ Fix change_driver(const Link& link, const std::string& driver, Words flags, bool
   }
   // Another driver of the same family keeps the options that the command has.
   for (const Argument& argument : link.plan.host_arguments) {
-    if (link.plan.nvhpc &&
+    if (link.plan.nvhpc && argument.name != "-Mnomain" &&
         matches("-acc* -ta[=:]* -gpu[=:]* -cuda* -M* -mp* -stdpar* -c++libs -static-nvidia", argument.name))
       add_unique(flags, argument.name);
   }

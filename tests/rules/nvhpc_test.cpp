@@ -163,5 +163,21 @@ TEST_F(NvhpcReplica, RelocatableCodeNeedsTheDriversDeviceLink) {
   EXPECT_EQ(loud_rules(check("-- nvc -acc -shared region.o -o libout.so")), "");
 }
 
+TEST_F(NvhpcReplica, FinalImageMustHoldTheRelocatableKernels) {
+  REQUIRE_NVCC();
+  compile("NVC++ 23.1-0");
+  run("nvcc -arch=sm_80 -dc nested_launch.cu; nvcc -arch=sm_80 -dlink nested_launch.o -o own.o; nvcc "
+      "-arch=sm_80 -c kernel.cu -o other.o;"
+      "objcopy --dump-section __nv_relfatbin=code nested_launch.o");
+  const auto rules_with_image_of = [&](const std::string& object) {
+    run("objcopy --dump-section .nv_fatbin=image " + object +
+        "; objcopy --add-section __nv_relfatbin=code --add-section .nv_fatbin=image region.o both.o;"
+        "gcc -shared both.o sdk/acc_init_link_cuda.o sdk/libacchost.so -o libout.so");
+    return loud_rules(check("libout.so"));
+  };
+  EXPECT_EQ(rules_with_image_of("own.o"), "");
+  EXPECT_EQ(rules_with_image_of("other.o"), "rdc-in-shared-object");
+}
+
 }  // namespace
 }  // namespace accdoctor
