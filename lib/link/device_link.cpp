@@ -4,6 +4,8 @@
 #include <set>
 #include <tuple>
 
+#include "toolchain/runtimes.h"
+
 namespace accdoctor {
 namespace {
 
@@ -72,6 +74,8 @@ bool is_device_link_object(const Binary& file) {
   return file.kind == FileKind::object && !has_rdc(file) &&
          !module_ids(file, kRegistrationPrefix, true).empty();
 }
+
+bool is_device_runtime(const Binary* file) { return library_stem(file->path) == "cudadevrt"; }
 
 bool has_rdc_definitions(const Binary& file) {
   return std::ranges::any_of(find_relocatable_images(file), [&](const Image& image) {

@@ -78,6 +78,11 @@ struct DeviceLink {
   std::vector<NewerModule> newer_than_toolkit;
   /// GCC: the -foffload-options that would resolve an undefined symbol.
   std::map<std::string, std::string> library_for_symbol;
+
+  /// Whether all of its libraries were read, so that an undefined symbol is missing for certain.
+  [[nodiscard]] bool has_known_libraries() const {
+    return linker == DeviceLinker::nvlink || linker == DeviceLinker::gcc;
+  }
 };
 
 /// Resolves `link.modules` as nvlink does, once for each of `link.archs`.
@@ -99,6 +104,8 @@ inline constexpr std::string_view kFatbinWrapperPrefix = "__fatbinwrap";
 /// references.
 Words module_ids(const Binary& file, std::string_view prefix, bool defined);
 bool is_device_link_object(const Binary& file);
+/// A member of libcudadevrt.
+bool is_device_runtime(const Binary* file);
 /// Whether one of its relocatable images defines a function or a variable.
 bool has_rdc_definitions(const Binary& file);
 

@@ -20,6 +20,15 @@ const Runtime* Link::runtime_of(const Unresolved& symbol) const {
   return std::ranges::any_of(symbol.users, by_nvhpc) ? for_nvhpc : for_others;
 }
 
+void note_bitcode_inputs(Link& link) {
+  for (const Input& input : link.inputs) {
+    for (const Binary* part : input.file->parts()) {
+      if (part->kind != FileKind::bitcode) continue;
+      link.gaps.push_back({GapKind::unread_input, part->name(), "LLVM bitcode, whose symbols are not read"});
+    }
+  }
+}
+
 std::optional<Version> nvhpc_release(const Files& files) {
   std::optional<Version> newest;
   for (const Binary* file : files) {

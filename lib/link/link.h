@@ -110,6 +110,9 @@ struct Link {
   [[nodiscard]] const Runtime* runtime_of(const Unresolved& symbol) const;
 };
 
+/// Adds a gap for each input that is LLVM bitcode.
+void note_bitcode_inputs(Link& link);
+
 /// The newest PGI or NVHPC release among these files.
 std::optional<Version> nvhpc_release(const Files& files);
 

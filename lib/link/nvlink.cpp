@@ -37,8 +37,6 @@ bool is_among(const Binary& module, const std::set<std::string>& ids) {
   return !own.empty() && ids.contains(own.front());
 }
 
-bool is_device_runtime(const Binary* file) { return library_stem(file->path) == "cudadevrt"; }
-
 const Binary* find_device_runtime(const Files& offered, const DeviceLink& device, FileStore& store) {
   const auto given = std::ranges::find_if(offered, is_device_runtime);
   if (given != offered.end()) return *given;

@@ -7,7 +7,6 @@
 #include "link/device_link.h"
 #include "support/lists.h"
 #include "toolchain/device_names.h"
-#include "toolchain/runtimes.h"
 
 namespace accdoctor {
 namespace {
@@ -22,8 +21,6 @@ struct Entity {
   const Module* module = nullptr;
   const DeviceSymbol* symbol = nullptr;
 };
-
-bool is_device_runtime(const Binary& file) { return library_stem(file.path) == "cudadevrt"; }
 
 /// One run of nvlink: one target, one image from each module.
 class Resolution {
@@ -42,7 +39,7 @@ class Resolution {
   void find_undefined(bool keeps_all_functions, bool uses_host_references) {
     const Words launched = uses_host_references ? launched_kernels() : Words{};
     for (const Module& module : modules_) {
-      if (is_device_runtime(*module.file)) continue;
+      if (is_device_runtime(module.file)) continue;
       for (const DeviceSymbol& symbol : module.code.symbols) {
         const bool is_root =
             symbol.kind == DeviceKind::kernel ? is_kept(module, symbol, launched) : keeps_all_functions;
@@ -109,7 +106,7 @@ class Resolution {
     for (const Module& module : modules_) {
       for (const char* name : {".nvHRKE", ".nvHRKI"}) {
         const Section* section = module.file->section(name);
-        if (section != nullptr && !is_device_runtime(*module.file))
+        if (section != nullptr && !is_device_runtime(module.file))
           append(patterns, split(section->data, '\0'));
       }
     }
@@ -134,7 +131,7 @@ class Resolution {
     }
     if (!target.symbol->defined) {
       report(module, *target.symbol, use, caller);
-    } else if (!is_device_runtime(*target.module->file) &&
+    } else if (!is_device_runtime(target.module->file) &&
                called_from_.try_emplace(target.symbol, caller).second) {
       pending_.push_back(target);
     }

@@ -109,12 +109,8 @@ class CommandResolver {
       if (needs_index(input) && !input.file->has_index)
         throw InputError(input.file->path,
                          "an archive with no index, which the linker refuses; run ranlib on it");
-      for (const Binary* part : input.file->parts()) {
-        if (part->kind == FileKind::bitcode)
-          link_.gaps.push_back(
-              {GapKind::unread_input, part->name(), "LLVM bitcode, whose symbols are not read"});
-      }
     }
+    note_bitcode_inputs(link_);
     // nvlink passes over a library that it cannot find.
     if (link_.plan.device_link_only) return;
     for (MissingInput& missing : located.missing) add_missing(std::move(missing));

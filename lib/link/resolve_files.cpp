@@ -103,10 +103,7 @@ Link resolve_loose_files(const Files& files, Workspace& workspace) {
 
   add_device_link(link, {.linker = DeviceLinker::unknown}, offered, {}, workspace);
   for (DeviceLink& device : link.device_links) add_definitions_out_of_reach(device, link);
-  for (const Binary* file : offered) {
-    if (file->kind == FileKind::bitcode)
-      link.gaps.push_back({GapKind::unread_input, file->name(), "LLVM bitcode, whose symbols are not read"});
-  }
+  note_bitcode_inputs(link);
   return link;
 }
 

@@ -80,19 +80,21 @@ Explanation both_fortran(const Side& caller, const Side& callee, bool is_data) {
           bind_snippet(name, caller.name.symbol, is_data)};
 }
 
+const char* why_fortran_differs(const Side& fortran) {
+  return fortran.is_decorated()
+             ? "Without bind(C), Fortran writes a name in lower case and decorates it."
+             : "bind(C) without name= writes the name in lower case, and with it exactly as given.";
+}
+
 Explanation fortran_calls_c(const Side& caller, const Side& callee, bool is_data) {
-  return {caller.is_decorated()
-              ? "Without bind(C), Fortran writes a name in lower case and decorates it."
-              : "bind(C) without name= writes the name in lower case, and with it exactly as given.",
+  return {why_fortran_differs(caller),
           fmt::format("give it an interface with bind(C) in the source of {}{}", caller.file,
                       is_data ? "" : ", with `value` on each argument that C takes by value"),
           bind_snippet(caller.fortran_name(), callee.name.base, is_data)};
 }
 
 Explanation c_calls_fortran(const Side& caller, const Side& callee, bool is_data) {
-  return {callee.is_decorated()
-              ? "Without bind(C), Fortran writes a name in lower case and decorates it."
-              : "bind(C) without name= writes the name in lower case, and with it exactly as given.",
+  return {why_fortran_differs(callee),
           fmt::format("give it that C name in the source of {}{}", callee.file,
                       is_data ? "" : "; C must pass a pointer for each argument that lacks `value`"),
           bind_snippet(callee.fortran_name(), caller.name.base, is_data)};

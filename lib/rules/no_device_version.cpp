@@ -69,9 +69,9 @@ void no_device_version(Diagnosis& diagnosis) {
     if (symbol.link->library_for_symbol.contains(symbol.reference->name)) return nullptr;
     const Binary* file = diagnosis.definitions().definer_of(symbol.reference->name);
     // NVHPC has device versions of much of the C library, in libraries that are not known here.
-    const bool libraries_known =
-        symbol.link->linker == DeviceLinker::nvlink || symbol.link->linker == DeviceLinker::gcc;
-    return file != nullptr && (libraries_known || !is_compiler_library(file->path)) ? file : nullptr;
+    return file != nullptr && (symbol.link->has_known_libraries() || !is_compiler_library(file->path))
+               ? file
+               : nullptr;
   };
   for (const auto& [file, symbols] : take_groups(diagnosis.device, host_definer))
     report_host_code(diagnosis, *file, symbols);

@@ -40,9 +40,7 @@ void undefined_device_symbol(Diagnosis& diagnosis) {
     for (size_t i = 0; i < std::min(symbols.size(), kMostHints); ++i) {
       if (const std::string hint = hint_for(symbols[i]); !hint.empty()) add_unique(finding.details, hint);
     }
-    const bool libraries_known =
-        device->linker == DeviceLinker::nvlink || device->linker == DeviceLinker::gcc;
-    if (libraries_known && diagnosis.sees_device_code()) {
+    if (device->has_known_libraries() && diagnosis.sees_device_code()) {
       finding.message = fmt::format("uses {} on the device, which nothing defines", symbol_listing(finding));
       finding.fixes.push_back(
           {.description =

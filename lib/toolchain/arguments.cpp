@@ -195,9 +195,10 @@ class Parser {
 Arguments parse_arguments(DriverKind syntax, const Words& words) { return Parser(words).parse(syntax); }
 
 const Argument* find_option(const Arguments& arguments, std::string_view patterns) {
-  const auto found = std::find_if(arguments.rbegin(), arguments.rend(),
-                                  [&](const Argument& argument) { return matches(patterns, argument.name); });
-  return found == arguments.rend() ? nullptr : &*found;
+  for (const Argument& argument : std::views::reverse(arguments)) {
+    if (matches(patterns, argument.name)) return &argument;
+  }
+  return nullptr;
 }
 
 Words spell_for_linker(DriverKind syntax, const Words& options) {

@@ -48,8 +48,9 @@ void add_cuda_libraries(const Arguments& arguments, std::vector<RuntimeId>& runt
     if (row.supplier != Supplier::toolkit_library) continue;
     const std::string name = row.id == nvtx ? "nvtx" : split(row.libraries, ' ').front();
     // cuSOLVER needs cuBLAS and cuSPARSE, so its flag brings them too.
-    const std::string list = row.id == cublas || row.id == cusparse ? " -*cudalib*cusolver*" : "";
-    if (has(arguments, "-cudalib -Mcudalib -*cudalib[=:]*" + name + "*" + list)) runtimes.push_back(row.id);
+    const bool implied = (row.id == cublas || row.id == cusparse) && has(arguments, "-*cudalib*cusolver*");
+    if (implied || has(arguments, "-cudalib -Mcudalib -*cudalib[=:]*" + name + "*"))
+      runtimes.push_back(row.id);
   }
   if (contains(runtimes, cublas)) runtimes.push_back(nvhpc_cublas_wrappers);
 }

@@ -41,7 +41,6 @@ class NvhpcSpelling {
   [[nodiscard]] std::string fortran_libraries_flag() const {
     return is_pgi() ? "-pgf90libs" : "-fortranlibs";
   }
-  [[nodiscard]] std::string nordc_flag() const { return is_pgi() ? "-ta=tesla:nordc" : "-gpu=nordc"; }
 
  private:
   std::optional<Version> release_;
