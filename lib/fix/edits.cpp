@@ -1,6 +1,7 @@
 #include "fix/edits.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "support/lists.h"
 
@@ -98,7 +99,8 @@ LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits
     words.push_back(object);
   }
 
-  const auto last_file = std::find_if(old.arguments.rbegin(), old.arguments.rend(), is_linked_file);
+  const auto backwards = std::views::reverse(old.arguments);
+  const auto last_file = std::ranges::find_if(backwards, is_linked_file);
   for (size_t i = 0; i < old.arguments.size(); ++i) {
     const Argument& argument = old.arguments[i];
     if (!contains(edit.removed, i)) append(words, edit.driver.empty() ? argument.words : translate(argument));
