@@ -109,9 +109,9 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
          }));
   Files users = users_of(symbols);
   // Start-up code asks for main on behalf of a Fortran main program.
+  const auto program =
+      std::ranges::find_if(link.objects, [](const Binary* file) { return file->defines("MAIN_"); });
   for (const Binary*& user : users) {
-    const auto program =
-        std::ranges::find_if(link.objects, [](const Binary* file) { return file->defines("MAIN_"); });
     if (is_start_up_file(user->path) && program != link.objects.end()) user = *program;
   }
   const bool lacks_device_link = !diagnosis.unlinked_nvhpc_code.empty();
