@@ -1,0 +1,44 @@
+"""Asks accdoctor, and reads its JSON."""
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from .complaints import without_version
+from .process import run
+
+
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+    side: str
+    rule: str
+    fails_at: str | None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    verdict: Literal["sound", "broken", "refused", "crashed"]
+    said: list[str] = field(default_factory=list)
+    symbols: list[Symbol] = field(default_factory=list)
+    link_commands: list[list[str]] = field(default_factory=list)
+
+
+def predict(accdoctor: Path, arguments: list[str], folder: Path) -> Prediction:
+    done = run([str(accdoctor), "check", "--format", "json", *arguments], folder)
+    crashed = Prediction("crashed", [f"status {done.status}: {done.err.strip()[-300:]}"])
+    try:
+        document = json.loads(done.out)
+        if done.status == 2:
+            return Prediction("refused", [document["error"]["message"]])
+        loud = [finding for finding in document["findings"] if finding["severity"] != "note"]
+        if done.status != (1 if loud else 0):
+            return crashed
+        return Prediction(
+            "broken" if loud else "sound",
+            [f"{finding['severity']} [{finding['rule']}] {finding['message']}" for finding in document["findings"]],
+            [Symbol(without_version(symbol["name"]), symbol["side"], finding["rule"], finding["fails_at"])
+             for finding in loud for symbol in finding["symbols"]],
+            document["link_commands"])
+    except (ValueError, KeyError, TypeError):
+        return crashed
