@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 HOST_UNDEFINED = re.compile(
-    r"undefined reference to (?:symbol )?[`']([^']+)'"              # GNU ld, gold
+    r"undefined reference to (?:symbol )?[`']([^']+)'"  # GNU ld, gold
     r"|undefined (?:hidden |protected )?symbol: (?:\S+: )?([^\s,]+)"  # lld, mold, the loader
-    r"|undefined reference(?: to| due to \S+) ([^\s`']+)(?: \[|$)"  # lld, of a shared library
-    r"|symbol (\S+?),? version \S+ not defined", re.MULTILINE)      # the loader
+    r"|undefined reference(?: to|:) ([^\s`']+)(?: \[|$)"  # lld, of a shared library
+    r"|symbol (\S+?),? version \S+ not defined", re.MULTILINE)  # the loader
 DEVICE_UNDEFINED = re.compile(r"Undefined reference to '([^']+)'|unresolved symbol (\S+)")
 # After one of these a tool may stop before it has listed all that is undefined.
 CUT_SHORT = re.compile(r"DSO missing|unresolved symbol|final link failed|multiple definition|duplicate symbol"
@@ -16,7 +16,7 @@ MISSING_FILE = re.compile(r"=> not found|cannot find|unable to find library|libr
 REFUSED = re.compile(r"unrecognized (command-line )?option|[Uu]nknown (command line )?(option|argument)"
                      r"|unsupported option|Don't know what to do with|[Nn]o input files|may not nest|nested --"
                      r"|may not be used together|incompatible with|are incompatible")
-NOISE = re.compile(r"warning|NOTE:|in function|^>>>|^collect2|linker command failed|^\s*$|\(0x[0-9a-f]+\)$")
+NOISE = re.compile(r"warning|NOTE:|note:|in function|statically linked|^>>>|^collect2|linker command failed|^\s*$|\(0x[0-9a-f]+\)$")
 
 
 @dataclass(frozen=True)

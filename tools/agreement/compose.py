@@ -41,7 +41,7 @@ def draw_theme(rng: Random, cuda: bool) -> Theme:
     linker = weighted(rng, {"bfd": 32, "lld": 32, "mold": 32, "gold": 4})
     # GCC's offload compiler runs only under these two, so OpenACC has more to show there.
     acc = rng.random() < (0.22 if linker in ("bfd", "gold") else 0.04)
-    gpu = weighted(rng, {"": 68, "rdc": 27, "cudart": 5})
+    gpu = weighted(rng, {"": 64, "rdc": 31, "cudart": 5})
     return Theme(linker, frozenset((["acc"] if acc else []) + ([gpu, "cudart"] if gpu and cuda else [])))
 
 
@@ -61,7 +61,8 @@ def _call_graph(rng: Random, units: list[Unit], theme: Theme, program: bool) -> 
     for unit in units:
         offload = unit.wants & {"acc", "rdc", "cudart"}
         if offload <= theme.offload:
-            providers.setdefault(unit.provides, {})[unit] = 6 if offload else 1
+            # Dead code breaks any shared library that exports it, and no relinking repairs that.
+            providers.setdefault(unit.provides, {})[unit] = 6 if offload else 0.3 if "gc" in unit.wants else 1
     seen: set[str] = set()
     order: list[Unit] = []
 

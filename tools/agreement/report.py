@@ -3,6 +3,7 @@ import shlex
 from collections.abc import Callable
 
 from .complaints import gist
+from .plan import Plan
 from .trial import Result
 
 LEAST_AGREEMENT = 0.995
@@ -44,10 +45,20 @@ COLUMNS: dict[str, Test] = {
 }
 
 
+def _inputs(plan: Plan) -> str:
+    """What the command does not show."""
+    kinds = [f"{library.file}({' '.join(item.file for item in library.members)})" + " thin" * (library.kind == "thin")
+             for library in plan.libraries]
+    if lto := [item for item in plan.objects if item.lto]:
+        kinds.append(f"{lto[0].lto} -flto: {' '.join(item.file for item in lto)}")
+    return "; ".join(kinds) or "loose objects"
+
+
 def describe(result: Result) -> str:
     real = result.real
     rows = [("link", shlex.join(result.link.command))]
     rows += [(name, " ".join(text.split())) for name, text in result.link.texts.items() if not name.endswith(".so.map")]
+    rows += [("inputs", _inputs(result.plan))]
     rows += [("mistake", mutation) for mutation in result.plan.mutations]
     rows += [("real", f"fails at {real.fails_at}" if real.fails_at else "links and loads")]
     rows += [("", line) for line in gist(real.said)]

@@ -29,7 +29,7 @@ from .process import CannotRun
 from .render import Link, NotALink, render
 from .units import Unit
 
-MISTAKES = (0,) * 8 + (1,) * 9 + (2,) * 2 + (3,)
+MISTAKES = (0,) * 7 + (1,) * 10 + (2,) * 2 + (3,)  # how many a trial makes; many do no harm
 MOST_DRAWS = 50
 SILENCERS = ("muldefs", "allow-multiple-definition", "unresolved-symbols", "--allow-shlib-undefined", "undefs",
              "noinhibit-exec", "--defsym", "-foffload=disable", "--warn-unresolved", "--undefined-version")
