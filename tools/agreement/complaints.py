@@ -16,7 +16,8 @@ MISSING_FILE = re.compile(r"=> not found|cannot find|unable to find library|libr
 REFUSED = re.compile(r"unrecognized (command-line )?option|[Uu]nknown (command line )?(option|argument)"
                      r"|unsupported option|Don't know what to do with|[Nn]o input files|may not nest|nested --"
                      r"|may not be used together|incompatible with|are incompatible")
-NOISE = re.compile(r"warning|NOTE:|note:|in function|statically linked|^>>>|^collect2|linker command failed|^\s*$|\(0x[0-9a-f]+\)$")
+NOISE = re.compile(r"warning|NOTE:|note:|in function|statically linked"
+                   r"|^>>>|^collect2|linker command failed|^\s*$|\(0x[0-9a-f]+\)$")
 
 
 @dataclass(frozen=True)

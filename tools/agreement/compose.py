@@ -216,8 +216,8 @@ class _Composer:
         lto: Lto = ""
         if plan.driver in CLANG_DRIVERS and self.chance(0.3):
             lto = "clang"
-        elif plan.driver in GCC_DRIVERS and plan.form == "driver" and self.chance(0.03 if plan.linker == "lld" else 0.2):
-            lto = "gcc"
+        elif plan.driver in GCC_DRIVERS and plan.form == "driver":
+            lto = "gcc" if self.chance(0.03 if plan.linker == "lld" else 0.2) else ""  # lld cannot run GCC's plugin
         if lto == "clang" or (lto and self.chance(0.6)):
             plan.line.insert(0, Item("compiler", ["-flto"]))
         plan.arch = weighted(self.rng, {"sm_80": 3, "sm_90": 1})

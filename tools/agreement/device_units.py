@@ -6,6 +6,7 @@ OFFSET = 'extern "C" __device__ int dev_offset(int);\n'
 NORM = "namespace geo { __device__ double dev_norm(const double *); }\n"
 TABLE = "extern __device__ int dev_table[4];\n"
 SQUARE = "inline __noinline__ __device__ int square(int v) { return v * v; }\n"
+DEAD = "__device__ int dev_retired(int);\n__device__ int dead(int v) { return dev_retired(v); }\n"
 FILL = "template <class T> __global__ void dev_fill(T *p)"
 
 
@@ -33,8 +34,8 @@ def cuda_units() -> list[Unit]:
         _cuda("gather_gpu", "gather", _launcher("gather", FILL + ";\n" + SQUARE, "*p = square(*p);",
                                                 "dev_fill<int><<<1, 1>>>(nullptr);"), "dev_fill"),
         _cuda("invert_gpu", "invert", _launcher(
-            "invert", NORM + "__device__ int dev_retired(int);\n__device__ int dead(int v) { return dev_retired(v); }\n",
-            "*p = geo::dev_norm((double *)p);"), "dev_norm", revived=("*p = ", "*p = dead(*p) + "),
+            "invert", NORM + DEAD, "*p = geo::dev_norm((double *)p);"), "dev_norm",
+            revived=("*p = ", "*p = dead(*p) + "),
             address_taken=("__global__", "__device__ int (*hook)(int) = dead;\n__global__")),
         _cuda("kick_gpu", "kick", _launcher(
             "kick", OFFSET + TABLE + 'extern "C" int march(int);\n__device__ int (*action)(int) = dev_offset;\n',

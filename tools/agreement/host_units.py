@@ -105,7 +105,8 @@ def _fortran_call(step: str) -> Part:
         return Part(f"interface\ninteger function {step}(x) bind(c)\ninteger, value :: x\nend function\nend interface",
                     call, (step,))
     return Part(f"use {step}_mod", call, (step,), module=(
-        f"module {step}_mod\ncontains\ninteger function {step}(x)\ninteger :: x\n{step} = x\nend function\nend module\n"))
+        f"module {step}_mod\ncontains\ninteger function {step}(x)\ninteger :: x\n{step} = x\n"
+        "end function\nend module\n"))
 
 
 def _c_sources(step: str, language: Language, parts: list[Part]) -> dict[str, str]:
@@ -156,7 +157,8 @@ def _fortran_sources(step: str, parts: list[Part]) -> dict[str, str]:
     elif abi:
         changes["bound"] = (head, head + " bind(c)")
     else:
-        source = f"program demo\n{declares}\ninteger :: x, r\nx = command_argument_count()\nr = x\n{does}\nstop r\nend\n"
+        source = (f"program demo\n{declares}\ninteger :: x, r\nx = command_argument_count()\nr = x\n"
+                  f"{does}\nstop r\nend\n")
     if abi == "module":
         outside = source
         source = f"module {step}_mod\ncontains\n{source}end module\n"
@@ -211,7 +213,8 @@ def _data_units() -> list[Unit]:
         variable("slot", "thread_slot", "__thread int thread_slot = 1;"),
         variable("state", "state_", "int relax(int);\nint state_[2] = {1, 2};\nint reset(void) { return relax(0); }",
                  "relax"),
-        Unit("state_block", "f90", "block data\ninteger :: a, b\ncommon /state/ a, b\ndata a, b /1, 2/\nend\n", "state_"),
+        Unit("state_block", "f90", "block data\ninteger :: a, b\ncommon /state/ a, b\ndata a, b /1, 2/\nend\n",
+             "state_"),
         # Nothing needs these two: they meet COMMON and weak definitions of the same names.
         variable("tally", "tally", "int relax(int);\nint tally[16] = {1};\nint recount(void) { return relax(1); }",
                  "relax"),

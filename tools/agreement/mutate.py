@@ -7,11 +7,13 @@ from dataclasses import replace
 from random import Random
 
 from .compose import version_script, weighted
-from .plan import CLANG_DRIVERS, GCC_DRIVERS, HERE, DeviceLink, Item, Library, Output, Plan, linker_option, loose, wanted
+from .plan import (CLANG_DRIVERS, GCC_DRIVERS, HERE, DeviceLink, Item, Library, Output, Plan, linker_option, loose,
+                   wanted)
 from .units import ARCHITECTURES, Code, Object, Unit
 
 # Half of one of these pairs is a usage error, not a link.
 CLOSERS = {"--start-group": "--end-group", "--start-lib": "--end-lib", "--push-state": "--pop-state"}
+LINK_TARGETS = ("", "sm_80", "sm_90", "sm_90a", "sm_100f", "cubin_80_90")
 VERSION_TWISTS = ("old-version", "two-versions", "asks-version")
 STRICT_OPTIONS = ("-z defs", "--as-needed", "--no-allow-shlib-undefined", "-Bstatic", "--whole-archive",
                   "--exclude-libs ALL", "--gc-sections", "--no-gc-sections", "-u retired", "--wrap=relax",
@@ -224,8 +226,7 @@ class _Mutator:
         if not objects:
             return None
         if self.plan.driver == "nvcc" and self.rng.random() < 0.5:
-            self.plan.arch = self.rng.choice([arch for arch in ("", "sm_80", "sm_90", "sm_90a", "sm_100f", "cubin_80_90")
-                                              if arch != self.plan.arch])
+            self.plan.arch = self.rng.choice([arch for arch in LINK_TARGETS if arch != self.plan.arch])
             return f"the link is for {self.plan.arch or 'the default target'}"
         item = self.rng.choice(objects)
         item.arch = self.rng.choice([arch for arch in ARCHITECTURES if arch != item.arch])

@@ -4,7 +4,6 @@ from typing import Literal
 
 from .units import Object
 
-LINKERS = ("bfd", "lld", "mold", "gold")
 GCC_DRIVERS = ("gcc", "g++", "gfortran")
 CLANG_DRIVERS = ("clang-19", "clang++-19")
 HERE = "@HERE@"  # stands for the trial's folder
