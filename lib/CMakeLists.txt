@@ -7,7 +7,7 @@ target_include_directories(accdoctor_lib PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(accdoctor_lib SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # LLVM's static components: the shared library alone takes 20 ms to load.
-llvm_map_components_to_libnames(llvm_libraries Object Demangle DebugInfoDWARF Support)
+llvm_map_components_to_libnames(llvm_libraries Object BitReader Demangle DebugInfoDWARF Support)
 target_link_libraries(accdoctor_lib
   PUBLIC fmt::fmt-header-only nlohmann_json::nlohmann_json
   PRIVATE ${llvm_libraries} ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ZLIB::ZLIB)

@@ -17,12 +17,20 @@ enum class FileKind : uint8_t {
   cubin,
   fatbin,
   ptx,
-  bitcode,  // host code that only a linker plugin can read
+  bitcode,  // LLVM bitcode that cannot be read; readable bitcode is an object
   other,    // a linker script, or an archive member that is no object
 };
 
 enum class Machine : uint8_t { none, x86_64, aarch64, ppc64le, cuda };
 enum class Binding : uint8_t { local, global, weak };
+
+/// What -flto leaves in an object for the link to compile.
+enum class Lto : uint8_t {
+  none,
+  gcc_fat,   // beside machine code
+  gcc_slim,  // and nothing else
+  llvm,
+};
 
 struct Section {
   std::string_view name;
@@ -35,6 +43,7 @@ struct Section {
 
 struct Symbol {
   std::string_view name;
+  std::string_view version;  // the V of name@V; empty for none
   uint64_t value = 0;
   uint64_t size = 0;
   uint32_t section = 0;  // 0 when it lies in none
@@ -51,6 +60,13 @@ struct Symbol {
   [[nodiscard]] bool is_data() const;
   /// A function or a variable, as opposed to a file name, a section or the null entry.
   [[nodiscard]] bool is_entity() const;
+};
+
+struct Relocation {
+  uint64_t offset = 0;
+  uint32_t section = 0;  // the one that is patched; 0 in a linked file
+  uint32_t type = 0;
+  uint32_t symbol = 0;  // index into Binary::symbols
 };
 
 struct VersionNeed {
@@ -80,13 +96,17 @@ struct Binary {
   std::vector<Symbol> symbols;
   DynamicFacts dynamic;
   std::vector<Binary> members;
-  bool has_index = false;  // of an archive
-  /// The symbols come from GCC's link-time table; the optimiser may still drop or add some.
-  bool slim_lto = false;
+  /// Of an archive: it has an index. Of an LTO member: that index lists its symbols.
+  bool indexed = false;
+  Lto lto = Lto::none;
+  /// LLVM bitcode has a section for each function and variable, and these for what they use.
+  std::vector<Relocation> bitcode_uses;
 
   /// "a.o" or "libx.a(a.o)".
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool is_linked() const { return kind == FileKind::shared || kind == FileKind::executable; }
+  /// Only a linker that compiles it can use it.
+  [[nodiscard]] bool needs_lto() const { return lto == Lto::gcc_slim || lto == Lto::llvm; }
   [[nodiscard]] const Section* section(std::string_view wanted) const;
   [[nodiscard]] bool defines(std::string_view symbol) const;
   /// Whether it refers to an undefined symbol that matches one of the patterns.

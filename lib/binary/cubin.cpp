@@ -1,10 +1,12 @@
 #include "binary/cubin.h"
 
 #include <cstddef>
+#include <map>
 #include <set>
 #include <utility>
 
 #include <llvm/BinaryFormat/ELF.h>
+#include <llvm/Support/DataExtractor.h>
 #include <llvm/Support/Endian.h>
 
 #include "binary/elf.h"
@@ -20,6 +22,8 @@ constexpr uint8_t kRelocatableData = 13;  // the symbol type of data in an ET_RE
 constexpr uint8_t kEntryFlag = 0x10;      // in st_other
 constexpr uint8_t kSpaceMask = 0xe0;
 constexpr uint8_t kSharedSpace = 0x40;
+constexpr uint8_t kConstantSpace = 0x80;
+constexpr uint8_t kManagedFlag = 0x04;
 
 bool is_device_entity(const Symbol& symbol) {
   return symbol.is_entity() &&
@@ -32,11 +36,29 @@ DeviceSymbol convert(const Symbol& symbol) {
     result.kind = (symbol.other & kEntryFlag) != 0 ? DeviceKind::kernel : DeviceKind::function;
   } else {
     result.kind = DeviceKind::variable;
-    result.shared_memory = (symbol.other & kSpaceMask) == kSharedSpace;
+    if ((symbol.other & kManagedFlag) != 0) result.space = DeviceSpace::managed;
+    if ((symbol.other & kSpaceMask) == kSharedSpace) result.space = DeviceSpace::shared;
+    if ((symbol.other & kSpaceMask) == kConstantSpace) result.space = DeviceSpace::constant;
     result.size = symbol.size;
     if (symbol.common) result.binding = Binding::weak;
   }
   return result;
+}
+
+/// .nv.prototype pairs the index of a symbol with the offset of "#" and its prototype in .strtab.
+std::map<size_t, std::string> read_prototypes(const Binary& cubin) {
+  std::map<size_t, std::string> prototypes;
+  const Section* table = cubin.section(".nv.prototype");
+  const Section* strings = cubin.section(".strtab");
+  if (table == nullptr || strings == nullptr) return prototypes;
+  const llvm::DataExtractor pairs(table->data, true, 8);
+  for (uint64_t at = 0; pairs.isValidOffsetForDataOfSize(at, 8);) {
+    const uint32_t symbol = pairs.getU32(&at);
+    uint64_t offset = pairs.getU32(&at);
+    llvm::StringRef text = llvm::DataExtractor(strings->data, true, 8).getCStrRef(&offset);
+    if (text.consume_front("#")) prototypes[symbol] = text.str();
+  }
+  return prototypes;
 }
 
 }  // namespace
@@ -75,9 +97,12 @@ DeviceCode read_cubin(const Binary& owner, std::string_view bytes) {
       code.address_taken.emplace_back(target.name);
     }
   }
-  for (const Symbol& symbol : cubin.symbols) {
+  std::map<size_t, std::string> prototypes = read_prototypes(cubin);
+  for (size_t index = 0; index < cubin.symbols.size(); ++index) {
+    const Symbol& symbol = cubin.symbols[index];
     if (!is_device_entity(symbol)) continue;
     code.symbols.push_back(convert(symbol));
+    code.symbols.back().prototype = std::move(prototypes[index]);
     if (symbol.type == STT_FUNC && symbol.defined) code.symbols.back().uses = uses[symbol.section];
   }
   if (const Section* note = cubin.section(".note.nv.tkinfo")) code.toolkit = find_toolkit_banner(note->data);

@@ -11,6 +11,9 @@ namespace accdoctor {
 
 enum class DeviceKind : uint8_t { kernel, function, variable };
 
+/// Where a variable lives. Shared memory is laid out by the device link, and so is never missing.
+enum class DeviceSpace : uint8_t { global, managed, constant, shared };
+
 /// A use of one device symbol by another: a call, or an access to data.
 struct DeviceUse {
   std::string name;
@@ -23,8 +26,12 @@ struct DeviceSymbol {
   DeviceKind kind = DeviceKind::function;
   Binding binding = Binding::global;
   bool defined = false;
-  bool shared_memory = false;  // laid out by the device link, so never missing
-  uint64_t size = 0;           // of a variable
+  DeviceSpace space = DeviceSpace::global;
+  uint64_t size = 0;  // of a variable
+  /// A function's result and then its parameters, as nvlink compares them: v for none, i for up to 4 bytes, l
+  /// for 8, bN for a structure of N. Empty where it is not known.
+  std::string prototype;
+
   std::vector<DeviceUse> uses;
 };
 

@@ -1,6 +1,7 @@
 #include "binary/elf.h"
 
 #include <algorithm>
+#include <map>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Object/Decompressor.h>
@@ -74,6 +75,7 @@ Symbol convert(const Elf::Elf_Sym& raw, std::string_view strings, const Binary& 
   if (raw.getBinding() == STB_GLOBAL) symbol.binding = Binding::global;
   if (const size_t at = symbol.name.find('@'); at != std::string_view::npos) {
     symbol.old_version = symbol.defined && !symbol.name.substr(at).starts_with("@@");
+    symbol.version = symbol.name.substr(symbol.name.rfind('@') + 1);
     symbol.name = symbol.name.substr(0, at);
   }
   return symbol;
@@ -122,24 +124,34 @@ void read_comdat_groups(const Elf& elf, Binary& file) {
 /// LLVM returns a version's name with the rest of the string table behind it.
 std::string first_string(const std::string& text) { return text.substr(0, text.find('\0')); }
 
-void read_versions(const Elf& elf, Binary& file) {
-  const auto versions = section_words<Elf::Elf_Half>(elf, SHT_GNU_versym, file);
-  for (size_t i = 0; i < std::min(versions.size(), file.symbols.size()); ++i) {
-    file.symbols[i].old_version = (versions[i] & VERSYM_HIDDEN) != 0;
-  }
+void read_versions(const Elf& elf, std::string_view strings, Binary& file) {
+  std::map<unsigned, std::string_view> names;
+  const auto number = [&](unsigned index, const std::string& name) {
+    // Index 1 is the file's own name, and marks a symbol that has no version.
+    const size_t at = strings.rfind(name);
+    if (index > VER_NDX_GLOBAL && at != std::string_view::npos)
+      names[index] = strings.substr(at, name.size());
+    return name;
+  };
   for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
     if (header.sh_type == SHT_GNU_verdef) {
       for (const auto& version : unwrap(elf.getVersionDefinitions(header), file)) {
-        file.dynamic.versions_defined.push_back(first_string(version.Name));
+        file.dynamic.versions_defined.push_back(number(version.Ndx, first_string(version.Name)));
       }
     } else if (header.sh_type == SHT_GNU_verneed) {
       for (const auto& library : unwrap(elf.getVersionDependencies(header), file)) {
         for (const auto& version : library.AuxV) {
-          if ((version.Flags & VER_FLG_WEAK) != 0) continue;
-          file.dynamic.versions_needed.push_back({first_string(library.File), first_string(version.Name)});
+          const std::string name = number(version.Other & VERSYM_VERSION, first_string(version.Name));
+          if ((version.Flags & VER_FLG_WEAK) == 0)
+            file.dynamic.versions_needed.push_back({first_string(library.File), name});
         }
       }
     }
+  }
+  const auto versions = section_words<Elf::Elf_Half>(elf, SHT_GNU_versym, file);
+  for (size_t i = 0; i < std::min(versions.size(), file.symbols.size()); ++i) {
+    file.symbols[i].old_version = file.symbols[i].defined && (versions[i] & VERSYM_HIDDEN) != 0;
+    file.symbols[i].version = names[versions[i] & VERSYM_VERSION];
   }
 }
 
@@ -177,7 +189,8 @@ void read_dynamic(const Elf& elf, Binary& file) {
     read_symbols_without_sections(elf, entries, file);
   } else {
     file.symbols = read_symbol_table(elf, SHT_DYNSYM, file);
-    read_versions(elf, file);
+    const auto* size = std::ranges::find(entries, DT_STRSZ, &Elf::Elf_Dyn::getTag);
+    if (size != entries.end()) read_versions(elf, strings.substr(0, size->getVal()), file);
   }
 }
 
@@ -215,8 +228,14 @@ void read_elf(Binary& file) {
     file.kind = FileKind::object;
     file.symbols = read_symbol_table(elf, SHT_SYMTAB, file);
     read_comdat_groups(elf, file);
-    file.slim_lto = file.defines("__gnu_lto_slim");
-    if (file.slim_lto) std::ranges::copy(read_gcc_lto_symbols(file), std::back_inserter(file.symbols));
+    if (file.section(".gnu.lto_.opts") != nullptr) file.lto = Lto::gcc_fat;
+    if (file.defines("__gnu_lto_slim")) {
+      file.lto = Lto::gcc_slim;
+      // The marker is no symbol of the program.
+      std::ranges::find(file.symbols, "__gnu_lto_slim", &Symbol::name)->binding = Binding::local;
+      std::ranges::copy(read_gcc_lto_symbols(file), std::back_inserter(file.symbols));
+    }
+
   } else if (type == ET_EXEC || type == ET_DYN) {
     read_linked(elf, file);
   } else {
@@ -242,6 +261,7 @@ std::string read_section(const Binary& file, const Section& section) {
 }
 
 std::vector<Relocation> read_relocations(const Binary& file) {
+  if (file.lto == Lto::llvm) return file.bitcode_uses;
   std::vector<Relocation> relocations;
   if (file.sections.empty()) return relocations;
   const Elf elf = open_elf(file);
@@ -260,6 +280,11 @@ std::vector<Relocation> read_relocations(const Binary& file) {
     if (header.sh_type == SHT_REL) add(unwrap(elf.rels(header), file));
   }
   return relocations;
+}
+
+bool is_copy_relocation(Machine machine, uint32_t type) {
+  if (machine == Machine::aarch64) return type == R_AARCH64_COPY;
+  return machine == Machine::ppc64le ? type == R_PPC64_COPY : type == R_X86_64_COPY;
 }
 
 std::string relocation_name(Machine machine, uint32_t type) {

@@ -24,14 +24,9 @@ std::vector<Symbol> read_static_symbols(const Binary& file);
 /// A section's contents, inflated if it is SHF_COMPRESSED.
 std::string read_section(const Binary& file, const Section& section);
 
-struct Relocation {
-  uint64_t offset = 0;
-  uint32_t section = 0;  // the one that is patched; 0 in a linked file
-  uint32_t type = 0;
-  uint32_t symbol = 0;  // index into Binary::symbols
-};
-
 std::vector<Relocation> read_relocations(const Binary& file);
+/// Whether the loader fills a program's variable from a library's, which must then have it.
+bool is_copy_relocation(Machine machine, uint32_t type);
 std::string relocation_name(Machine machine, uint32_t type);
 
 }  // namespace accdoctor

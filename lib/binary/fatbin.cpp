@@ -29,7 +29,8 @@ struct EntryHeader {
   ulittle64_t padded_size;
   ulittle32_t packed_size;  // 0 for plain and for zlib
   ulittle32_t options;
-  ulittle32_t format_version;
+  ulittle16_t format_minor;
+  ulittle16_t format_major;
   ulittle32_t arch;
   ulittle64_t name;
   ulittle64_t flags;
@@ -52,6 +53,7 @@ Image convert(const EntryHeader& header, std::string_view payload, std::string_v
   Image image{.format = ImageFormat::lto, .section = section, .payload = payload, .size = payload.size()};
   if (header.kind == kPtx) image.format = ImageFormat::ptx;
   if (header.kind == kCubin) image.format = ImageFormat::cubin;
+  if (header.kind == kPtx) image.ptx_version = {header.format_major, header.format_minor};
   image.arch.number = static_cast<int>(header.arch);
   if ((header.flags & kArchSpecific) != 0) image.arch.suffix = 'a';
   if ((header.flags & kFamilySpecific) != 0) image.arch.suffix = 'f';
@@ -84,6 +86,7 @@ std::optional<Fatbin> parse(std::string_view bytes, std::string_view section) {
       return std::nullopt;
     }
     fatbin.images.push_back(convert(header, rest.substr(header.header_size, header.padded_size), section));
+    fatbin.images.back().fatbin = bytes.data();
     rest.remove_prefix(header.header_size + header.padded_size);
   }
   return fatbin;

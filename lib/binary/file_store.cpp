@@ -8,6 +8,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include "binary/bitcode.h"
 #include "binary/elf.h"
 #include "binary/expected.h"
 #include "binary/fatbin.h"
@@ -19,14 +20,14 @@ namespace {
 bool is_text(std::string_view bytes) { return bytes.substr(0, 4096).find('\0') == std::string_view::npos; }
 
 /// Everything but archives, which do not nest.
-void read_part(Binary& file) {
+void read_part(Binary& file, FileStore& store) {
   if (file.bytes.starts_with("\177ELF")) {
     read_elf(file);
   } else if (starts_with_fatbin(file.bytes)) {
     file.kind = FileKind::fatbin;
     file.machine = Machine::cuda;
   } else if (llvm::identify_magic(file.bytes) == llvm::file_magic::bitcode) {
-    file.kind = FileKind::bitcode;
+    read_bitcode(file, store);
   } else if (is_ptx(file.bytes)) {
     file.kind = FileKind::ptx;
     file.machine = Machine::cuda;
@@ -36,7 +37,7 @@ void read_part(Binary& file) {
 std::string describe_foreign(const Binary& file) {
   using Magic = llvm::file_magic;
   const Magic::Impl magic = llvm::identify_magic(file.bytes);
-  if (file.kind == FileKind::bitcode) return "LLVM bitcode (built with -flto)";
+  if (file.kind == FileKind::bitcode) return "LLVM bitcode whose symbols cannot be read";
   if (file.bytes.starts_with("MZ") || magic == Magic::coff_object) return "a Windows (PE or COFF) file";
   if (magic >= Magic::macho_object && magic <= Magic::macho_file_set) return "a macOS (Mach-O) file";
   if (file.bytes.starts_with("version https://git-lfs")) return "a Git LFS pointer";
@@ -62,6 +63,13 @@ void require_whole(const llvm::object::Archive& reader, const Binary& archive) {
       throw InputError(archive.path, "cut short or damaged (its index points past its end)");
     }
   }
+}
+
+/// ar lists the symbols of an LTO object only if it has the compiler's plugin.
+bool is_listed(const Binary& member, std::string_view index) {
+  const auto symbol = std::ranges::find_if(member.symbols, &Symbol::is_definition);
+  return symbol == member.symbols.end() ||
+         index.find(std::string(symbol->name) + '\0') != std::string_view::npos;
 }
 
 }  // namespace
@@ -103,11 +111,12 @@ void FileStore::read_archive(Binary& archive) {
         throw InputError(member.name(), "cut short");
       }
     }
-    read_part(member);
+    read_part(member, *this);
+    if (member.needs_lto()) member.indexed = is_listed(member, reader->getSymbolTable());
     if (archive.machine == Machine::none) archive.machine = member.machine;
     archive.members.push_back(std::move(member));
   }
-  archive.has_index = reader->hasSymbolTable();
+  archive.indexed = reader->hasSymbolTable();
   require_whole(*reader, archive);
   const auto is_readable = [](const Binary& member) { return member.kind != FileKind::other; };
   const auto foreign = std::ranges::find_if(archive.members, [](const Binary& member) {
@@ -123,7 +132,7 @@ const Binary& FileStore::open_linker_input(const std::string& path) {
   if (llvm::identify_magic(file.bytes) == llvm::file_magic::archive) {
     read_archive(file);
   } else {
-    read_part(file);
+    read_part(file, *this);
     if (file.kind == FileKind::other && !is_text(file.bytes)) refuse(file);
   }
   return files_.emplace(path, std::move(file)).first->second;

@@ -53,14 +53,17 @@ std::vector<Symbol> read_tables(const Binary& file, const std::string& family) {
   return symbols;
 }
 
+Words read_options(const Section* options) {
+  return options == nullptr ? Words{} : shell_split(options->data.substr(0, options->data.find('\0')));
+}
+
 }  // namespace
 
 bool has_gcc_offload(const Binary& file) { return file.section(kOffloadOptions) != nullptr; }
 
-Words read_gcc_offload_options(const Binary& file) {
-  const Section* options = file.section(kOffloadOptions);
-  return options == nullptr ? Words{} : shell_split(options->data.substr(0, options->data.find('\0')));
-}
+Words read_gcc_offload_options(const Binary& file) { return read_options(file.section(kOffloadOptions)); }
+
+Words read_gcc_lto_options(const Binary& file) { return read_options(file.section(".gnu.lto_.opts")); }
 
 std::vector<Symbol> read_gcc_offload_symbols(const Binary& file) {
   return read_tables(file, ".gnu.offload_lto_");

@@ -12,7 +12,9 @@ bool has_gcc_offload(const Binary& file);
 Words read_gcc_offload_options(const Binary& file);
 std::vector<Symbol> read_gcc_offload_symbols(const Binary& file);
 
-/// The host symbols of an object built with -flto.
+/// The options that an object built with -flto was compiled with.
+Words read_gcc_lto_options(const Binary& file);
+/// The host symbols of such an object.
 std::vector<Symbol> read_gcc_lto_symbols(const Binary& file);
 
 }  // namespace accdoctor

@@ -15,10 +15,14 @@
 namespace accdoctor {
 namespace {
 
-constexpr std::string_view kRdcSection = "__nv_relfatbin";
-
 Image plain_image(ImageFormat format, Arch arch, std::string_view section, std::string_view bytes) {
-  return {.format = format, .arch = arch, .section = section, .payload = bytes, .size = bytes.size()};
+  return {.format = format,
+          .arch = arch,
+          .section = section,
+          .payload = bytes,
+          .size = bytes.size(),
+          .ptx_version = format == ImageFormat::ptx ? ptx_version(bytes) : Version{},
+          .fatbin = bytes.data()};
 }
 
 /// GCC's offload compiler embeds each PTX module as one C string.
@@ -85,6 +89,17 @@ std::vector<Image> find_images(const Binary& file) {
   if (has_gcc_offload(file))
     images.push_back({.format = ImageFormat::gcc_offload, .section = ".gnu.offload_lto_"});
   return images;
+}
+
+std::vector<std::span<const Image>> by_fatbin(const std::vector<Image>& images) {
+  std::vector<std::span<const Image>> fatbins;
+  for (auto start = images.begin(); start != images.end();) {
+    const auto end =
+        std::find_if(start, images.end(), [&](const Image& image) { return image.fatbin != start->fatbin; });
+    fatbins.emplace_back(start, end);
+    start = end;
+  }
+  return fatbins;
 }
 
 std::vector<Image> find_relocatable_images(const Binary& file) {

@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,7 +34,12 @@ struct Image {
   std::string_view section;
   std::string_view payload;
   uint64_t size = 0;  // once unpacked
+  Version ptx_version;
+  /// Where its fatbin starts. The images of one fatbin are the same code, and a GPU takes one of them.
+  const char* fatbin = nullptr;
 };
+
+inline constexpr std::string_view kRdcSection = "__nv_relfatbin";
 
 std::string_view to_string(ImageFormat format);
 std::string_view to_string(Compression compression);
@@ -42,6 +48,8 @@ std::string arch_name(const Image& image);
 
 /// Every image in a file that is not an archive. Searches all of its sections.
 std::vector<Image> find_images(const Binary& file);
+/// The images of each fatbin.
+std::vector<std::span<const Image>> by_fatbin(const std::vector<Image>& images);
 /// Only the images that a device link can take.
 std::vector<Image> find_relocatable_images(const Binary& file);
 

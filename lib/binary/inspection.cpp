@@ -5,15 +5,30 @@
 namespace accdoctor {
 namespace {
 
-void add_part(Inspection& result, const Binary& part) {
+std::vector<Arch> gpus_that_choose(const Image& image, std::span<const Image> fatbin,
+                                   const GpuTargets& targets) {
+  std::vector<Arch> gpus;
+  std::ranges::copy_if(targets.gpus, std::back_inserter(gpus),
+                       [&](Arch gpu) { return choose_image_to_run(fatbin, gpu, targets.driver) == &image; });
+  return gpus;
+}
+
+void add_part(Inspection& result, const Binary& part, const GpuTargets& targets) {
   const std::string where = part.member.empty() ? "" : part.member + ": ";
   if (part.kind == FileKind::bitcode)
-    result.notes.push_back(where + "LLVM bitcode, whose symbols are not read");
+    result.notes.push_back(where + "LLVM bitcode whose symbols cannot be read");
   const std::vector<Image> images = find_images(part);
   result.rdc |= has_rdc(part);
   result.device_linked = result.device_linked || has_final_image(part, images);
-  for (const Image& image : images) {
-    ImageFacts& facts = result.images.emplace_back(ImageFacts{.image = image, .member = part.member});
+  const size_t first = result.images.size();
+  for (const std::span<const Image> fatbin : by_fatbin(images)) {
+    for (const Image& image : fatbin) {
+      result.images.push_back(
+          {.image = image, .member = part.member, .chosen_by = gpus_that_choose(image, fatbin, targets)});
+    }
+  }
+  for (ImageFacts& facts : std::span(result.images).subspan(first)) {
+    const Image& image = facts.image;
     if (image.format == ImageFormat::lto)
       add_unique(result.notes, where + arch_name(image) + " is LTO IR, whose symbols cannot be read");
     if (!result.has_symbols) continue;
@@ -28,9 +43,9 @@ void add_part(Inspection& result, const Binary& part) {
 
 }  // namespace
 
-Inspection inspect(const Binary& file, bool with_symbols) {
+Inspection inspect(const Binary& file, bool with_symbols, const GpuTargets& targets) {
   Inspection result{.file = &file, .producer = identify_producer_fully(file), .has_symbols = with_symbols};
-  for (const Binary* part : file.parts()) add_part(result, *part);
+  for (const Binary* part : file.parts()) add_part(result, *part, targets);
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "binary/compatibility.h"
 #include "binary/device_code.h"
 #include "binary/producer.h"
 
@@ -13,6 +14,7 @@ struct ImageFacts {
   Image image;
   std::string member;  // of an archive
   std::vector<DeviceSymbol> symbols;
+  std::vector<Arch> chosen_by;  // the GPUs, of those asked about, that would take it from its fatbin
 };
 
 struct HostSymbolFacts {
@@ -33,6 +35,6 @@ struct Inspection {
 };
 
 /// Without symbols, only the images that settle the producer and `device_linked` are decompressed.
-Inspection inspect(const Binary& file, bool with_symbols);
+Inspection inspect(const Binary& file, bool with_symbols, const GpuTargets& targets = {});
 
 }  // namespace accdoctor

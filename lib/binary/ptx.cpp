@@ -44,7 +44,8 @@ class Reader {
         read_function(std::exchange(symbol, blank()));
       } else if (token == ".global" || token == ".const" || token == ".shared") {
         symbol.kind = DeviceKind::variable;
-        symbol.shared_memory = token == ".shared";
+        if (token == ".const") symbol.space = DeviceSpace::constant;
+        if (token == ".shared") symbol.space = DeviceSpace::shared;
         read_variable(std::exchange(symbol, blank()));
       }
     }
@@ -85,14 +86,29 @@ class Reader {
     return known;
   }
 
+  /// The rest of a list of .param, in the notation of DeviceSymbol::prototype.
+  std::string read_parameters() {
+    std::string codes;
+    for (std::string_view token = require_token(); token != ")"; token = require_token()) {
+      if (matches(".[bsuf][1-9]*", token)) codes += token.ends_with("64") ? 'l' : 'i';
+      if (token != "[" || codes.empty()) continue;
+      codes.back() = 'b';
+      codes += std::to_string(number(require_token()));
+    }
+    return codes;
+  }
+
   void read_function(DeviceSymbol symbol) {
+    std::string result;
+    std::string parameters;
     std::string_view token = require_token();
     for (; token != ";" && token != "{"; token = require_token()) {
-      if (token == "(") skip_block("(", ")");
+      if (token == "(") (symbol.name.empty() ? result : parameters) = read_parameters();
       if (token == ".pragma") skip_block("", ";");
       if (symbol.name.empty() && is_name(token)) symbol.name = token;
     }
     symbol.defined = token == "{";
+    if (symbol.kind == DeviceKind::function) symbol.prototype = (result.empty() ? "v" : result) + parameters;
     DeviceSymbol& function = declare(symbol);
     if (symbol.defined) read_body(function);
   }
@@ -118,7 +134,7 @@ class Reader {
     symbol.size = 1;
     std::string_view token = require_token();
     for (; token != ";" && token != "="; token = require_token()) {
-      if (token == "(") skip_block("(", ")");
+      if (token == ".managed") symbol.space = DeviceSpace::managed;
       if (token == "[") symbol.size *= number(require_token());
       if (matches(".[bsuf][1-9]*", token)) symbol.size *= number(token.substr(2)) / 8;
       if (matches(".v[248]", token)) symbol.size *= number(token.substr(2));
@@ -152,6 +168,12 @@ Arch ptx_arch(std::string_view text) {
     if (tokens.next() == ".target") return parse_arch(tokens.next()).value_or(Arch{});
   }
   return {};
+}
+
+Version ptx_version(std::string_view text) {
+  Tokens tokens = tokenize(text);
+  tokens.next();
+  return parse_version(tokens.next()).value_or(Version{});
 }
 
 DeviceCode read_ptx(const Binary& owner, std::string_view text) {

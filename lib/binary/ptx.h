@@ -9,6 +9,7 @@ namespace accdoctor {
 /// Whether the first thing after any comments is a .version directive.
 bool is_ptx(std::string_view text);
 Arch ptx_arch(std::string_view text);
+Version ptx_version(std::string_view text);
 DeviceCode read_ptx(const Binary& owner, std::string_view text);
 
 }  // namespace accdoctor

@@ -13,6 +13,13 @@ namespace {
 // Each round brings one more layer of libraries into order; real links are far shallower.
 constexpr int kMostRounds = 32;
 
+/// The first fix with an edit, or null.
+template <class Fixes>
+auto* link_fix(Fixes& fixes) {
+  const auto fix = std::ranges::find_if(fixes, [](const Fix& one) { return one.edit.has_value(); });
+  return fix == fixes.end() ? nullptr : &*fix;
+}
+
 struct Outlook {
   std::vector<LinkEdit> edits;
   std::vector<Finding> beyond_relinking;
@@ -22,8 +29,8 @@ Outlook look_at(const Report& report, const Words& ignored) {
   Outlook outlook;
   for (const Finding& finding : report.findings) {
     if (finding.severity == Severity::note || contains(ignored, finding.rule)) continue;
-    const auto fix = std::ranges::find_if(finding.fixes, [](const Fix& one) { return one.edit.has_value(); });
-    if (fix == finding.fixes.end()) {
+    const Fix* fix = link_fix(finding.fixes);
+    if (fix == nullptr) {
       outlook.beyond_relinking.push_back(finding);
     } else {
       outlook.edits.push_back(fix->edit.value_or(LinkEdit{}));
@@ -79,8 +86,8 @@ void propose_repair(const Command& command, Report& report, const Words& ignored
   if (!outlook.edits.empty()) return;
 
   for (Finding& finding : report.findings) {
-    const auto fix = std::ranges::find_if(finding.fixes, [](const Fix& one) { return one.edit.has_value(); });
-    if (finding.severity != Severity::note && fix != finding.fixes.end()) fix->commands = commands_of(steps);
+    Fix* fix = link_fix(finding.fixes);
+    if (finding.severity != Severity::note && fix != nullptr) fix->commands = commands_of(steps);
   }
   // A fault that has merely gone out of sight, behind a driver that is not installed, is not repaired.
   if (outlook.beyond_relinking.empty() && (relinking_may_do || fully_checked))

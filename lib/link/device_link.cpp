@@ -7,37 +7,6 @@
 #include "toolchain/runtimes.h"
 
 namespace accdoctor {
-namespace {
-
-/// Machine code serves later GPUs of the same major number, but for Tegra's, which stand alone.
-bool machine_code_fits(Arch built, Arch target) {
-  const auto is_tegra = [](Arch arch) {
-    return arch.number == 53 || arch.number == 62 || arch.number == 72 || arch.number == 87;
-  };
-  if (built.number == target.number) return true;
-  return built.number / 10 == target.number / 10 && built.number < target.number && built.suffix != 'a' &&
-         !is_tegra(built) && !is_tegra(target);
-}
-
-bool fits(const Image& image, Arch target) {
-  if (image.format == ImageFormat::cubin) return machine_code_fits(image.arch, target);
-  return image.arch.suffix == '\0' ? image.arch.number <= target.number
-                                   : machine_code_fits(image.arch, target);
-}
-
-}  // namespace
-
-const Image* choose_image(const std::vector<Image>& images, std::optional<Arch> target) {
-  const auto rank = [](const Image& image) {
-    return std::tuple(image.format == ImageFormat::cubin, image.format == ImageFormat::ptx, image.arch);
-  };
-  const Image* best = nullptr;
-  for (const Image& image : images) {
-    if ((!target || fits(image, *target)) && (best == nullptr || rank(image) > rank(*best))) best = &image;
-  }
-  return best;
-}
-
 std::vector<Arch> common_archs(const Files& modules) {
   std::vector<std::vector<Image>> images;
   std::set<Arch> with_machine_code;

@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "binary/compatibility.h"
 #include "binary/device_code.h"
 #include "binary/references.h"
 #include "toolchain/gap.h"
+#include "toolchain/link_plan.h"
 
 namespace accdoctor {
 
@@ -48,12 +50,13 @@ struct DeviceDefinition {
 struct DeviceConflict {
   std::string name;
   Files files;
-  std::vector<uint64_t> sizes;  // one for each file
+  std::vector<DeviceSymbol> symbols;  // as each file has it
 };
 
 struct SkippedModule {
   const Binary* file = nullptr;
   Arch target;
+  bool stops_link = false;  // a loose image, or -Werror
 };
 
 struct NewerModule {
@@ -73,7 +76,10 @@ struct DeviceLink {
   /// Filled only when something is undefined: all that could have been meant.
   std::vector<DeviceDefinition> definitions;
   std::vector<DeviceConflict> duplicates;
-  std::vector<DeviceConflict> size_conflicts;
+  /// The first file declares the symbol otherwise than the second defines or declares it.
+  std::vector<DeviceConflict> mismatches;
+  /// Modules that hold only LTO IR, in a link without -dlto.
+  Files unoptimised;
   std::vector<SkippedModule> skipped;
   std::vector<NewerModule> newer_than_toolkit;
   /// GCC: the -foffload-options that would resolve an undefined symbol.
@@ -86,11 +92,8 @@ struct DeviceLink {
 };
 
 /// Resolves `link.modules` as nvlink does, once for each of `link.archs`.
-void resolve_with_nvlink(DeviceLink& link, bool keeps_all_functions, bool uses_host_references,
+void resolve_with_nvlink(DeviceLink& link, const NvlinkStep& step, bool uses_host_references,
                          std::vector<Gap>& gaps);
-
-/// The image that nvlink would take from a module, or null.
-const Image* choose_image(const std::vector<Image>& images, std::optional<Arch> target);
 
 /// The architectures, among those that the modules were built for, that every one of them can be linked for.
 std::vector<Arch> common_archs(const Files& modules);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "link/linker_line.h"
@@ -14,31 +16,43 @@ struct SymbolState {
   const Symbol* definition = nullptr;
   bool wanted_by_object = false;
   bool wanted_by_library = false;
-  bool hidden = false;  // by any object that names it
+  bool named_by_library = false;  // as a reference, even a weak one, or as a definition
+  bool hidden = false;            // by any object that names it
+  /// Of a definition in an object; see settle_exports.
+  Privacy privacy = Privacy::none;
+  bool binds_locally = false;
 
   [[nodiscard]] bool defined_in_object() const { return file != nullptr && file->kind != FileKind::shared; }
+  /// A hidden reference is not served by a shared library.
+  [[nodiscard]] bool is_defined() const { return hidden ? defined_in_object() : file != nullptr; }
 };
 
 /// The outcome of the linker's pass over its inputs.
 struct HostLink {
   Files objects;
-  std::vector<const Input*> libraries;  // those that become DT_NEEDED entries
+  std::vector<Input*> libraries;  // those that become DT_NEEDED entries
   std::unordered_map<std::string_view, SymbolState> symbols;
+  /// The names that some input asks for in one version, by name and version.
+  std::map<std::pair<std::string_view, std::string_view>, SymbolState> versioned;
   std::vector<Duplicate> duplicates;
   /// The object whose copy of each COMDAT group is kept.
   std::unordered_map<std::string_view, const Binary*> comdats;
   /// --wrap: the name that a reference really asks for.
   std::unordered_map<std::string_view, std::string_view> renamed;
+  bool renames_definitions = false;
 
+  /// The name that a use of this symbol in an object asks for.
   [[nodiscard]] std::string_view target_of(const Symbol& symbol) const;
   [[nodiscard]] const SymbolState& state(std::string_view name) const;
+  /// What a use of this symbol in an object leads to.
+  [[nodiscard]] const SymbolState& state_of(const Symbol& symbol) const;
   [[nodiscard]] bool is_discarded(const Binary& object, uint32_t section) const;
 };
 
 class FileStore;
 
-/// Resolves symbols as GNU ld does, and marks the inputs that are used. `offload_table`, if there is one,
-/// joins the link with the first object that has GCC offload code.
+/// Resolves symbols as the line's linker does, and marks the inputs that are used. `offload_table`, if there
+/// is one, joins the link with the first object that has GCC offload code.
 HostLink resolve_host_symbols(std::vector<Input>& inputs, const LinkerLine& line, FileStore& store,
                               const Binary* offload_table = nullptr);
 

@@ -1,6 +1,7 @@
 #include "link/inputs.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringRef.h>
 
 #include "binary/elf.h"
 #include "link/linker_script.h"
@@ -23,12 +24,38 @@ class Locator {
   }
 
  private:
+  using Kind = LinkerItem::Kind;
+
+  /// An option that defines or needs a symbol acts as an object that does.
+  void add_option(const LinkerItem& item) {
+    const bool assigns = item.kind == Kind::assignment;
+    Binary object{.path = (assigns ? "--defsym=" : "--require-defined=") + item.name,
+                  .kind = FileKind::object,
+                  .machine = machine_};
+    std::string needed = item.name;
+    if (assigns) {
+      const auto [name, value] = llvm::StringRef(item.name).split('=');
+      object.symbols.push_back(
+          {.name = store_.intern(name.trim().str()), .binding = Binding::weak, .defined = true});
+      needed = value.substr(0, value.find_first_of("+-")).trim();
+    }
+    // Anything but a symbol, with or without an offset, is a number or an expression.
+    if (matches("[A-Za-z_]*", needed) && !matches("*[!A-Za-z0-9_.$]*", needed))
+      object.symbols.push_back({.name = store_.intern(needed)});
+    const bool in_place = assigns && line_.linker.kind == LinkerKind::bfd;
+    located_.files.insert(
+        in_place ? located_.files.end() : located_.files.begin(),
+        {.file = &store_.adopt(std::move(object)), .mode = {.group = in_place ? item.mode.group : 0}});
+  }
+
   [[nodiscard]] bool fits(const Binary& file) const {
     return file.machine == machine_ || file.machine == Machine::none || file.machine == Machine::cuda;
   }
 
   void add_item(const LinkerItem& item, int depth) {
-    if (item.is_library) {
+    if (item.kind == Kind::assignment || item.kind == Kind::requirement) {
+      add_option(item);
+    } else if (item.kind == Kind::library) {
       search(item, "-l" + item.name, library_file_names(item.name, item.mode.static_only), depth);
     } else if (planned_ != nullptr && item.name == planned_->path) {
       add_file(item, *planned_, depth);
@@ -79,9 +106,17 @@ class Locator {
     constexpr int kDeepestScript = 16;
     if (file.kind == FileKind::executable)
       throw InputError(file.path, "a program, which cannot be an input of a link");
+    if (file.kind == FileKind::shared && item.mode.static_only && depth == 0 &&
+        !line_.linker.has(Habit::takes_shared_when_static)) {
+      located_.missing.push_back(
+          {{.name = file.path, .stops_link = true, .only_shared = true}, !item.argument});
+      return;
+    }
     if (file.kind != FileKind::other) {
-      located_.files.push_back(
-          {.file = &file, .argument = item.argument, .mode = item.mode, .searched = item.is_library});
+      located_.files.push_back({.file = &file,
+                                .argument = item.argument,
+                                .mode = item.mode,
+                                .searched = item.kind == Kind::library});
       return;
     }
     if (depth == kDeepestScript)
@@ -89,12 +124,14 @@ class Locator {
     const LinkerScript script = read_linker_script(file);
     append(line_.library_folders, script.search_folders);
     append(line_.provided, script.assigned_symbols);
+    line_.exports_unknown |= script.has_versions;
     const int group = --script_groups_;
     for (const ScriptInput& input : script.inputs) {
-      LinkerItem inner{input.name, input.name.starts_with("-l"), item.argument, item.mode};
+      const bool is_library = input.name.starts_with("-l");
+      LinkerItem inner{input.name, is_library ? Kind::library : Kind::file, item.argument, item.mode};
       const std::string beside_script = in_folder(folder_of(file.path), input.name);
-      if (inner.is_library) inner.name.erase(0, 2);
-      if (!inner.is_library && is_file(beside_script)) inner.name = beside_script;
+      if (is_library) inner.name.erase(0, 2);
+      if (!is_library && is_file(beside_script)) inner.name = beside_script;
       inner.mode.as_needed |= input.as_needed;
       if (input.grouped && inner.mode.group == 0) inner.mode.group = group;
       add_item(inner, depth + 1);
@@ -123,6 +160,7 @@ Words library_file_names(const std::string& name, bool static_only) {
 
 Words linker_search_folders(const LinkerLine& line, Machine machine) {
   Words folders = line.library_folders;
+  if (!line.linker.has(Habit::has_default_folders)) return folders;
   append(folders, Words{"/usr/local/lib64", "/usr/local/lib"});
   append(folders, system_library_folders(machine));
   return folders;

@@ -20,11 +20,15 @@ const Runtime* Link::runtime_of(const Unresolved& symbol) const {
   return std::ranges::any_of(symbol.users, by_nvhpc) ? for_nvhpc : for_others;
 }
 
-void note_bitcode_inputs(Link& link) {
+void note_unread_inputs(Link& link) {
   for (const Input& input : link.inputs) {
     for (const Binary* part : input.file->parts()) {
+      if (part->section(".llvm.offloading") != nullptr) {
+        link.gaps.push_back({GapKind::device_code, part->name(),
+                             "holds Clang's offload code, whose device link is not judged"});
+      }
       if (part->kind != FileKind::bitcode) continue;
-      link.gaps.push_back({GapKind::unread_input, part->name(), "LLVM bitcode, whose symbols are not read"});
+      link.gaps.push_back({GapKind::unread_input, part->name(), "LLVM bitcode whose symbols cannot be read"});
     }
   }
 }

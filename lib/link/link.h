@@ -19,7 +19,8 @@ struct InputMode {
   bool as_needed = false;
   bool whole_archive = false;
   bool static_only = false;
-  int group = 0;  // files of one group are searched again and again; 0 for none
+  bool lazy = false;  // an object after --start-lib, which counts as an archive member
+  int group = 0;      // files of one group are searched again and again; 0 for none
 };
 
 /// A file on the linker's line.
@@ -29,13 +30,50 @@ struct Input {
   InputMode mode;
   bool searched = false;  // found through -l
   bool used = false;
+
+  /// Its parts join the link only if something needs them.
+  [[nodiscard]] bool is_searched() const {
+    return !mode.whole_archive &&
+           (file->kind == FileKind::archive || (mode.lazy && file->kind == FileKind::object));
+  }
 };
+
+/// Why the output does not export a symbol that one of its objects defines.
+enum class Privacy : uint8_t { none, visibility, version_script, excluded_library, not_asked_for };
 
 /// A host symbol that is needed, and defined nowhere in reach.
 struct Unresolved {
   std::string_view name;
+  std::string_view version;  // the one that is asked for, if any
   Files users;
-  bool hidden = false;  // no shared library may supply it
+  bool hidden = false;      // no shared library may supply it
+  bool stops_link = false;  // otherwise it is left to the loader
+  /// An object that defines it, where a library needs it and the output does not export it.
+  const Binary* private_in = nullptr;
+  Privacy privacy = Privacy::none;
+};
+
+/// A symbol that one file takes for thread-local and another does not.
+struct TlsConflict {
+  std::string_view name;
+  const Binary* thread_local_in = nullptr;
+  const Binary* plain_in = nullptr;
+  bool stops_link = false;
+};
+
+/// A version script and the objects disagree: `file` is the script that names a symbol which nothing defines,
+/// or, where there is a `version`, the object that defines the symbol in a version which no script declares.
+struct VersionFault {
+  const Binary* file = nullptr;
+  std::string name;
+  std::string version;
+};
+
+/// An LTO object that the linker passes over, or refuses.
+struct UnreadLto {
+  const Binary* file = nullptr;
+  bool stops_link = false;   // whether or not anything needs it
+  bool not_indexed = false;  // the linker could read it, but its archive's index does not list it
 };
 
 struct Duplicate {
@@ -48,6 +86,8 @@ struct NonPic {
   const Binary* file = nullptr;
   std::string relocation;
   std::string symbol;
+  bool tolerated = false;     // this linker accepts it, and leaves the address wrong
+  bool is_protected = false;  // a library's protected variable, which no program may copy
 };
 
 struct MissingLibrary {
@@ -68,6 +108,19 @@ struct Provider {
   bool operator==(const Provider&) const = default;
 };
 
+/// Device code in one file that a GPU, or its driver, cannot run.
+struct GpuShortfall {
+  const Binary* file = nullptr;
+  std::optional<Arch> gpu;  // none where only the driver was named
+  /// The driver that its PTX needs, where that would fit the GPU.
+  std::optional<Version> needs_driver;
+  Words built_for;
+  Words kernels;
+  size_t fatbins = 0;
+  size_t of_fatbins = 0;
+  bool in_part = false;  // other kernels of the file can run
+};
+
 /// A link, resolved as the real tools would resolve it. The rules' only input.
 struct Link {
   Subject subject = Subject::command;
@@ -83,15 +136,20 @@ struct Link {
   /// The shared libraries that would be loaded with it.
   Files libraries;
   Words run_path;
-  /// A shared object links with symbols undefined, unless it is told not to.
-  bool leaves_symbols_to_loader = false;
+  /// The finished file or, for a command, the output as the loader would see it. Null where there is neither.
+  const Binary* linked = nullptr;
+  GpuTargets targets;
 
   std::vector<Unresolved> unresolved;
   std::vector<Duplicate> duplicates;
   std::vector<NonPic> non_pic;
+  std::vector<TlsConflict> tls_conflicts;
+  std::vector<VersionFault> version_faults;
+  std::vector<UnreadLto> unread_lto;
   std::vector<MissingLibrary> missing_libraries;
 
   std::vector<DeviceLink> device_links;
+  std::vector<GpuShortfall> gpu_shortfalls;
   /// Files whose NVHPC device code no device link covers. nvcc's shows as unresolved registration symbols.
   Files unlinked_nvhpc_code;
 
@@ -101,6 +159,8 @@ struct Link {
   std::vector<RuntimeId> installed_runtimes;
   /// NVHPC's acc_init_link_cuda.o, where it lies beside the OpenACC runtime.
   std::string start_up_object;
+  /// Where libcudadevrt is, if a device link leaves symbols undefined.
+  std::string device_runtime_folder;
 
   std::vector<Gap> gaps;
 
@@ -110,8 +170,8 @@ struct Link {
   [[nodiscard]] const Runtime* runtime_of(const Unresolved& symbol) const;
 };
 
-/// Adds a gap for each input that is LLVM bitcode.
-void note_bitcode_inputs(Link& link);
+/// Adds a gap for each input that is, or holds, code that cannot be read.
+void note_unread_inputs(Link& link);
 
 /// The newest PGI or NVHPC release among these files.
 std::optional<Version> nvhpc_release(const Files& files);

@@ -2,22 +2,14 @@
 
 #include <array>
 
+#include <llvm/ADT/StringRef.h>
+
+#include "binary/producer.h"
 #include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {
 namespace {
-
-// Names are without their dashes: ld takes one or two before a long option.
-constexpr std::string_view kWithValue =
-    "L l o m T e u z h R I y Y F f a A b O G P c library library-path output script entry undefined "
-    "require-defined "
-    "soname rpath rpath-link dynamic-linker plugin plugin-opt defsym wrap version-script dynamic-list Map "
-    "exclude-libs "
-    "hash-style retain-symbols-file just-symbols section-start init fini export-dynamic-symbol "
-    "unresolved-symbols "
-    "dependency-file audit depaudit trace-symbol oformat format auxiliary filter orphan-handling sysroot "
-    "compress-debug-sections Ttext Tdata Tbss Ttext-segment mllvm";
 
 struct Switch {
   std::string_view names;
@@ -25,7 +17,8 @@ struct Switch {
   bool value;
 };
 
-// A keyword of -z is spelled "z:KEYWORD" here.
+// Names are without their dashes, since ld takes one or two. An option with one value is spelled
+// "NAME:VALUE".
 constexpr std::array kSwitches{
     Switch{"pie pic-executable", &LinkerLine::pie, true},
     Switch{"no-pie", &LinkerLine::pie, false},
@@ -33,21 +26,52 @@ constexpr std::array kSwitches{
     Switch{"disable-new-dtags", &LinkerLine::new_dtags, false},
     Switch{"gc-sections", &LinkerLine::gc_sections, true},
     Switch{"no-gc-sections", &LinkerLine::gc_sections, false},
+    Switch{"z:text", &LinkerLine::refuses_text_relocations, true},
+    Switch{"z:notext z:textoff", &LinkerLine::refuses_text_relocations, false},
+    Switch{"plugin:*lto_plugin*", &LinkerLine::gcc_plugin, true},
+
     Switch{"E export-dynamic", &LinkerLine::export_all, true},
-    Switch{"version-script exclude-libs", &LinkerLine::restricts_exports, true},
-    Switch{"Bsymbolic* dynamic-list* version-script exclude-libs", &LinkerLine::binds_locally, true},
-    Switch{"allow-multiple-definition z:muldefs", &LinkerLine::allow_duplicates, true},
-    Switch{"warn-unresolved-symbols noinhibit-exec unresolved-symbols:ignore-[ai]*[ls]",
+    Switch{"no-export-dynamic", &LinkerLine::export_all, false},
+    Switch{"Bsymbolic Bsymbolic-non-weak", &LinkerLine::symbolic, true},
+    Switch{"Bsymbolic-*functions", &LinkerLine::symbolic_functions, true},
+    Switch{"dynamic-list-*", &LinkerLine::exports_unknown, true},
+    Switch{"no-undefined-version", &LinkerLine::refuses_undefined_version, true},
+    Switch{"undefined-version", &LinkerLine::refuses_undefined_version, false},
+    Switch{"allow-multiple-definition z:muldefs noinhibit-exec", &LinkerLine::allow_duplicates, true},
+    Switch{"warn-unresolved-symbols noinhibit-exec just-symbols unresolved-symbols:ignore-all "
+           "unresolved-symbols:ignore-in-object-files",
            &LinkerLine::allow_undefined, true},
-    // The objects after --start-lib count only if they are needed, which is not modelled.
-    Switch{"start-lib", &LinkerLine::allow_duplicates, true},
-    Switch{"start-lib", &LinkerLine::allow_undefined, true},
     Switch{"no-undefined z:defs", &LinkerLine::no_undefined, true},
     Switch{"z:undefs", &LinkerLine::no_undefined, false},
+    Switch{"copy-dt-needed-entries add-needed", &LinkerLine::copy_needed, true},
+};
+
+struct List {
+  std::string_view names;
+  Words LinkerLine::* field;
+  char separator = '\0';
+};
+
+constexpr std::array kLists{
+    List{"L library-path", &LinkerLine::library_folders},
+    List{"rpath R", &LinkerLine::run_path, ':'},
+    List{"rpath-link", &LinkerLine::link_path, ':'},
+    List{"u undefined require-defined e entry init fini", &LinkerLine::required},
+    List{"wrap", &LinkerLine::wrapped},
+    List{"version-script", &LinkerLine::version_scripts},
+    List{"dynamic-list export-dynamic-symbol-list", &LinkerLine::dynamic_lists},
+    List{"export-dynamic-symbol", &LinkerLine::exported},
+    List{"exclude-libs", &LinkerLine::excluded_libraries, ','},
 };
 
 class Parser {
  public:
+  explicit Parser(const Linker& linker)
+      : line_{.linker = linker,
+              .refuses_text_relocations = linker.has(Habit::refuses_text_relocations),
+              .llvm_release = linker.release,
+              .refuses_undefined_version = linker.has(Habit::refuses_undefined_version)} {}
+
   LinkerLine parse(const std::vector<LinkerWord>& words) && {
     bool after_unknown_option = false;
     for (size_t i = 0; i < words.size(); ++i) {
@@ -56,7 +80,7 @@ class Parser {
       if (!word.starts_with('-')) {
         const bool may_be_value =
             after_unknown_option && !is_file(word) && !matches("*.o *.a *.so *.so.*", word);
-        if (!may_be_value && !raw_data_) add_item(word, false);
+        if (!may_be_value && !raw_data_) add_item(word, Kind::file);
         after_unknown_option = false;
         continue;
       }
@@ -68,7 +92,7 @@ class Parser {
       } else if (const size_t equals = name.find('='); equals != std::string::npos) {
         value = name.substr(equals + 1);
         name.resize(equals);
-      } else if (matches(kWithValue, name) && i + 1 < words.size()) {
+      } else if (linker_option_takes_value(name) && i + 1 < words.size()) {
         value = words[++i].text;
       }
       after_unknown_option = value.empty() && argument_ == words[std::min(i + 1, words.size() - 1)].argument;
@@ -80,9 +104,9 @@ class Parser {
   }
 
  private:
-  void add_item(const std::string& name, bool is_library) {
-    line_.items.push_back({name, is_library, argument_, mode_});
-  }
+  using Kind = LinkerItem::Kind;
+
+  void add_item(const std::string& name, Kind kind) { line_.items.push_back({name, kind, argument_, mode_}); }
 
   void apply_switches(const std::string& name, const std::string& value) {
     const std::string with_value = name + ":" + value;
@@ -90,6 +114,11 @@ class Parser {
       if (matches(option.names, name) || matches(option.names, with_value))
         line_.*option.field = option.value;
     }
+    if (matches("allow-shlib-undefined warn-unresolved-symbols noinhibit-exec", name) ||
+        matches("unresolved-symbols:ignore-all unresolved-symbols:ignore-in-shared-libs", with_value)) {
+      line_.allow_library_undefined = true;
+    }
+    if (name == "no-allow-shlib-undefined") line_.allow_library_undefined = false;
     if (matches("shared Bshareable", name)) line_.output_kind = OutputKind::shared;
     if (matches("r i Ur relocatable", name)) line_.output_kind = OutputKind::partial;
   }
@@ -99,8 +128,9 @@ class Parser {
     if (matches("whole-archive no-whole-archive", name)) mode_.whole_archive = !name.starts_with("no-");
     if (matches("Bstatic static dn non_shared", name)) mode_.static_only = true;
     if (matches("Bdynamic dy call_shared", name)) mode_.static_only = false;
-    if (matches("start-group (", name) && group_depth_++ == 0) mode_.group = ++groups_;
-    if (matches("end-group )", name) && group_depth_ > 0) --group_depth_;
+    if (matches("start-lib end-lib", name)) mode_.lazy = name == "start-lib";
+    if (matches("start-group ( start-lib", name) && group_depth_++ == 0) mode_.group = ++groups_;
+    if (matches("end-group ) end-lib", name) && group_depth_ > 0) --group_depth_;
     if (group_depth_ == 0) mode_.group = 0;
     if (name == "push-state") saved_modes_.push_back(mode_);
     if (name == "pop-state" && !saved_modes_.empty()) {
@@ -111,15 +141,21 @@ class Parser {
   }
 
   void apply_value(const std::string& name, const std::string& value) {
-    if (matches("l library", name)) add_item(value, true);
-    if (matches("T script", name)) add_item(value, false);
-    if (matches("L library-path", name)) add_unique(line_.library_folders, value);
-    if (matches("rpath R", name)) append(line_.run_path, split(value, ':'));
-    if (name == "rpath-link") append(line_.link_path, split(value, ':'));
-    if (matches("u undefined require-defined e entry init fini", name)) line_.required.push_back(value);
-    if (name == "wrap") line_.wrapped.push_back(value);
-    if (name == "defsym") line_.provided.push_back(value.substr(0, value.find('=')));
-    if (name == "fuse-ld") line_.order_matters = !matches("lld mold", value);
+    for (const List& list : kLists) {
+      if (!matches(list.names, name)) continue;
+      for (const std::string& word : split(value, list.separator)) add_unique(line_.*list.field, word);
+    }
+    if (matches("l library", name)) add_item(value, Kind::library);
+    if (matches("T script", name)) add_item(value, Kind::file);
+    if (name == "plugin" && matches("*LLVMgold*", value) && is_file(value) &&
+        line_.linker.kind != LinkerKind::lld) {
+      line_.llvm_plugin = true;
+      line_.llvm_release =
+          parse_version(llvm::StringRef(value).rsplit("/llvm-").second.split('/').first.str() + ".0");
+    }
+    if (name == "defsym") add_item(value, Kind::assignment);
+    if (name == "require-defined") add_item(value, Kind::requirement);
+
     if (matches("b format", name)) raw_data_ = value == "binary";
     if (raw_data_) add_unique(line_.provided, "_binary_*");
   }
@@ -135,13 +171,29 @@ class Parser {
 
 }  // namespace
 
-LinkerLine parse_linker_line(const std::vector<LinkerWord>& words) {
+bool LinkerLine::compiles(const Binary& object) const {
+  if (object.lto != Lto::llvm)
+    return object.lto != Lto::none && gcc_plugin && !linker.has(Habit::reads_bitcode);
+  if (!linker.has(Habit::reads_bitcode) && !llvm_plugin) return false;
+  // LLVM 15 changed how pointers are written, and earlier releases refuse that.
+  constexpr Version kOpaquePointers{15, 0};
+  return llvm_release.value_or(kOpaquePointers) >= kOpaquePointers ||
+         identify_producer(object).version < kOpaquePointers;
+}
+
+bool LinkerLine::can_read(const Binary& object) const {
+  if (!object.needs_lto()) return true;
+  return compiles(object) &&
+         (object.member.empty() || object.indexed || !linker.has(Habit::needs_archive_index));
+}
+
+LinkerLine parse_linker_line(const std::vector<LinkerWord>& words, const Linker& linker) {
   std::vector<LinkerWord> expanded;
   for (const LinkerWord& word : words) {
     for (std::string& text : expand_response_files({word.text}))
       expanded.push_back({std::move(text), word.argument});
   }
-  return Parser().parse(expanded);
+  return Parser(linker).parse(expanded);
 }
 
 }  // namespace accdoctor

@@ -36,6 +36,7 @@ LinkerScript read_linker_script(const Binary& file) {
   for (std::string_view previous; !tokens.done();) {
     const std::string_view token = tokens.next();
     if (token == "INPUT" || token == "GROUP") read_inputs(tokens, token == "GROUP", script);
+    script.has_versions |= token == "VERSION";
     if (token == "INCLUDE") script.inputs.push_back({.name = std::string(unquoted(tokens.next()))});
     if (token == "(" && previous == "SEARCH_DIR") script.search_folders.emplace_back(unquoted(tokens.next()));
     if (token == "=" && previous != ".") script.assigned_symbols.emplace_back(unquoted(previous));

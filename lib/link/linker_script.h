@@ -17,6 +17,7 @@ struct LinkerScript {
   std::vector<ScriptInput> inputs;
   Words search_folders;
   Words assigned_symbols;
+  bool has_versions = false;
 };
 
 /// Throws InputError for text that is no linker script.

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <unordered_set>
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "binary/elf.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchain/installations.h"
@@ -20,7 +18,7 @@ class Loader {
  public:
   Loader(const Binary& root, const Words& library_path, Workspace& workspace, const Substitute& substitute)
       : root_(root), library_path_(library_path), workspace_(workspace), substitute_(substitute) {
-    if (!root.dynamic.soname.empty()) by_name_[root.dynamic.soname] = &root;
+    if (!root.dynamic.soname.empty()) process_.by_name[root.dynamic.soname] = &root;
     by_path_[real_path(root.path)] = &root;
   }
 
@@ -37,7 +35,7 @@ class Loader {
  private:
   void load_needed(const Binary& user) {
     for (const std::string& name : user.dynamic.needed) {
-      if (by_name_.contains(name)) continue;
+      if (process_.by_name.contains(name)) continue;
       MissingLibrary missing{.name = name, .needed_by = &user};
       const Binary* library = search(name, user, missing);
       if (library == nullptr) {
@@ -46,7 +44,7 @@ class Loader {
         if (library == nullptr) process_.unread.push_back(name);
         process_.missing.push_back(std::move(missing));
       }
-      by_name_[name] = library == nullptr ? nullptr : add(*library, user);
+      process_.by_name[name] = library == nullptr ? nullptr : add(*library, user);
     }
   }
 
@@ -55,29 +53,9 @@ class Loader {
     if (is_new) {
       process_.libraries.push_back(&library);
       loaded_by_[&library] = &user;
-      if (!library.dynamic.soname.empty()) by_name_.try_emplace(library.dynamic.soname, &library);
+      if (!library.dynamic.soname.empty()) process_.by_name.try_emplace(library.dynamic.soname, &library);
     }
     return entry->second;
-  }
-
-  [[nodiscard]] Words expand(const Words& entries, const Binary& owner) const {
-    // A program's $ORIGIN follows symbolic links; a library's is where it was found.
-    const std::string origin =
-        folder_of(owner.kind == FileKind::executable ? real_path(owner.path) : owner.path);
-    const std::string machine(to_string(root_.machine));
-    Words folders;
-    for (const std::string& entry : entries) {
-      // $LIB is fixed when glibc is built, in one of these two ways.
-      for (const std::string& lib : {"lib/" + machine + "-linux-gnu", std::string("lib64")}) {
-        std::string folder = entry;
-        for (const auto& [token, text] : {std::pair{"ORIGIN", origin}, {"LIB", lib}, {"PLATFORM", machine}}) {
-          folder = llvm::join(llvm::split(folder, fmt::format("${{{}}}", token)), text);
-          folder = llvm::join(llvm::split(folder, fmt::format("${}", token)), text);
-        }
-        add_unique(folders, folder);
-      }
-    }
-    return folders;
   }
 
   [[nodiscard]] Words folders_for(const Binary& user) const {
@@ -85,18 +63,18 @@ class Loader {
     if (user.dynamic.runpath.empty()) {
       for (const Binary* file = &user; file != nullptr;
            file = file == &root_ ? nullptr : loaded_by_.at(file)) {
-        if (file->dynamic.runpath.empty()) append(folders, expand(file->dynamic.rpath, *file));
+        if (file->dynamic.runpath.empty()) append(folders, expand_run_path(file->dynamic.rpath, *file));
       }
     }
-    append(folders, expand(library_path_, root_));
-    append(folders, expand(user.dynamic.runpath, user));
+    append(folders, expand_run_path(library_path_, root_));
+    append(folders, expand_run_path(user.dynamic.runpath, user));
     return folders;
   }
 
   const Binary* search(const std::string& name, const Binary& user, MissingLibrary& missing) {
     Words candidates;
     if (name.find('/') != std::string::npos) {
-      candidates = expand({name}, user);
+      candidates = expand_run_path({name}, user);
     } else {
       missing.searched = folders_for(user);
       for (const std::string& folder : missing.searched) candidates.push_back(in_folder(folder, name));
@@ -116,8 +94,8 @@ class Loader {
   void check_versions(const Binary& user) {
     std::set<std::string> reported;
     for (const VersionNeed& need : user.dynamic.versions_needed) {
-      const auto library = by_name_.find(need.library);
-      if (library == by_name_.end() || library->second == nullptr) continue;
+      const auto library = process_.by_name.find(need.library);
+      if (library == process_.by_name.end() || library->second == nullptr) continue;
       const Words& versions = library->second->dynamic.versions_defined;
       if (versions.empty() || contains(versions, need.version) || !reported.insert(need.library).second)
         continue;
@@ -134,28 +112,36 @@ class Loader {
   Workspace& workspace_;
   const Substitute& substitute_;
   Process process_;
-  std::map<std::string, const Binary*> by_name_;  // null for one that was not found
+
   std::map<std::string, const Binary*> by_path_;
   std::map<const Binary*, const Binary*> loaded_by_;
 };
-
-/// The loader looks up only what a relocation names.
-bool is_relocated(const Binary& file, const Symbol& symbol,
-                  std::optional<std::set<const Symbol*>>& relocated) {
-  if (file.sections.empty()) return true;
-  if (!relocated) {
-    relocated.emplace();
-    for (const Relocation& relocation : read_relocations(file))
-      relocated->insert(&file.symbols[relocation.symbol]);
-  }
-  return relocated->contains(&symbol);
-}
 
 }  // namespace
 
 Process load_process(const Binary& root, const Words& library_path, Workspace& workspace,
                      const Substitute& substitute) {
   return Loader(root, library_path, workspace, substitute).load();
+}
+
+Words expand_run_path(const Words& entries, const Binary& owner) {
+  // A program's $ORIGIN follows symbolic links; a library's is where it was found.
+  const std::string origin =
+      folder_of(owner.kind == FileKind::executable ? real_path(owner.path) : owner.path);
+  const std::string machine(to_string(owner.machine));
+  Words folders;
+  for (const std::string& entry : entries) {
+    // $LIB is fixed when glibc is built, in one of these two ways.
+    for (const std::string& lib : {"lib/" + machine + "-linux-gnu", std::string("lib64")}) {
+      std::string folder = entry;
+      for (const auto& [token, text] : {std::pair{"ORIGIN", origin}, {"LIB", lib}, {"PLATFORM", machine}}) {
+        folder = llvm::join(llvm::split(folder, fmt::format("${{{}}}", token)), text);
+        folder = llvm::join(llvm::split(folder, fmt::format("${}", token)), text);
+      }
+      add_unique(folders, folder);
+    }
+  }
+  return folders;
 }
 
 Words library_path_from_environment() {
@@ -165,35 +151,6 @@ Words library_path_from_environment() {
   for (const llvm::StringRef folder : llvm::split(value, ':'))
     folders.push_back(folder.empty() ? "." : folder.str());
   return folders;
-}
-
-std::vector<Unresolved> find_unresolved_in_process(const Files& users, const Files& process) {
-  std::unordered_set<std::string_view> wanted;
-  for (const Binary* file : users) {
-    for (const Symbol& symbol : file->symbols) {
-      if (!symbol.defined && symbol.binding == Binding::global) wanted.insert(symbol.name);
-    }
-  }
-  for (const Binary* file : process) {
-    for (const Symbol& symbol : file->symbols) {
-      if (symbol.is_definition() && !symbol.is_hidden()) wanted.erase(symbol.name);
-    }
-  }
-  std::vector<Unresolved> result;
-  std::map<std::string_view, size_t> index;
-  for (const Binary* file : users) {
-    std::optional<std::set<const Symbol*>> relocated;
-    for (const Symbol& symbol : file->symbols) {
-      if (symbol.defined || symbol.binding != Binding::global || !wanted.contains(symbol.name) ||
-          !is_relocated(*file, symbol, relocated)) {
-        continue;
-      }
-      const auto [entry, is_new] = index.try_emplace(symbol.name, result.size());
-      if (is_new) result.push_back({.name = symbol.name});
-      add_unique(result[entry->second].users, file);
-    }
-  }
-  return result;
 }
 
 const Binary* open_library(const std::string& path, Machine machine, FileStore& store) {

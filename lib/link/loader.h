@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ struct Process {
   std::vector<MissingLibrary> missing;
   /// Those of `missing` for which nothing could be read in their place.
   Words unread;
+  /// By their DT_NEEDED names; null for one that was not found.
+  std::map<std::string, const Binary*> by_name;
 };
 
 /// Offers a file to read in place of one that the loader would not find, or null.
@@ -25,11 +28,11 @@ using Substitute = std::function<const Binary*(const std::string& name)>;
 Process load_process(const Binary& root, const Words& library_path, Workspace& workspace,
                      const Substitute& substitute = {});
 
+/// A run path's entries with $ORIGIN, $LIB and $PLATFORM filled in for `owner`.
+Words expand_run_path(const Words& entries, const Binary& owner);
+
 /// LD_LIBRARY_PATH, where an empty entry is the current folder.
 Words library_path_from_environment();
-
-/// What `users` need and no file of the process defines.
-std::vector<Unresolved> find_unresolved_in_process(const Files& users, const Files& process);
 
 /// The shared library at `path`, if there is one for this processor.
 const Binary* open_library(const std::string& path, Machine machine, FileStore& store);

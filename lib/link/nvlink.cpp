@@ -104,7 +104,7 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
                      Workspace& workspace) {
   // nvlink passes over the modules that a device-link object among its inputs already covers.
   const std::set<std::string> linked = ids_already_linked(offered);
-  bool uses_host_references = device.linker == DeviceLinker::nvlink;
+  bool uses_host_references = device.linker == DeviceLinker::nvlink && !step.ignores_host_info;
   for (const Binary* file : offered) {
     if (is_device_runtime(file)) continue;
     if ((has_rdc(*file) || file->kind == FileKind::ptx) && !is_among(*file, linked))
@@ -118,8 +118,7 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
 
   const DeviceLink unresolved = device;
   std::vector<Gap> gaps;
-  if (step.resolves_symbols)
-    resolve_with_nvlink(device, step.keeps_all_functions, uses_host_references, gaps);
+  if (step.resolves_symbols) resolve_with_nvlink(device, step, uses_host_references, gaps);
   const auto needs_runtime = [](const DeviceReference& reference) {
     return is_device_runtime_symbol(reference.name);
   };
@@ -128,7 +127,7 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
     if (runtime != nullptr && device.linker == DeviceLinker::nvlink) {
       device = unresolved;
       device.modules.push_back(runtime);
-      resolve_with_nvlink(device, step.keeps_all_functions, uses_host_references, gaps);
+      resolve_with_nvlink(device, step, uses_host_references, gaps);
     } else if (!device.toolkit) {
       std::erase_if(device.undefined, needs_runtime);
     }

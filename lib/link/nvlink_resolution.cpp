@@ -25,7 +25,8 @@ struct Entity {
 /// One run of nvlink: one target, one image from each module.
 class Resolution {
  public:
-  Resolution(DeviceLink& link, std::optional<Arch> target, std::vector<Gap>& gaps) : link_(link) {
+  Resolution(DeviceLink& link, const NvlinkStep& step, std::optional<Arch> target, std::vector<Gap>& gaps)
+      : link_(link), step_(step) {
     for (const Binary* file : link.modules) read_module(*file, target, gaps);
     for (const Module& module : modules_) {
       for (const DeviceSymbol& symbol : module.code.symbols) {
@@ -36,13 +37,14 @@ class Resolution {
 
   /// nvlink drops the functions that no kernel reaches, and their undefined calls with them. Undefined
   /// variables are never forgiven.
-  void find_undefined(bool keeps_all_functions, bool uses_host_references) {
-    const Words launched = uses_host_references ? launched_kernels() : Words{};
+  void find_undefined(bool uses_host_references) {
+    Words launched = step_.kernels_used;
+    if (launched.empty() && uses_host_references) launched = launched_kernels();
     for (const Module& module : modules_) {
       if (is_device_runtime(module.file)) continue;
       for (const DeviceSymbol& symbol : module.code.symbols) {
         const bool is_root =
-            symbol.kind == DeviceKind::kernel ? is_kept(module, symbol, launched) : keeps_all_functions;
+            symbol.kind == DeviceKind::kernel ? is_kept(module, symbol, launched) : step_.keeps_all_functions;
         if (symbol.defined && is_root) visit(module, {.name = symbol.name}, {});
       }
       for (const std::string& name : module.code.address_taken) visit(module, {.name = name}, {});
@@ -52,6 +54,19 @@ class Resolution {
       for (const DeviceUse& use : caller.symbol->uses) visit(*caller.module, use, caller);
     }
     for (const Module& module : modules_) check_variables(module);
+  }
+
+  /// nvlink compares every declaration with the definition, or else with the first declaration, reachable or
+  /// not.
+  void find_mismatches() {
+    std::unordered_map<std::string_view, Entity> first = globals_;
+    for (const Module& module : modules_) {
+      for (const DeviceSymbol& symbol : module.code.symbols) {
+        if (symbol.defined || symbol.binding == Binding::local) continue;
+        const Entity known = first.try_emplace(symbol.name, Entity{&module, &symbol}).first->second;
+        if (disagree(symbol, *known.symbol)) add_conflict(link_.mismatches, {&module, &symbol}, known);
+      }
+    }
   }
 
   void list_definitions() {
@@ -68,11 +83,16 @@ class Resolution {
     const std::vector<Image> images = find_relocatable_images(file);
     const Image* image = choose_image(images, target);
     if (image == nullptr) {
-      if (target && !images.empty()) link_.skipped.push_back({&file, *target});
+      if (target && !images.empty())
+        link_.skipped.push_back(
+            {&file, *target,
+             step_.fails_on_warning || file.kind == FileKind::cubin || file.kind == FileKind::ptx});
       return;
     }
     std::optional<DeviceCode> code = read_device_code(file, *image);
     if (!code) {
+      if (!step_.optimises && link_.linker == DeviceLinker::nvlink && !link_.hypothetical)
+        add_unique(link_.unoptimised, &file);
       gaps.push_back({GapKind::device_code, file.name(),
                       "its device code is LTO IR (" + arch_name(*image) + "), which cannot be read"});
       return;
@@ -85,14 +105,22 @@ class Resolution {
 
   static void add_conflict(std::vector<DeviceConflict>& conflicts, Entity first, Entity second) {
     if (std::ranges::find(conflicts, first.symbol->name, &DeviceConflict::name) != conflicts.end()) return;
-    conflicts.push_back({first.symbol->name,
-                         {first.module->file, second.module->file},
-                         {first.symbol->size, second.symbol->size}});
+    conflicts.push_back(
+        {first.symbol->name, {first.module->file, second.module->file}, {*first.symbol, *second.symbol}});
+  }
+
+  [[nodiscard]] bool disagree(const DeviceSymbol& one, const DeviceSymbol& other) const {
+    if (one.space == DeviceSpace::shared || other.space == DeviceSpace::shared) return false;
+    if (one.kind != other.kind || one.space != other.space) return true;
+    // The optimiser merges LTO code before nvlink could compare it.
+    const bool has_prototypes = !one.prototype.empty() && !other.prototype.empty() && !step_.optimises;
+    return (has_prototypes && one.prototype != other.prototype) ||
+           (one.size != 0 && other.size != 0 && one.size != other.size);
   }
 
   void define(const Module& module, const DeviceSymbol& symbol) {
     const auto [entry, is_new] = globals_.try_emplace(symbol.name, Entity{&module, &symbol});
-    if (is_new || symbol.binding == Binding::weak || symbol.shared_memory) return;
+    if (is_new || symbol.binding == Binding::weak || symbol.space == DeviceSpace::shared) return;
     if (entry->second.symbol->binding == Binding::weak) {
       entry->second = {&module, &symbol};
     } else {
@@ -113,10 +141,11 @@ class Resolution {
     return patterns;
   }
 
-  static bool is_kept(const Module& module, const DeviceSymbol& kernel, const Words& launched) {
+  [[nodiscard]] bool is_kept(const Module& module, const DeviceSymbol& kernel, const Words& launched) const {
     const Section* internal = module.file->section(".nvHRKI");
     const bool is_internal = kernel.binding == Binding::local || kernel.name.starts_with("__nv_static_");
-    return launched.empty() || (is_internal && internal != nullptr && internal->data.size() > 1) ||
+    return launched.empty() ||
+           (is_internal && step_.kernels_used.empty() && internal != nullptr && internal->data.size() > 1) ||
            std::ranges::any_of(launched,
                                [&](const std::string& pattern) { return matches(pattern, kernel.name); });
   }
@@ -139,19 +168,16 @@ class Resolution {
 
   void check_variables(const Module& module) {
     for (const DeviceSymbol& symbol : module.code.symbols) {
-      if (symbol.defined || symbol.kind != DeviceKind::variable || symbol.shared_memory) continue;
-      const auto global = globals_.find(symbol.name);
-      if (global == globals_.end()) {
-        if (!reported_.contains(&symbol)) report(module, symbol, {}, {});
-      } else if (symbol.size != 0 && global->second.symbol->size != 0 &&
-                 symbol.size != global->second.symbol->size) {
-        add_conflict(link_.size_conflicts, {&module, &symbol}, global->second);
-      }
+      if (symbol.defined || symbol.kind != DeviceKind::variable || symbol.space == DeviceSpace::shared)
+        continue;
+      if (!globals_.contains(symbol.name) && !reported_.contains(&symbol)) report(module, symbol, {}, {});
     }
   }
 
   void report(const Module& module, const DeviceSymbol& symbol, const DeviceUse& use, Entity caller) {
-    if (symbol.binding != Binding::global || symbol.shared_memory || is_device_builtin(symbol.name)) return;
+    if (symbol.binding != Binding::global || symbol.space == DeviceSpace::shared ||
+        is_device_builtin(symbol.name))
+      return;
     reported_.insert(&symbol);
     auto reference = std::ranges::find(link_.undefined, symbol.name, &DeviceReference::name);
     if (reference == link_.undefined.end()) {
@@ -167,6 +193,7 @@ class Resolution {
   }
 
   DeviceLink& link_;
+  const NvlinkStep& step_;
   std::deque<Module> modules_;
   std::unordered_map<std::string_view, Entity> globals_;
   std::unordered_map<const DeviceSymbol*, Entity> called_from_;
@@ -194,13 +221,14 @@ void add_source_lines(DeviceReference& reference, std::map<const Binary*, Device
 
 }  // namespace
 
-void resolve_with_nvlink(DeviceLink& link, bool keeps_all_functions, bool uses_host_references,
+void resolve_with_nvlink(DeviceLink& link, const NvlinkStep& step, bool uses_host_references,
                          std::vector<Gap>& gaps) {
   std::vector<std::optional<Arch>> targets(link.archs.begin(), link.archs.end());
   if (targets.empty()) targets.emplace_back();
   for (const std::optional<Arch>& target : targets) {
-    Resolution resolution(link, target, gaps);
-    resolution.find_undefined(keeps_all_functions, uses_host_references);
+    Resolution resolution(link, step, target, gaps);
+    resolution.find_undefined(uses_host_references);
+    resolution.find_mismatches();
     if (!link.undefined.empty() && link.definitions.empty()) resolution.list_definitions();
   }
   std::map<const Binary*, DeviceCode> ptx_of;

@@ -3,12 +3,29 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/format.h>
+
+#include "link/library_checks.h"
+#include "link/loader.h"
 #include "link/process_outcome.h"
+#include "link/symbol_lookup.h"
 #include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {
 namespace {
+
+/// GNU ld also exports what a library's own dependencies ask for.
+void export_to_indirect_libraries(HostLink& host, const IndirectLibraries& indirect) {
+  for (const Binary* library : indirect.all) {
+    for (const Symbol& symbol : library->symbols) {
+      const auto state =
+          symbol.is_reference() ? host.symbols.find(host.target_of(symbol)) : host.symbols.end();
+      if (state != host.symbols.end() && state->second.privacy == Privacy::not_asked_for)
+        state->second.privacy = Privacy::none;
+    }
+  }
+}
 
 /// The output as the loader would see it.
 const Binary& predict_output(const Link& link, const HostLink& host, const LinkerLine& line,
@@ -16,80 +33,131 @@ const Binary& predict_output(const Link& link, const HostLink& host, const Linke
   Binary output{.path = link.output,
                 .kind = link.output_kind == OutputKind::shared ? FileKind::shared : FileKind::executable,
                 .machine = link.machine};
-  for (const Input* library : host.libraries) output.dynamic.needed.push_back(needed_name(*library));
+  std::map<const Binary*, std::string> needed;
+  for (const Input* library : host.libraries) {
+    output.dynamic.needed.push_back(needed_name(*library));
+    needed[library->file] = needed_name(*library);
+  }
   (line.new_dtags ? output.dynamic.runpath : output.dynamic.rpath) = link.run_path;
+  std::set<std::pair<std::string, std::string>> versions;
   for (const auto& [name, state] : host.symbols) {
-    if ((state.defined_in_object() && !state.hidden) ||
-        (state.wanted_by_library && is_linker_defined(name, line))) {
+    if (state.defined_in_object() ? state.privacy == Privacy::none || line.exports_unknown
+                                  : state.named_by_library && is_linker_defined(name, line)) {
       output.symbols.push_back({.name = name, .defined = true});
+    } else if (state.wanted_by_object && needed.contains(state.file)) {
+      output.symbols.push_back({.name = name, .version = state.definition->version});
+      if (!state.definition->version.empty())
+        versions.emplace(needed.at(state.file), state.definition->version);
     }
   }
+  std::ranges::sort(output.symbols, {}, &Symbol::name);
+  for (const auto& [library, version] : versions)
+    output.dynamic.versions_needed.push_back({library, version});
   return store.adopt(std::move(output));
 }
 
-/// Where the linker finds a library that another one needs: on its line, or by -rpath-link and -rpath, not by
-/// -L.
-const Binary* find_as_linker(const std::string& name, const Link& link, const LinkerLine& line,
-                             FileStore& store) {
-  for (const Input& input : link.inputs) {
-    if (input.file->kind != FileKind::shared || needed_name(input) != name) continue;
-    // -lfoo found libfoo.so; the loader will want the libfoo.so.1 beside it.
-    const Binary* by_soname = open_library(in_folder(folder_of(input.file->path), name), link.machine, store);
-    return by_soname == nullptr ? input.file : by_soname;
-  }
-  Words folders = line.link_path;
-  for (std::string folder : link.run_path) {
-    if (folder.starts_with("$ORIGIN"))
-      folder.replace(0, std::string_view("$ORIGIN").size(), folder_of(link.output));
-    folders.push_back(folder);
-  }
-  append(folders, library_path_from_environment());
-  for (const std::string& folder : folders) {
-    if (const Binary* library = open_library(in_folder(folder, name), link.machine, store)) return library;
-  }
-  return nullptr;
+/// -lfoo found libfoo.so; the loader will want the libfoo.so.1 beside it.
+const Binary* by_soname(const Binary* library, const std::string& name, FileStore& store) {
+  if (library == nullptr) return nullptr;
+  const Binary* named = open_library(in_folder(folder_of(library->path), name), library->machine, store);
+  return named == nullptr ? library : named;
 }
 
-/// A shared object may leave a symbol to a dependency of its dependencies; a program may not.
-void drop_indirectly_defined(Link& link, const Files& libraries) {
+/// A shared object may leave a symbol to a dependency of its dependencies. A program may not, unless GNU ld
+/// is told to copy them.
+void drop_indirectly_defined(Link& link, const Files& libraries, bool copies_needed) {
+  Binary wanted;
+  for (const Unresolved& symbol : link.unresolved)
+    wanted.symbols.push_back({.name = symbol.name, .version = symbol.version});
   std::set<std::string_view> open;
-  for (const Unresolved& symbol : link.unresolved) open.insert(symbol.name);
-  for (const Binary* library : libraries) {
-    for (const Symbol& symbol : library->symbols) {
-      if (symbol.is_definition()) open.erase(symbol.name);
+  for (const Unresolved& symbol : find_unresolved_in_process({&wanted}, libraries)) open.insert(symbol.name);
+  std::erase_if(link.unresolved, [&](const Unresolved& symbol) {
+    return (!symbol.stops_link || (copies_needed && !symbol.hidden)) && !open.contains(symbol.name);
+  });
+}
+
+/// The loader may take another file of a library's name than the linker did, and that one may not do.
+void reject_other_copies(Process& process, const Link& link, const HostLink& host, const Files& suppliers,
+                         FileStore& store) {
+  for (const Unresolved& symbol : find_unresolved_in_process({link.linked}, suppliers)) {
+    const std::string name =
+        needed_name(**std::ranges::find(host.libraries, host.state(symbol.name).file, &Input::file));
+    const Binary* loaded = process.by_name[name];
+    if (loaded == nullptr || contains(process.unread, name)) continue;
+    process.missing.push_back(
+        {.name = name,
+         .needed_by = link.linked,
+         .rejected = fmt::format("The loader takes {}, which lacks {}", loaded->path, symbol.name)});
+    process.unread.push_back(name);
+  }
+  for (const Input* library : host.libraries) {
+    for (MissingLibrary& missing : process.missing) {
+      if (missing.name == needed_name(*library) && missing.needed_by == link.linked)
+        missing.found_at = by_soname(library->file, missing.name, store)->path;
     }
   }
-  std::erase_if(link.unresolved,
-                [&](const Unresolved& symbol) { return !symbol.hidden && !open.contains(symbol.name); });
+}
+
+/// The linker only warns of a dependency that it cannot find, and then fails on the symbols. Takes those out
+/// of `refused`.
+void blame_missing_dependencies(std::vector<Unresolved>& refused, const IndirectLibraries& indirect,
+                                Process& process) {
+  std::set<const Binary*> blamed;
+  for (MissingLibrary missing : indirect.missing) {
+    const auto is_its = [&](const Unresolved& symbol) { return contains(symbol.users, missing.needed_by); };
+    if (std::ranges::none_of(refused, is_its)) continue;
+    blamed.insert(missing.needed_by);
+    auto known = std::ranges::find(process.missing, missing.name, &MissingLibrary::name);
+    if (known == process.missing.end()) {
+      if (const Binary* loaded = process.by_name[missing.name]) missing.found_at = loaded->path;
+      known = process.missing.insert(known, std::move(missing));
+    }
+    known->stops_link = true;
+  }
+  std::erase_if(refused, [&](const Unresolved& symbol) { return blamed.contains(symbol.users.front()); });
+}
+
+void merge_unresolved(Link& link, const HostLink& host, const std::vector<Unresolved>& more) {
+  for (const Unresolved& symbol : more) {
+    auto known = std::ranges::find(link.unresolved, symbol.name, &Unresolved::name);
+    if (known == link.unresolved.end()) known = link.unresolved.insert(known, symbol);
+    known->stops_link |= symbol.stops_link;
+    // The loader and the linker may have reached one library by two paths.
+    for (const Binary* user : symbol.users) {
+      const auto is_same = [&](const Binary* other) {
+        return other->is_linked() && real_path(other->path) == real_path(user->path);
+      };
+      if (std::ranges::none_of(known->users, is_same)) known->users.push_back(user);
+    }
+    if (const SymbolState& state = host.state(symbol.name); state.defined_in_object()) {
+      known->private_in = state.file;
+      known->privacy = state.privacy;
+    }
+  }
 }
 
 }  // namespace
 
-void add_output_process(Link& link, const HostLink& host, const LinkerLine& line, const Words& library_path,
+void add_output_process(Link& link, HostLink& host, const LinkerLine& line, const Words& library_path,
                         Workspace& workspace) {
   link.run_path = line.run_path.empty() ? split(environment_variable("LD_RUN_PATH"), ':') : line.run_path;
-  const Binary& output = predict_output(link, host, line, workspace.files);
-  Process process = load_process(output, library_path, workspace, [&](const std::string& name) {
-    return find_as_linker(name, link, line, workspace.files);
-  });
-  if (link.leaves_symbols_to_loader) drop_indirectly_defined(link, process.libraries);
+  IndirectLibraries indirect = find_indirect_libraries(link, host, line, workspace);
+  const bool reads_indirect = line.linker.has(Habit::reads_indirect_libraries);
+  if (reads_indirect) export_to_indirect_libraries(host, indirect);
+  link.linked = &predict_output(link, host, line, workspace.files);
 
+  Process process = load_process(*link.linked, library_path, workspace, [&](const std::string& name) {
+    return by_soname(indirect.by_name[name], name, workspace.files);
+  });
+  drop_indirectly_defined(link, process.libraries, line.copy_needed && reads_indirect);
   Files suppliers = process.libraries;
-  suppliers.push_back(&output);
-  for (const Unresolved& symbol : find_unresolved_in_process(process.libraries, suppliers)) {
-    const auto known = std::ranges::find(link.unresolved, symbol.name, &Unresolved::name);
-    if (known == link.unresolved.end()) {
-      link.unresolved.push_back(symbol);
-    } else {
-      append(known->users, symbol.users);
-    }
-    // The linker only warns of a dependency that it cannot find, and then fails on the symbols.
-    for (MissingLibrary& missing : process.missing) {
-      missing.stops_link |= link.output_kind == OutputKind::executable &&
-                            contains(process.unread, missing.name) &&
-                            contains(symbol.users, missing.needed_by);
-    }
-  }
+  suppliers.push_back(link.linked);
+  reject_other_copies(process, link, host, suppliers, workspace.files);
+
+  std::vector<Unresolved> refused = find_refused_library_symbols(link, host, line, indirect);
+  if (reads_indirect) blame_missing_dependencies(refused, indirect, process);
+  merge_unresolved(link, host, refused);
+  merge_unresolved(link, host, find_unresolved_in_process(process.libraries, suppliers));
   absorb_process(link, process);
 }
 

@@ -1,13 +1,17 @@
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
 #include "link/driver_objects.h"
+#include "link/exports.h"
 #include "link/gcc_offload.h"
+#include "link/gpu_cover.h"
 #include "link/inputs.h"
 #include "link/nvlink.h"
+#include "link/object_faults.h"
 #include "link/output_process.h"
-#include "link/relocation_faults.h"
+#include "link/position_faults.h"
 #include "link/resolve.h"
 #include "link/survey.h"
 #include "support/error.h"
@@ -25,7 +29,7 @@ InputFacts read_input_facts(const LinkSteps& steps, FileStore& store) {
     if (argument.role != Role::input ||
         (steps.device_link && argument.values.front() == steps.device_link->output()))
       continue;
-    files.push_back(&store.open_linker_input(argument.values.front()));
+    if (const Binary* file = store.try_open(argument.values.front())) files.push_back(file);
   }
   InputFacts facts{.machine = this_machine()};
   const auto host = std::ranges::find_if(files, [](const Binary* file) {
@@ -49,12 +53,15 @@ class CommandResolver {
     link_.command = steps.link;
     link_.plan = plan_link(steps.link, facts, workspace.queries);
     link_.gaps = link_.plan.gaps;
-    line_ = parse_linker_line(link_.plan.linker_words);
-    if (find_option(link_.plan.host_arguments, "-fuse-ld=lld -fuse-ld=mold") != nullptr)
-      line_.order_matters = false;
+    link_.targets = workspace.targets;
+    line_ = parse_linker_line(link_.plan.linker_words, link_.plan.linker);
+    line_.optimises = find_option(link_.plan.host_arguments, "-O -O[!0]*") != nullptr;
+    // A driver that was not asked may load either plugin, and NVHPC's does more than it prints.
+    if (!link_.plan.derived || link_.plan.nvhpc || link_.plan.device_link_only)
+      line_.gcc_plugin = line_.llvm_plugin = true;
+
     if (link_.plan.device_link_only) line_.output_kind = OutputKind::partial;
     link_.output_kind = line_.output_kind;
-    link_.leaves_symbols_to_loader = line_.output_kind == OutputKind::shared && !line_.no_undefined;
   }
 
   Link resolve(const Words& library_path) && {
@@ -62,20 +69,26 @@ class CommandResolver {
     locate();
     add_driver_objects();
     const bool gcc_offload = link_.plan.gcc_offload && link_.output_kind != OutputKind::partial;
-    const HostLink host = resolve_host_symbols(
+    HostLink host = resolve_host_symbols(
         link_.inputs, line_, store_, gcc_offload ? &offload_table_object(link_.machine, store_) : nullptr);
     link_.objects = host.objects;
     if (!line_.allow_duplicates && !link_.plan.device_link_only) link_.duplicates = host.duplicates;
     if (link_.output_kind != OutputKind::partial) {
-      const LiveSections live(host, line_);
+      link_.version_faults = settle_exports(host, link_.inputs, line_, store_);
+      const LiveCode live(host, line_);
+      drop_libraries_of_dead_code(host, line_, live);
       link_.unresolved = find_unresolved_in_objects(host, line_, live);
       link_.non_pic = find_non_pic(host, line_, live);
+      link_.tls_conflicts = find_tls_conflicts(host, line_);
+      link_.unread_lto = find_unread_lto(link_.inputs, line_);
       add_output_process(link_, host, line_, library_path, workspace_);
-      drop_uncertain_symbols();
+      drop_uncertain_symbols(live);
+
       find_unlinked_device_code(host);
       if (link_.plan.gcc_offload) add_gcc_offload_link(link_, *link_.plan.gcc_offload, workspace_);
     }
     for (DeviceLink& device : link_.device_links) add_definitions_out_of_reach(device, link_);
+    link_.gpu_shortfalls = find_gpu_shortfalls(link_);
     survey();
     return std::move(link_);
   }
@@ -106,20 +119,19 @@ class CommandResolver {
         locate_inputs(line_, link_.machine, store_, steps_.device_link ? registration_ : nullptr);
     link_.inputs = std::move(located.files);
     for (const Input& input : link_.inputs) {
-      if (needs_index(input) && !input.file->has_index)
+      if (needs_index(input) && !input.file->indexed)
         throw InputError(input.file->path,
                          "an archive with no index, which the linker refuses; run ranlib on it");
     }
-    note_bitcode_inputs(link_);
+    note_unread_inputs(link_);
     // nvlink passes over a library that it cannot find.
     if (link_.plan.device_link_only) return;
     for (MissingInput& missing : located.missing) add_missing(std::move(missing));
   }
 
-  /// lld and mold read the members themselves.
   [[nodiscard]] bool needs_index(const Input& input) const {
-    return line_.order_matters && !link_.plan.device_link_only && !input.mode.whole_archive &&
-           !input.file->members.empty();
+    return line_.linker.has(Habit::needs_archive_index) && !link_.plan.device_link_only &&
+           input.is_searched() && !input.file->members.empty();
   }
 
   void add_missing(MissingInput missing) {
@@ -151,39 +163,35 @@ class CommandResolver {
     if (!link_.plan.derived) added.push_back({.file = &assumed_start_up_object(link_, store_), .mode = mode});
     if (registration_ != nullptr && !steps_.device_link)
       added.push_back({.file = registration_, .mode = mode});
-    if (nvhpc_links_device_code())
+    if (link_.plan.nvhpc && link_.plan.nvhpc->links_device_code())
       added.push_back({.file = &nvhpc_device_link_object(link_, store_), .mode = mode});
     link_.inputs.insert(first_of_user, added.begin(), added.end());
   }
 
-  [[nodiscard]] bool nvhpc_links_device_code() const {
-    const std::optional<NvhpcMode>& mode = link_.plan.nvhpc;
-    return mode && (mode->gpu || mode->cuda) && !mode->nordc;
-  }
-
-  void drop_uncertain_symbols() {
+  void drop_uncertain_symbols(const LiveCode& live) {
     std::erase_if(link_.unresolved, [&](const Unresolved& symbol) {
       const Runtime* owner = link_.plan.assumed_runtimes.empty() ? nullptr : link_.runtime_of(symbol);
       return owner != nullptr && contains(link_.plan.assumed_runtimes, owner->id);
     });
-    const bool optimises = find_option(link_.plan.host_arguments, "-fno-lto") == nullptr;
-    const auto may_vanish = [&](const Binary* user) {
-      return optimises && user->section(".gnu.lto_.opts") != nullptr;
-    };
+    const auto may_vanish = [&](const Binary* user) { return live.is_in_doubt(*user); };
+    // GNU ld and mold then give the symbol the address 0, and the program loads.
+    const bool excused = line_.allow_undefined && link_.output_kind == OutputKind::executable &&
+                         contains(std::array{LinkerKind::bfd, LinkerKind::mold}, line_.linker.kind);
+
     Words doubtful;
     std::erase_if(link_.unresolved, [&](const Unresolved& symbol) {
       // Nothing but a library could define a runtime's symbols, and code that calls them is rarely dead.
-      const bool unsure = line_.allow_undefined || (std::ranges::all_of(symbol.users, may_vanish) &&
-                                                    link_.runtime_of(symbol) == nullptr);
+      const bool unsure =
+          (excused && !symbol.users.front()->is_linked()) ||
+          (std::ranges::all_of(symbol.users, may_vanish) && link_.runtime_of(symbol) == nullptr);
       if (unsure) doubtful.emplace_back(symbol.name);
       return unsure;
     });
     if (doubtful.empty()) return;
-    link_.gaps.push_back(
-        {GapKind::remark, link_.output,
-         fmt::format("nothing defines {}, but {}", listing(doubtful),
-                     line_.allow_undefined ? "an option of the command may excuse that"
-                                           : "link-time optimisation may remove the calls")});
+    link_.gaps.push_back({GapKind::remark, link_.output,
+                          fmt::format("nothing defines {}, but {}", listing(doubtful),
+                                      excused ? "an option of the command may excuse that"
+                                              : "link-time optimisation may remove the calls")});
   }
 
   /// The device link that the command lacks is judged too, so that its faults are reported at once.

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <set>
 
+#include "link/gpu_cover.h"
 #include "link/nvlink.h"
+#include "link/object_faults.h"
 #include "link/process_outcome.h"
-#include "link/relocation_faults.h"
 #include "link/resolve.h"
 #include "link/survey.h"
+#include "link/symbol_lookup.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
@@ -63,7 +65,9 @@ Link resolve_finished_file(const Binary& file, const Files& companions, Workspac
             .output = file.path,
             .machine = file.machine,
             .objects = {&file},
-            .run_path = file.dynamic.runpath.empty() ? file.dynamic.rpath : file.dynamic.runpath};
+            .run_path = file.dynamic.runpath.empty() ? file.dynamic.rpath : file.dynamic.runpath,
+            .linked = &file,
+            .targets = workspace.targets};
   const Process process = load_process(file, library_path_from_environment(), workspace);
   link.libraries = process.libraries;
   Files suppliers = link.loaded();
@@ -75,11 +79,15 @@ Link resolve_finished_file(const Binary& file, const Files& companions, Workspac
   SurveyFolders folders{.nearby = {folder_of(file.path)}};
   append(folders.nearby, link.run_path);
   survey_machine(link, folders, workspace);
+  link.gpu_shortfalls = find_gpu_shortfalls(link);
   return link;
 }
 
 Link resolve_loose_files(const Files& files, Workspace& workspace) {
-  Link link{.subject = Subject::loose_files, .output = files.front()->path, .machine = machine_of(files)};
+  Link link{.subject = Subject::loose_files,
+            .output = files.front()->path,
+            .machine = machine_of(files),
+            .targets = workspace.targets};
   link.gaps.push_back({GapKind::unknown_libraries, "", ""});
   // Without a main program nothing would be extracted from an archive, and any member may be needed later.
   const bool has_main = std::ranges::any_of(
@@ -87,14 +95,14 @@ Link resolve_loose_files(const Files& files, Workspace& workspace) {
   Files offered;
   for (const Binary* file : files) {
     link.inputs.push_back(
-        {.file = file, .argument = link.inputs.size(), .mode = {.whole_archive = !has_main}});
+        {.file = file, .argument = link.inputs.size(), .mode = {.whole_archive = !has_main, .group = 1}});
     if (!file->is_linked()) append(offered, file->parts());
   }
-  const LinkerLine line{.order_matters = false};
+  const LinkerLine line{.gcc_plugin = true, .llvm_plugin = true, .keeps_everything = true};
   const HostLink host = resolve_host_symbols(link.inputs, line, workspace.files);
   link.objects = host.objects;
   for (const Input* library : host.libraries) link.libraries.push_back(library->file);
-  link.unresolved = find_unresolved_in_objects(host, line, LiveSections(host, line));
+  link.unresolved = find_unresolved_in_objects(host, line, LiveCode(host, line));
   // Members of archives may well be alternatives, of which a link takes one.
   const auto is_member = [](const Binary* file) { return !file->member.empty(); };
   std::ranges::copy_if(host.duplicates, std::back_inserter(link.duplicates), [&](const Duplicate& duplicate) {
@@ -103,7 +111,8 @@ Link resolve_loose_files(const Files& files, Workspace& workspace) {
 
   add_device_link(link, {.linker = DeviceLinker::unknown}, offered, {}, workspace);
   for (DeviceLink& device : link.device_links) add_definitions_out_of_reach(device, link);
-  note_bitcode_inputs(link);
+  note_unread_inputs(link);
+  link.gpu_shortfalls = find_gpu_shortfalls(link);
   return link;
 }
 

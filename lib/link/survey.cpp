@@ -52,6 +52,7 @@ std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& giv
   add(given.searched, false);
   add(library_path_from_environment(), false);
   add(system, false);
+  add(nvhpc_library_folders(link.machine), false);
   for (const std::string& folder : flang_library_folders())
     result.push_back({.path = folder, .only_runtimes = true});
   return result;
@@ -74,7 +75,9 @@ class ProviderSearch {
  public:
   ProviderSearch(Link& link, FileStore& store) : link_(link), store_(store) {
     for (const Unresolved& symbol : link.unresolved) {
-      if (symbol.name != "main" && !symbol.name.starts_with(kRegistrationPrefix)) wanted_.insert(symbol.name);
+      if (symbol.name != "main" && symbol.private_in == nullptr &&
+          !symbol.name.starts_with(kRegistrationPrefix))
+        wanted_.insert(symbol.name);
     }
   }
 
@@ -165,6 +168,12 @@ void survey_machine(Link& link, const SurveyFolders& folders, Workspace& workspa
     const std::string object = in_folder(folder_of(library->path), "acc_init_link_cuda.o");
     if (is_library_of(runtime(RuntimeId::nvhpc_openacc), library->path) && is_file(object))
       link.start_up_object = object;
+  }
+  if (std::ranges::any_of(link.device_links,
+                          [](const DeviceLink& device) { return !device.undefined.empty(); })) {
+    for (const std::string& folder : cuda_library_folders()) {
+      if (is_file(in_folder(folder, "libcudadevrt.a"))) link.device_runtime_folder = folder;
+    }
   }
   if (link.unresolved.empty() && link.missing_libraries.empty()) return;
   const std::vector<Folder> all = folders_to_survey(link, folders, workspace);

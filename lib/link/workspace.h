@@ -1,5 +1,6 @@
 #pragma once
 
+#include "binary/compatibility.h"
 #include "binary/file_store.h"
 #include "link/loader_cache.h"
 #include "toolchain/queries.h"
@@ -13,6 +14,7 @@ struct Workspace {
   FileStore files;
   DriverQueries queries;
   LoaderCache loader_cache;
+  GpuTargets targets;
   Words search_folders;  // --search
 };
 

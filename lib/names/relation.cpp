@@ -1,5 +1,6 @@
 #include "names/relation.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -20,6 +21,14 @@ std::string without_string_abi(std::string_view symbol) {
   return text;
 }
 
+std::string without_abi_tags(std::string_view symbol) {
+  std::string text = demangle(symbol);
+  for (size_t at = text.find("[abi:"); at != std::string::npos; at = text.find("[abi:", at)) {
+    text.erase(at, std::min(text.find(']', at), text.size() - 1) - at + 1);
+  }
+  return text;
+}
+
 bool is_nested_in(const std::string& inner, const std::string& outer) {
   return outer.empty() || inner.starts_with(outer + "::") || inner.ends_with("::" + outer);
 }
@@ -31,6 +40,7 @@ Relation relate_cxx(const SymbolName& wanted, const SymbolName& defined) {
       without_string_abi(wanted.symbol) == without_string_abi(defined.symbol)) {
     return Relation::string_abi;
   }
+  if (without_abi_tags(wanted.symbol) == without_abi_tags(defined.symbol)) return Relation::abi_tag;
   if (wanted.scope == defined.scope) return Relation::signature;
   const bool nested = is_nested_in(wanted.scope, defined.scope) || is_nested_in(defined.scope, wanted.scope);
   return nested && wanted.parameters == defined.parameters ? Relation::scope : Relation::unrelated;
@@ -75,6 +85,16 @@ bool is_near_spelling(std::string_view wanted, std::string_view defined) {
   if (wanted.size() < kShortest) return false;
   const unsigned allowed = wanted.size() < kShortestForTwoEdits ? 1 : 2;
   return llvm::StringRef(wanted).edit_distance_insensitive(defined, true, allowed) <= allowed;
+}
+
+bool is_one_slip_apart(std::string_view wanted, std::string_view defined) {
+  if (llvm::StringRef(wanted).equals_insensitive(defined) ||
+      llvm::StringRef(wanted).edit_distance(defined, true, 1) == 1)
+    return wanted != defined;
+  if (wanted.size() != defined.size()) return false;
+  const auto at = static_cast<size_t>(std::ranges::mismatch(wanted, defined).in1 - wanted.begin());
+  return at + 1 < wanted.size() && wanted[at] == defined[at + 1] && wanted[at + 1] == defined[at] &&
+         wanted.substr(at + 2) == defined.substr(at + 2);
 }
 
 bool uses_cxx11_abi(std::string_view symbol) { return matches("*7__cxx11* *B5cxx11*", symbol); }

@@ -13,6 +13,7 @@ enum class Relation : uint8_t {
   caller_lacks_extern_c,
   definition_lacks_extern_c,
   string_abi,
+  abi_tag,
   module_mangling,     // the same module procedure, from two compilers
   fortran_convention,  // case, underscores or a module prefix, with or without C++ mangling on top
   signature,
@@ -27,6 +28,10 @@ Words relation_keys(const SymbolName& name);
 
 /// Whether the two differ by a slip of the keyboard.
 bool is_near_spelling(std::string_view wanted, std::string_view defined);
+
+/// Whether two symbols, as they stand, differ only by case, by one character, or by two that have changed
+/// places.
+bool is_one_slip_apart(std::string_view wanted, std::string_view defined);
 
 /// Whether a C++ symbol uses the std::string or std::list of _GLIBCXX_USE_CXX11_ABI=1.
 bool uses_cxx11_abi(std::string_view symbol);

@@ -31,6 +31,8 @@ std::optional<SymbolName> parse_cxx(const std::string& symbol) {
     name.scope = adopt(tree.getFunctionDeclContextName(nullptr, nullptr));
     name.base = adopt(tree.getFunctionBaseName(nullptr, nullptr));
     name.parameters = adopt(tree.getFunctionParameters(nullptr, nullptr));
+    // Only a template's name holds its return type.
+    name.is_function_template = !adopt(tree.getFunctionReturnType(nullptr, nullptr)).empty();
     return name;
   }
   name.base = adopt(tree.finishDemangle(nullptr, nullptr));

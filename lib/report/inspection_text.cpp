@@ -33,6 +33,7 @@ std::string image_title(const ImageFacts& facts) {
   std::string text = fmt::format("{} {}", to_string(image.format), arch_name(image));
   if (!image.section.empty()) text += fmt::format(" in {}", image.section);
   if (image.compression != Compression::none) text += fmt::format(", {}", to_string(image.compression));
+  for (const Arch gpu : facts.chosen_by) text += fmt::format(", taken by {}", to_string(gpu));
   return text;
 }
 

@@ -85,7 +85,8 @@ Json file_json(const Inspection& facts) {
                {"arch", arch_name(entry.image)},
                {"section", text_or_null(entry.image.section)},
                {"compression", to_string(entry.image.compression)},
-               {"readable", entry.image.format != ImageFormat::lto}};
+               {"readable", entry.image.format != ImageFormat::lto},
+               {"taken_by", array_of(entry.chosen_by, [](Arch gpu) { return to_string(gpu); })}};
     if (!entry.member.empty()) image["member"] = entry.member;
     if (facts.has_symbols) image["symbols"] = array_of(entry.symbols, device_symbol_json);
     return image;

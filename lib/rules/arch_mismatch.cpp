@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "rules/rules.h"
@@ -16,8 +18,10 @@ std::string built_for(const Binary& file) {
 /// With one target that every object has, the link alone can be changed.
 std::optional<Fix> link_for_common_arch(const Diagnosis& diagnosis, const DeviceLink& device) {
   const std::vector<Arch> archs = common_archs(device.modules);
-  if (archs.empty() || !diagnosis.link.command || diagnosis.syntax() != DriverKind::nvcc) return std::nullopt;
-  LinkEdit edit{.flags = arch_options(archs)};
+  const bool bare = diagnosis.syntax() == DriverKind::nvlink;
+  if (archs.empty() || !diagnosis.link.command || (diagnosis.syntax() != DriverKind::nvcc && !bare))
+    return std::nullopt;
+  LinkEdit edit{.flags = arch_options(bare ? std::vector{archs.front()} : archs)};
   for (const Argument& argument : diagnosis.link.command->arguments) {
     if (argument.index && matches("-arch -code -gencode", argument.name))
       edit.removed.push_back(*argument.index);
@@ -43,9 +47,11 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
   add_files(finding, users_of(symbols));
   finding.message = fmt::format("is built for {}, but the device link is for {}", built_for(*skipped.front()),
                                 listing(targets));
-  finding.details.push_back(
-      fmt::format("nvlink only warns, and leaves out the device code of {}.", listing(names_of(skipped))));
-  if (symbols.empty()) {
+  const bool refused = std::ranges::any_of(device.skipped, &SkippedModule::stops_link);
+  finding.details.push_back(fmt::format("nvlink {} the device code of {}.",
+                                        refused ? "refuses" : "only warns, and leaves out",
+                                        listing(names_of(skipped))));
+  if (symbols.empty() && !refused) {
     finding.severity = Severity::note;
     finding.details.emplace_back(
         "The GPU driver can still link that code at load time, on a GPU that it was built for.");

@@ -31,7 +31,7 @@ const Symbol* bound_twin(const Binary& file, std::string_view wanted) {
 
 bool calls_other_files(const Link& link, const Binary& file) {
   const auto is_undefined_call = [](const DeviceSymbol& symbol) {
-    return !symbol.defined && symbol.binding == Binding::global && !symbol.shared_memory &&
+    return !symbol.defined && symbol.binding == Binding::global && symbol.space != DeviceSpace::shared &&
            !is_device_builtin(symbol.name) && !is_nvhpc_device_symbol(symbol.name);
   };
   return link.subject != Subject::finished_file &&

@@ -46,6 +46,14 @@ void describe(NameMismatch& mismatch) {
              .description = fmt::format("compile {} with -D_GLIBCXX_USE_CXX11_ABI={}", user, abi)};
       break;
     }
+    case Relation::abi_tag:
+      finding.message = fmt::format("calls {}, but {} defines {}", wanted, definer, demangle(defined.symbol));
+      why =
+          "The two differ only by an ABI tag, which a library's headers set for one release or "
+          "configuration.";
+      fix = {.kind = FixKind::compile,
+             .description = fmt::format("compile {} and {} with the same headers and macros", user, definer)};
+      break;
     default:
       finding.message = fmt::format("calls {}, but {} defines {}", wanted, definer, demangle(defined.symbol));
       why = mismatch.relation == Relation::scope
@@ -65,7 +73,8 @@ void describe(NameMismatch& mismatch) {
 void cxx_name_mismatch(Diagnosis& diagnosis) {
   using enum Relation;
   for (NameMismatch& mismatch : take_name_mismatches(
-           diagnosis, {caller_lacks_extern_c, definition_lacks_extern_c, string_abi, signature, scope})) {
+           diagnosis,
+           {caller_lacks_extern_c, definition_lacks_extern_c, string_abi, abi_tag, signature, scope})) {
     describe(mismatch);
     diagnosis.findings.push_back(std::move(mismatch.finding));
   }

@@ -66,6 +66,16 @@ std::vector<Match> Definitions::related_to(const SymbolName& wanted) const {
   return found;
 }
 
+std::vector<const Definition*> Definitions::with_base_of(const SymbolName& wanted) const {
+  std::vector<const Definition*> found;
+  const auto candidates = by_key_.find(fold_fortran(wanted.base));
+  if (candidates == by_key_.end()) return found;
+  for (const size_t index : candidates->second) {
+    if (definitions_[index].name.base == wanted.base) found.push_back(&definitions_[index]);
+  }
+  return found;
+}
+
 std::vector<const Definition*> Definitions::nearest_to(const SymbolName& wanted) const {
   constexpr size_t kMost = 3;
   std::vector<const Definition*> nearest;
@@ -85,6 +95,18 @@ std::vector<const Definition*> Definitions::nearest_to(const SymbolName& wanted)
     if (same_scope && is_near_spelling(wanted.base, definition.name.base)) add(definition);
   }
   return nearest;
+}
+
+std::optional<Definition> Definitions::one_slip_from(std::string_view symbol, const Binary& user) const {
+  for (const Binary* file : files_) {
+    for (const Symbol& candidate : file->symbols) {
+      const bool is_visible =
+          candidate.is_definition() || (file == &user && candidate.defined && candidate.is_entity());
+      if (is_visible && is_one_slip_apart(symbol, candidate.name))
+        return Definition{file, &candidate, parse(candidate.name)};
+    }
+  }
+  return std::nullopt;
 }
 
 const Binary* Definitions::definer_of(std::string_view name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -32,8 +33,12 @@ class Definitions {
   }
   /// Closest relation first.
   [[nodiscard]] std::vector<Match> related_to(const SymbolName& wanted) const;
+  /// Those of the same unqualified name.
+  [[nodiscard]] std::vector<const Definition*> with_base_of(const SymbolName& wanted) const;
   /// Up to three definitions that differ by convention or by a slip of the keyboard.
   [[nodiscard]] std::vector<const Definition*> nearest_to(const SymbolName& wanted) const;
+  /// A definition in any file, the system's too, or a local one in `user`, that is one slip from the symbol.
+  [[nodiscard]] std::optional<Definition> one_slip_from(std::string_view symbol, const Binary& user) const;
   /// A file that defines exactly this name; the system's libraries come last.
   [[nodiscard]] const Binary* definer_of(std::string_view name) const;
   /// Whether some file refers to this name.

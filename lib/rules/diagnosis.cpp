@@ -66,10 +66,7 @@ const Definitions& Diagnosis::definitions() {
 }
 
 Finding Diagnosis::about(const HostSymbols& symbols) const {
-  const bool must_be_local =
-      std::ranges::any_of(symbols, [](const Unresolved* symbol) { return symbol->hidden; });
-  const bool links =
-      link.subject == Subject::finished_file || (link.leaves_symbols_to_loader && !must_be_local);
+  const bool links = std::ranges::none_of(symbols, &Unresolved::stops_link);
   Finding finding{.fails_at = links ? Stage::load : Stage::link, .files = names_of(users_of(symbols))};
 
   // The first file heads the finding, and should be one that the user knows.

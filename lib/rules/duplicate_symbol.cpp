@@ -1,23 +1,40 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "rules/diagnosis.h"
+#include "rules/library_fixes.h"
 #include "rules/rules.h"
+#include "support/system.h"
 
 namespace accdoctor {
 namespace {
 
 std::optional<Fix> drop_repeated_file(const Link& link, const Binary& file) {
-  std::vector<size_t> arguments;
+  std::vector<const Input*> mentions;
   for (const Input& input : link.inputs) {
-    if (input.file == &file && input.argument) arguments.push_back(*input.argument);
+    const bool is_it = input.file->kind == (file.member.empty() ? file.kind : FileKind::archive) &&
+                       real_path(input.file->path) == real_path(file.path);
+    if (is_it && input.argument) mentions.push_back(&input);
   }
-  if (arguments.size() < 2 || arguments.front() == arguments.back()) return std::nullopt;
-  return Fix{.description = fmt::format("name {} only once", file.path),
-             .edit = LinkEdit{.removed = {arguments.begin() + 1, arguments.end()}}};
+  if (mentions.size() < 2) return std::nullopt;
+  // Of an archive's mentions, one under --whole-archive brings all that the others do.
+  const Input* kept = *std::ranges::min_element(mentions, {}, &Input::is_searched);
+  LinkEdit edit;
+  for (const Input* mention : mentions) {
+    if (mention == kept) continue;
+    if (mention->argument == kept->argument || !names_one_file(link, *mention)) return std::nullopt;
+    edit.removed.push_back(mention->argument.value_or(0));
+  }
+  return Fix{.description = fmt::format("name {} only once", file.path), .edit = edit};
 }
 
 Fix choose_fix(const Diagnosis& diagnosis, const Files& definers, const Finding& finding) {
-  if (std::optional<Fix> fix = drop_repeated_file(diagnosis.link, *definers.front())) return *fix;
+  const bool is_one_file = real_path(definers.front()->path) == real_path(definers.back()->path) &&
+                           definers.front()->member == definers.back()->member;
+  if (std::optional<Fix> fix =
+          is_one_file ? drop_repeated_file(diagnosis.link, *definers.front()) : std::nullopt)
+    return *fix;
   if (diagnosis.link.plan.nvhpc && matches("f90main.o */f90main.o", definers.front()->path)) {
     return {.description = "add -Mnomain to the link, which leaves out the main of the Fortran driver",
             .confidence = Confidence::documented,

@@ -4,6 +4,7 @@
 
 #include "binary/elf.h"
 #include "rules/diagnosis.h"
+#include "rules/library_fixes.h"
 #include "rules/rules.h"
 #include "support/lists.h"
 
@@ -62,6 +63,35 @@ Fix choose_fix(const Binary& file, const Finding& finding) {
 }
 
 }  // namespace
+
+void symbol_not_exported(Diagnosis& diagnosis) {
+  const auto cause = [](const Unresolved* symbol) {
+    const bool by_link = symbol->privacy != Privacy::none && symbol->privacy != Privacy::visibility;
+    return by_link ? std::optional(symbol->privacy) : std::nullopt;
+  };
+  if (!diagnosis.sees_user_code()) return;
+  for (const auto& [privacy, symbols] : take_groups(diagnosis.host, cause)) {
+    Finding finding = diagnosis.about(symbols);
+    finding.message = fmt::format("uses {}, which {} defines but {} does not export", symbol_listing(finding),
+                                  symbols.front()->private_in->name(), diagnosis.link.output);
+    for (const Unresolved* symbol : symbols) add_files(finding, {symbol->private_in});
+    if (privacy == Privacy::version_script) {
+      finding.fixes.push_back(
+          {.kind = FixKind::source,
+           .description = "list it under global: in the version script, which makes it local"});
+    } else if (privacy == Privacy::excluded_library) {
+      finding.fixes.push_back(
+          {.description = fmt::format("take {} out of --exclude-libs", symbols.front()->private_in->path)});
+    } else {
+      finding.details.push_back(fmt::format("A program exports only what {} sees a library ask for.",
+                                            diagnosis.link.plan.linker.name()));
+      finding.fixes =
+          add_to_link(diagnosis, {}, {.flags = spell_for_linker(diagnosis.syntax(), {"--export-dynamic"})},
+                      Confidence::derived);
+    }
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
 
 void hidden_symbol(Diagnosis& diagnosis) {
   // Many files have a static function called init, so a private twin is a cause only when no other is

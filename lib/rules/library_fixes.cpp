@@ -26,6 +26,31 @@ Words library_words(const Diagnosis& diagnosis, const Provider& provider) {
   return words;
 }
 
+bool names_one_file(const Link& link, const Input& input) {
+  if (!link.command || !input.argument) return false;
+  const Argument& argument = link.command->arguments.at(*input.argument);
+  return argument.role != Role::linker && argument.role != Role::host_options && argument.values.size() == 1;
+}
+
+Words keep_library_words(const Diagnosis& diagnosis, const std::string& spelling) {
+  return spell_for_linker(diagnosis.syntax(), {"--push-state", "--no-as-needed", spelling, "--pop-state"});
+}
+
+std::optional<Fix> take_off_link(const Diagnosis& diagnosis, std::string_view patterns) {
+  if (!diagnosis.link.command) return std::nullopt;
+  LinkEdit edit;
+  Words words;
+  for (const Argument& argument : diagnosis.link.command->arguments) {
+    const bool is_passed_on = argument.role == Role::host_options && argument.values.size() == 1;
+    if (!argument.index || !matches(patterns, is_passed_on ? argument.values.front() : argument.name))
+      continue;
+    edit.removed.push_back(*argument.index);
+    append(words, argument.words);
+  }
+  if (words.empty()) return std::nullopt;
+  return Fix{.description = fmt::format("take {} off the link", shell_join(words)), .edit = edit};
+}
+
 std::vector<Fix> add_to_link(const Diagnosis& diagnosis, const Files& users, const LinkEdit& edit,
                              Confidence confidence) {
   Words words = edit.flags;

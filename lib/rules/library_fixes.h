@@ -12,6 +12,15 @@ Words library_words(const Diagnosis& diagnosis, const Provider& provider);
 /// The words that name a file by its path. nvcc refuses a name such as libx.so.1.
 Words file_words(const Diagnosis& diagnosis, const std::string& path);
 
+/// Whether the argument that brings this input holds nothing else, and so can be removed.
+bool names_one_file(const Link& link, const Input& input);
+
+/// The words that keep a shared library in the output, although --as-needed would drop it.
+Words keep_library_words(const Diagnosis& diagnosis, const std::string& spelling);
+
+/// The fix that removes the user's options of these names, if the command has any that stand alone.
+std::optional<Fix> take_off_link(const Diagnosis& diagnosis, std::string_view patterns);
+
 /// The fixes that add `edit` to a link: to that of each shared library among `users`, which is where it
 /// belongs, and to the command under judgement.
 std::vector<Fix> add_to_link(const Diagnosis& diagnosis, const Files& users, const LinkEdit& edit,

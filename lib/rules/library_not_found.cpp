@@ -14,7 +14,13 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
   Finding finding{.message = fmt::format("the linker cannot find {}", missing.name),
                   .files = {diagnosis.link.output}};
   if (!missing.rejected.empty()) finding.details.push_back(missing.rejected + ".");
-  if (missing.only_shared) {
+  if (missing.only_shared && !missing.name.starts_with("-l")) {
+    finding.message =
+        fmt::format("is linked statically, and so cannot take the shared library {}", missing.name);
+    finding.fixes.push_back(
+        {.description =
+             "name the library's archive instead, or put it where neither -static nor -Bstatic holds"});
+  } else if (missing.only_shared) {
     finding.details.emplace_back(
         "It exists only as a shared library, and -static or -Bstatic asks for an archive.");
     finding.fixes.push_back({.description = "link it as a shared library: drop -static, or put -Wl,-Bdynamic "
@@ -48,9 +54,10 @@ Fix add_run_path(const Diagnosis& diagnosis, const MissingLibrary& missing, cons
     append(options, Words{"--push-state", "--no-as-needed", missing.found_at, "--pop-state"});
   }
   const Files targets = diagnosis.link.subject == Subject::finished_file ? diagnosis.link.objects : Files{};
-  return add_to_link(diagnosis, targets, {.libraries = {spell_for_linker(diagnosis.syntax(), options)}},
-                     Confidence::derived)
-      .front();
+  const Words words = spell_for_linker(diagnosis.syntax(), options);
+  // The folder must come before the one with the copy that will not do.
+  const LinkEdit edit = missing.rejected.empty() ? LinkEdit{.libraries = {words}} : LinkEdit{.flags = words};
+  return add_to_link(diagnosis, targets, edit, Confidence::derived).front();
 }
 
 void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, const std::string& folder) {
@@ -116,6 +123,29 @@ void report_stubs(Diagnosis& diagnosis) {
 }
 
 }  // namespace
+
+void library_lacks_version(Diagnosis& diagnosis) {
+  if (!diagnosis.sees_everything()) return;
+  const auto other_release = [&](const Unresolved* symbol) -> const Binary* {
+    const auto has_name = [&](const Binary* library) { return library->defines(symbol->name); };
+    const auto found = std::ranges::find_if(diagnosis.link.libraries, has_name);
+    return symbol->version.empty() || found == diagnosis.link.libraries.end() ? nullptr : *found;
+  };
+  for (const auto& [library, symbols] : take_groups(diagnosis.host, other_release)) {
+    Finding finding = diagnosis.about(symbols);
+    finding.message = fmt::format("needs {} in version {}, which {} lacks", symbol_listing(finding),
+                                  symbols.front()->version, library->path);
+    finding.details.emplace_back(
+        "The name is there, but not in that version: the file was built against another release of the "
+        "library.");
+    add_files(finding, {library});
+    finding.fixes.push_back({.kind = FixKind::environment,
+                             .description = fmt::format(
+                                 "use the release that {} was built with, or build it again against this one",
+                                 finding.files.front())});
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
 
 void library_not_found(Diagnosis& diagnosis) {
   const bool link_fails =

@@ -5,6 +5,7 @@
 
 #include "rules/library_fixes.h"
 #include "rules/rules.h"
+#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -17,7 +18,7 @@ std::unordered_map<std::string_view, const Input*> passed_over(const Diagnosis& 
   for (const Input& input : diagnosis.link.inputs) {
     if (input.file->kind == FileKind::shared && input.used) continue;
     for (const Binary* part : input.file->parts()) {
-      if (in_output.contains(part)) continue;
+      if (in_output.contains(part) || (!part->is_linked() && !input.is_searched())) continue;
       for (const Symbol& symbol : part->symbols) {
         const auto entry =
             symbol.is_definition() && !symbol.old_version ? result.find(symbol.name) : result.end();
@@ -38,15 +39,47 @@ Fix reorder(const Diagnosis& diagnosis, const Input& library) {
   const auto is_used_twin = [&](const Input& input) {
     return input.argument == library.argument && input.used;
   };
-  if (library.argument && diagnosis.link.command &&
+  if (library.argument && names_one_file(diagnosis.link, library) &&
       std::ranges::none_of(diagnosis.link.inputs, is_used_twin)) {
-    const Argument& argument = diagnosis.link.command->arguments.at(*library.argument);
-    if (argument.role != Role::linker && argument.role != Role::host_options && argument.values.size() == 1)
-      edit.removed = {*library.argument};
+    edit.removed = {*library.argument};
   }
+
   return {.description = fmt::format("{} {} after the files that use it",
                                      edit.removed.empty() ? "repeat" : "move", spelling),
           .edit = edit};
+}
+
+/// No order would help: the linker does not count the need of these users.
+bool is_unseen_need(const Link& link, const Input& library, const HostSymbols& symbols) {
+  const auto is_named = [&](const Binary* user) {
+    const auto is_it = [&](const Input& input) {
+      return real_path(input.file->path) == real_path(user->path);
+    };
+    return !user->is_linked() || std::ranges::any_of(link.inputs, is_it);
+  };
+  const bool only_for_objects =
+      library.file->kind == FileKind::shared && link.plan.linker.kind != LinkerKind::bfd;
+  return only_for_objects || std::ranges::none_of(users_of(symbols), is_named);
+}
+
+void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const HostSymbols& symbols,
+                         Finding& finding) {
+  const std::string spelling = diagnosis.spelling_of(library);
+  finding.message = fmt::format("needs {}, which is on the line, but is left out", spelling);
+  LinkEdit edit;
+  if (library.file->kind == FileKind::shared) {
+    finding.details.push_back(
+        fmt::format("With --as-needed, which some drivers add unseen, {} drops a shared library that no "
+                    "object needs, even if another library does.",
+                    diagnosis.link.plan.linker.name()));
+    edit.libraries = {keep_library_words(diagnosis, spelling)};
+  } else {
+    finding.details.emplace_back("The linker takes no archive member for a library that is not on its line.");
+    Words options;
+    for (const Unresolved* symbol : symbols) options.push_back("--undefined=" + std::string(symbol->name));
+    edit.flags = spell_for_linker(diagnosis.syntax(), options);
+  }
+  finding.fixes = add_to_link(diagnosis, {}, edit, Confidence::derived);
 }
 
 }  // namespace
@@ -57,10 +90,18 @@ void link_order(Diagnosis& diagnosis) {
   const auto definers = passed_over(diagnosis);
   const auto too_early = [&](const Unresolved* symbol) {
     const Input* input = definers.at(symbol->name);
-    return input != nullptr && symbol->hidden && input->file->kind == FileKind::shared ? nullptr : input;
+    if (input == nullptr || symbol->private_in != nullptr) return static_cast<const Input*>(nullptr);
+    return (symbol->hidden && input->file->kind == FileKind::shared) || !symbol->version.empty() ? nullptr
+                                                                                                 : input;
   };
   for (const auto& [library, symbols] : take_groups(diagnosis.host, too_early)) {
     Finding finding = diagnosis.about(symbols);
+    add_files(finding, {library->file});
+    if (is_unseen_need(diagnosis.link, *library, symbols)) {
+      explain_unseen_need(diagnosis, *library, symbols, finding);
+      diagnosis.findings.push_back(std::move(finding));
+      continue;
+    }
     finding.message =
         fmt::format("needs {}, which stands too early on the link line", diagnosis.spelling_of(*library));
     finding.details.push_back(library->file->kind == FileKind::archive
@@ -71,7 +112,6 @@ void link_order(Diagnosis& diagnosis) {
                                                 "drops a shared library that no earlier "
                                                 "file needs. It has dropped {}.",
                                                 library->file->path));
-    add_files(finding, {library->file});
     finding.fixes.push_back(reorder(diagnosis, *library));
     diagnosis.findings.push_back(std::move(finding));
   }

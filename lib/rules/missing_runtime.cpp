@@ -146,14 +146,23 @@ std::vector<Fix> library_fixes(const Diagnosis& diagnosis, const Runtime& owner,
     return add_to_link(diagnosis, users, edit, Confidence::documented);
   }
   const LinkPlan& plan = diagnosis.link.plan;
-  if (owner.libraries == "gomp" && matches("*clang* *flang*", file_name(plan.host_driver.program))) {
+  if (owner.id == llvm_offload) {
+    return {{.description = "link with clang -fopenmp and the --offload-arch that it was compiled with, "
+                            "which also links the device code",
+             .confidence = Confidence::documented}};
+  }
+  if (owner.id == llvm_openmp && is_clang(plan.host_driver)) {
+    return add_to_link(diagnosis, users, {.flags = spell_for_host_compiler(diagnosis.syntax(), "-fopenmp")},
+                       Confidence::derived);
+  }
+  if (owner.libraries == "gomp" && is_clang(plan.host_driver)) {
     const std::string driver = gnu_driver(plan.host_driver.language).program;
     return {{.description =
                  fmt::format("link with {} {}: only GCC's own driver knows this runtime", driver, owner.flag),
              .edit = LinkEdit{
                  .flags = {std::string(owner.flag)}, .libraries = {plan.wrapper_words}, .driver = driver}}};
   }
-  if (owner.supplier == Supplier::gcc_flag && !plan.nvhpc) {
+  if (owner.supplier == Supplier::gcc_flag && !plan.nvhpc && diagnosis.syntax() != DriverKind::linker) {
     edit.flags = spell_for_host_compiler(diagnosis.syntax(), std::string(owner.flag));
     std::vector<Fix> fixes = add_to_link(
         diagnosis, users, edit, diagnosis.link.plan.derived ? Confidence::derived : Confidence::documented);
@@ -192,9 +201,32 @@ void report_other(Diagnosis& diagnosis, const Runtime& owner, const HostSymbols&
   diagnosis.findings.push_back(std::move(finding));
 }
 
+/// Kernels that launch kernels, or call CUDA, need libcudadevrt in the device link itself.
+void report_device_runtime(Diagnosis& diagnosis) {
+  const DeviceSymbols symbols = take(diagnosis.device, [](const DeviceSymbolInLink& symbol) {
+    return symbol.link->linker == DeviceLinker::nvlink && symbol.reference->name.starts_with("__cudaCDP") &&
+           std::ranges::none_of(symbol.link->modules, is_device_runtime);
+  });
+  if (symbols.empty()) return;
+  Finding finding = Diagnosis::about(symbols);
+  finding.message = "needs the CUDA device runtime, libcudadevrt, which the device link leaves out";
+  finding.details.emplace_back("Its kernels launch kernels, or call the CUDA API.");
+  if (std::optional<Fix> fix = take_off_link(diagnosis, "-cudadevrt")) {
+    finding.fixes = {*fix};
+  } else {
+    LinkEdit edit{.libraries = {{"-lcudadevrt"}}};
+    if (!diagnosis.link.device_runtime_folder.empty())
+      edit.libraries.front().insert(edit.libraries.front().begin(),
+                                    "-L" + diagnosis.link.device_runtime_folder);
+    finding.fixes = add_to_link(diagnosis, {}, edit, Confidence::derived);
+  }
+  diagnosis.findings.push_back(std::move(finding));
+}
+
 }  // namespace
 
 void missing_runtime(Diagnosis& diagnosis) {
+  report_device_runtime(diagnosis);
   const bool only_openacc = diagnosis.lacks({GapKind::missing_library});
   if (only_openacc && !absent_libraries_are_not_openacc(diagnosis.link)) return;
   const auto enters_regions = [](const Binary* file) { return file->imports(kOpenAccRegionSymbols); };

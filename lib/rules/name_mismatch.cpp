@@ -49,13 +49,15 @@ bool is_plausible(Diagnosis& diagnosis, const Unresolved& symbol, const SymbolNa
     case Relation::definition_lacks_extern_c:
       return scope_may_be_meant && (is_own || diagnosis.sees_everything());
     case Relation::string_abi:
+    case Relation::abi_tag:
     case Relation::module_mangling:
       return true;
     case Relation::fortran_convention:
       return scope_may_be_meant &&
              (is_fortran(wanted, *symbol.users.front()) || is_fortran(definition.name, *definition.file));
     case Relation::signature:
-      return is_own && (is_unused || definition.file->kind == FileKind::shared) &&
+      return is_own && !(wanted.is_function_template && definition.name.is_function_template) &&
+             (is_unused || definition.file->kind == FileKind::shared) &&
              (diagnosis.sees_everything() || scope.empty());
     case Relation::scope:
       return is_own && is_unused && diagnosis.sees_everything() && !all.is_class(scope) &&
@@ -85,7 +87,7 @@ std::vector<NameMismatch> take_name_mismatches(Diagnosis& diagnosis,
   std::map<const Unresolved*, NamePair> pairs;
   using Cause = std::tuple<Relation, const Binary*, const Binary*, Mangling, Mangling>;
   const auto cause_of = [&](const Unresolved* symbol) -> std::optional<Cause> {
-    if (symbol->name == "main") return std::nullopt;
+    if (symbol->name == "main" || symbol->private_in != nullptr) return std::nullopt;
     const SymbolName wanted = diagnosis.definitions().parse(symbol->name);
     for (const Match& match : diagnosis.definitions().related_to(wanted)) {
       if (!is_plausible(diagnosis, *symbol, wanted, match)) continue;

@@ -1,22 +1,34 @@
 #include <fmt/format.h>
 
 #include "rules/diagnosis.h"
+#include "rules/library_fixes.h"
 #include "rules/rules.h"
 
 namespace accdoctor {
 
-void not_pic(Diagnosis& diagnosis) {
+namespace {
+
+void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
   const Link& link = diagnosis.link;
-  if (link.non_pic.empty()) return;
   const bool shared = link.output_kind == OutputKind::shared;
-  const NonPic& first = link.non_pic.front();
+  const NonPic& first = objects.front();
   Finding finding{.message = fmt::format("is not position-independent, so it cannot go into a {}",
                                          shared ? "shared object" : "position-independent program"),
                   .details = {fmt::format("It has the relocation {} against {}.", first.relocation,
                                           demangle(first.symbol))}};
+  if (first.is_protected)
+    finding.message =
+        fmt::format("is not position-independent, so it cannot use a shared library's protected variable {}",
+                    demangle(first.symbol));
+  if (first.tolerated) {
+    finding.severity = Severity::note;
+    finding.details.emplace_back(
+        "GNU ld refuses that. Old releases of lld link it, and leave the address wrong.");
+  }
+
   Words by_nvcc;
   Words by_others;
-  for (const NonPic& object : link.non_pic) {
+  for (const NonPic& object : objects) {
     finding.files.push_back(object.file->name());
     const bool nvcc = identify_producer(*object.file).family == Family::nvcc;
     (nvcc ? by_nvcc : by_others).push_back(object.file->name());
@@ -25,11 +37,12 @@ void not_pic(Diagnosis& diagnosis) {
     finding.details.push_back(
         fmt::format("The same holds for {}.", listing({finding.files.begin() + 1, finding.files.end()})));
   }
-  if (!shared && !link.plan.nvhpc) {
+  if (!shared && !link.plan.nvhpc && !first.is_protected &&
+      find_option(link.plan.host_arguments, "-static-pie") == nullptr) {
     const Words flag = spell_for_host_compiler(diagnosis.syntax(), "-no-pie");
-    LinkEdit edit{.flags = flag};
-    const Argument* pie = link.command ? find_option(link.command->arguments, "-pie") : nullptr;
-    if (pie != nullptr && pie->index) edit.removed = {*pie->index};
+    LinkEdit edit = take_off_link(diagnosis, "-pie --pie").value_or(Fix{}).edit.value_or(LinkEdit{});
+    edit.flags = flag;
+
     finding.fixes.push_back(
         {.description = fmt::format("add {} to the link", shell_join(flag)), .edit = edit});
   }
@@ -38,6 +51,16 @@ void not_pic(Diagnosis& diagnosis) {
   if (!by_others.empty()) steps.push_back(listing(by_others) + " again with -fPIC");
   finding.fixes.push_back({.kind = FixKind::compile, .description = "compile " + join(steps, ", and ")});
   diagnosis.findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void not_pic(Diagnosis& diagnosis) {
+  std::vector<NonPic> open = diagnosis.link.non_pic;
+  const auto cause = [](const NonPic& object) {
+    return std::optional(std::pair(object.tolerated, object.is_protected));
+  };
+  for (const auto& group : take_groups(open, cause)) report(diagnosis, group.symptoms);
 }
 
 }  // namespace accdoctor

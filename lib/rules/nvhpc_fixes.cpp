@@ -86,6 +86,8 @@ Fix change_driver(const Link& link, const std::string& driver, Words flags, bool
   append(command, flags);
   fix.description = "link with " + shell_join(command);
   fix.edit = {.flags = flags, .libraries = {link.plan.wrapper_words}, .driver = driver};
+  // The linker's own line has start-up files and options that no driver takes.
+  if (link.command && link.command->driver.kind == DriverKind::linker) fix.edit.reset();
   return fix;
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "rules/diagnosis.h"
+#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -17,6 +18,11 @@ struct Rule {
 constexpr std::array kRules{
     Rule{"not-pic", not_pic},
     Rule{"toolkit-mismatch", toolkit_mismatch},
+    Rule{"lto-mismatch", lto_mismatch},
+    Rule{"thread-local-mismatch", thread_local_mismatch},
+    Rule{"version-script-mismatch", version_script_mismatch},
+    Rule{"library-not-found", library_lacks_version},
+    Rule{"hidden-symbol", symbol_not_exported},
     Rule{"link-order", link_order},
     Rule{"bind-c-kernel-name", bind_c_kernel_name},
     Rule{"missing-runtime", missing_runtime},
@@ -39,6 +45,10 @@ constexpr std::array kRules{
     Rule{"undefined-device-symbol", undefined_device_symbol},
     Rule{"undefined-symbol", undefined_symbol},
     Rule{"library-not-found", library_not_found},
+    Rule{"no-code-for-gpu", no_code_for_gpu},
+    Rule{"ptx-too-new", ptx_too_new},
+    Rule{"no-offload-image", no_offload_image},
+    Rule{"mixed-runtimes", mixed_runtimes},
     Rule{"not-checked", not_checked},
 };
 
@@ -46,7 +56,7 @@ constexpr std::array kRules{
 
 Words rule_ids() {
   Words ids;
-  for (const Rule& rule : kRules) ids.emplace_back(rule.id);
+  for (const Rule& rule : kRules) add_unique(ids, std::string(rule.id));
   return ids;
 }
 

@@ -55,10 +55,28 @@ void check_newer_objects(Diagnosis& diagnosis, const DeviceLink& device, Version
   diagnosis.findings.push_back(std::move(finding));
 }
 
+/// Only a note, since a forward-compatibility package can stand in for the driver.
+void check_driver(Diagnosis& diagnosis, Version driver) {
+  for (const Binary* file : diagnosis.link.objects) {
+    const Producer producer = identify_producer_fully(*file);
+    if (producer.family != Family::nvcc || !producer.version || producer.version->major <= driver.major)
+      continue;
+    diagnosis.findings.push_back(
+        {.severity = Severity::note,
+         .message =
+             fmt::format("was built with CUDA {}, whose runtime does not start on a driver for CUDA {}",
+                         to_string(*producer.version), to_string(driver)),
+         .details = {"It needs a driver of its own major release, or NVIDIA's cuda-compat package."},
+         .files = {file->name()}});
+    return;
+  }
+}
+
 }  // namespace
 
 void toolkit_mismatch(Diagnosis& diagnosis) {
   const LinkPlan& plan = diagnosis.link.plan;
+  if (const std::optional<Version> driver = diagnosis.link.targets.driver) check_driver(diagnosis, *driver);
   if (plan.nvlink && plan.toolkit) check_nvcc_targets(diagnosis, plan.nvlink->archs, *plan.toolkit);
   for (const DeviceLink& device : diagnosis.link.device_links) {
     if (!device.toolkit) continue;

@@ -9,8 +9,7 @@ namespace {
 
 std::string hint_for(const DeviceSymbolInLink& symbol) {
   const std::string& name = symbol.reference->name;
-  if (name.starts_with("__cudaCDP"))
-    return "A kernel that launches kernels needs libcudadevrt in the device link.";
+
   if (matches("_[a-z]*_1[67]", name))
     return fmt::format("{} is a Fortran module's data, which needs !$acc declare create in that module.",
                        name);

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include "rules/diagnosis.h"
+#include "rules/library_fixes.h"
 #include "rules/rules.h"
+#include "rules/symbol_hints.h"
 #include "support/lists.h"
 
 namespace accdoctor {
@@ -15,26 +17,22 @@ bool lacks_nvhpc_runtime(const Finding& finding) {
          });
 }
 
-std::string hint_for(Diagnosis& diagnosis, const Unresolved& symbol) {
-  if (symbol.name == "main" || symbol.name == "MAIN_")
-    return "No input has a main program. For a library, add -shared.";
-  if (symbol.name.starts_with("_ZTV")) {
-    return fmt::format(
-        "The {} goes with the class's first virtual function that is not inline: define that one.",
-        demangle(symbol.name));
+/// lld and gold fail on a library's symbols even where --as-needed drops that library.
+std::optional<Fix> drop_unneeded_users(const Diagnosis& diagnosis, const Files& users) {
+  LinkEdit edit;
+  Words names;
+  for (const Binary* user : users) {
+    const size_t known = names.size();
+    for (const Input& input : diagnosis.link.inputs) {
+      if (input.file != user) continue;
+      if (input.used || !user->is_linked() || !names_one_file(diagnosis.link, input)) return std::nullopt;
+      edit.removed.push_back(input.argument.value_or(0));
+      add_unique(names, diagnosis.spelling_of(input));
+    }
+    if (names.size() == known) return std::nullopt;
   }
-  const Runtime* owner = diagnosis.link.runtime_of(symbol);
-  if (owner != nullptr && matches(owner->symbols, symbol.name) && diagnosis.sees_everything()) {
-    return fmt::format(
-        "{} is not in the lib{} that is linked: the code was compiled for another release of it.",
-        symbol.name, split(owner->libraries, ' ').front());
-  }
-  Words nearest;
-  for (const Definition* definition :
-       diagnosis.definitions().nearest_to(diagnosis.definitions().parse(symbol.name))) {
-    nearest.push_back(fmt::format("{} in {}", demangle(definition->name.symbol), definition->file->name()));
-  }
-  return nearest.empty() ? "" : fmt::format("Nearest to {}: {}.", demangle(symbol.name), listing(nearest));
+  return Fix{.description = fmt::format("take {} off the line: no object needs it", listing(names)),
+             .edit = edit};
 }
 
 }  // namespace
@@ -55,15 +53,18 @@ void undefined_symbol(Diagnosis& diagnosis) {
   const HostSymbols symbols = std::exchange(diagnosis.host, {});
   Finding finding = diagnosis.about(symbols);
   for (size_t i = 0; i < std::min(symbols.size(), kMostHints); ++i) {
-    const bool source_may_have_main = symbols[i]->name == "main" && !diagnosis.sees_user_code();
-    if (const std::string hint = hint_for(diagnosis, *symbols[i]); !hint.empty() && !source_may_have_main)
-      add_unique(finding.details, hint);
+    const Hint hint = hint_for(diagnosis, *symbols[i]);
+    if (!hint.text.empty()) add_unique(finding.details, hint.text);
+    if (hint.fix && finding.fixes.empty()) finding.fixes.push_back(*hint.fix);
   }
+
   if (!diagnosis.sees_everything()) {
     finding.severity = Severity::note;
     finding.message = fmt::format("leaves {} to files that were not read", counted(symbols.size(), "symbol"));
   } else {
     finding.message = fmt::format("uses {}, which nothing defines", symbol_listing(finding));
+    if (std::optional<Fix> fix = drop_unneeded_users(diagnosis, users_of(symbols)))
+      finding.fixes.insert(finding.fixes.begin(), *fix);
     finding.fixes.push_back(
         {.description = "add the object or library that defines it to the link, or correct the name",
          .confidence = Confidence::documented});

@@ -112,6 +112,8 @@ Fix one_device_link(const Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
   if (link.command && link.command->driver.kind == DriverKind::nvcc)
     return let_nvcc_link(diagnosis, *link.command);
+  if (diagnosis.syntax() == DriverKind::nvlink)
+    return {.description = "give nvlink the objects themselves, and none of an earlier device link"};
   Words replaced;
   LinkEdit edit = without_old_device_links(link, replaced);
   Files modules;

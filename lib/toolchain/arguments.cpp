@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
+#include <span>
 #include <utility>
 
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchain/linker.h"
 
 namespace accdoctor {
 namespace {
@@ -39,6 +41,7 @@ constexpr std::array kNvccOptions{
     NvccOption{"-Xlinker", "--linker-options", Role::linker},
     NvccOption{"-Xcompiler", "--compiler-options", Role::host_options},
     NvccOption{"-Xnvlink", "--nvlink-options"},
+    NvccOption{"-dlto", "--dlink-time-opt", Role::option, false},
     NvccOption{"-ccbin", "--compiler-bindir"},
     NvccOption{"-cudart", "--cudart"},
     NvccOption{"-cudadevrt", "--cudadevrt"},
@@ -55,6 +58,16 @@ constexpr std::array kNvccOptions{
     NvccOption{"-dc", "--device-c", Role::option, false},
     NvccOption{"-lib", "--lib", Role::option, false},
     NvccOption{"-r", "--relocatable-link", Role::option, false},
+};
+// nvlink's own; it shares the rest with nvcc.
+constexpr std::array kNvlinkOptions{
+    NvccOption{"-arch", "--arch"},
+    NvccOption{"-kernels-used", "--kernels-used"},
+    NvccOption{"-ignore-host-info", "--ignore-host-info", Role::option, false},
+    NvccOption{"-Werror", "--warning-as-error", Role::option, false},
+    NvccOption{"-dlto", "--dlto", Role::option, false},
+    NvccOption{"-lto", "--link-time-opt", Role::option, false},
+    NvccOption{"-register-link-binaries", "--register-link-binaries"},
 };
 constexpr std::string_view kOtherNvccWithValue =
     "-I -D -U -O -m -t -e -MF -MT -std -rdc -odir -arbin -ldir -include -isystem -Xptxas -Xarchive -Xcudafe "
@@ -94,7 +107,7 @@ class Parser {
       if (!word.starts_with('-') || word == "-") {
         argument = file(word);
       } else {
-        argument = syntax == DriverKind::nvcc ? nvcc_option(word) : gnu_option(word);
+        argument = any_option(syntax, word);
       }
       argument.words.assign(words_.begin() + static_cast<ptrdiff_t>(start),
                             words_.begin() + static_cast<ptrdiff_t>(next_));
@@ -121,7 +134,9 @@ class Parser {
     if (argument.role != Role::input || arguments_.empty()) return false;
     const Argument& last = arguments_.back();
     const std::string& path = argument.values.front();
-    return last.role == Role::option && last.words.size() == 1 && !matches("*=* -shared -g -O?", last.name) &&
+    const bool is_option =
+        last.role == Role::option || (last.role == Role::linker && last.values == Words{last.name});
+    return is_option && last.words.size() == 1 && !matches("*=* -shared -g -O?", last.name) &&
            !matches(kBinaries, path) && !is_file(path);
   }
 
@@ -146,6 +161,24 @@ class Parser {
     return {.role = source ? Role::source : Role::input, .values = {path}};
   }
 
+  Argument any_option(DriverKind syntax, const std::string& word) {
+    if (syntax == DriverKind::linker) return linker_option(word);
+    if (syntax == DriverKind::nvlink) {
+      if (std::optional<Argument> own = listed_option(kNvlinkOptions, word)) return *own;
+    }
+    return syntax == DriverKind::nvcc || syntax == DriverKind::nvlink ? nvcc_option(word) : gnu_option(word);
+  }
+
+  Argument linker_option(const std::string& word) {
+    if (matches("-[lL]* -o", word)) return gnu_option(word);
+    if (word == "--output") return gnu_option("-o");
+    if (word.starts_with("--output=")) return {Role::output, "-o", {word.substr(word.find('=') + 1)}};
+    Argument argument{Role::linker, word, {word}};
+    if (linker_option_takes_value(word.substr(word.starts_with("--") ? 2 : 1)))
+      argument.values.push_back(take_value(word));
+    return argument;
+  }
+
   Argument gnu_option(const std::string& word) {
     constexpr std::array<std::pair<std::string_view, Role>, 3> kJoinable{
         {{"-l", Role::library}, {"-L", Role::library_folder}, {"-o", Role::output}}};
@@ -162,19 +195,26 @@ class Parser {
     return {.name = word};
   }
 
-  Argument nvcc_option(const std::string& word) {
+  std::optional<Argument> listed_option(std::span<const NvccOption> table, const std::string& word) {
     const std::string name = word.substr(0, word.find('='));
-    for (const NvccOption& option : kNvccOptions) {
+    for (const NvccOption& option : table) {
       if (name != option.name && name != option.long_name) continue;
       Argument argument{.role = option.role, .name = std::string(option.name)};
       if (!option.has_value) return argument;
       const std::string value = name == word ? take_value(word) : word.substr(name.size() + 1);
-      const bool is_list = option.role == Role::linker || option.role == Role::host_options;
+      const bool is_list =
+          option.role == Role::linker || option.role == Role::host_options || option.name == "-Xnvlink";
       argument.values = is_list ? split_nvcc_list(value) : split(value, ',');
       if (option.role == Role::output || argument.values.empty()) argument.values = {value};
       return argument;
     }
-    if (matches(kOtherNvccWithValue, word) && name == word) return {Role::option, word, {take_value(word)}};
+    return std::nullopt;
+  }
+
+  Argument nvcc_option(const std::string& word) {
+    if (std::optional<Argument> listed = listed_option(kNvccOptions, word)) return *listed;
+    if (matches(kOtherNvccWithValue, word) && !matches("*=*", word))
+      return {Role::option, word, {take_value(word)}};
     if (matches("-[lL]?*", word) && !matches(kNvccNotLibraries, word)) {
       return {word[1] == 'l' ? Role::library : Role::library_folder, word.substr(0, 2),
               split(word.substr(2), ',')};
@@ -202,6 +242,7 @@ const Argument* find_option(const Arguments& arguments, std::string_view pattern
 }
 
 Words spell_for_linker(DriverKind syntax, const Words& options) {
+  if (syntax == DriverKind::linker) return options;
   if (syntax == DriverKind::nvcc) {
     // nvcc builds a shell command from these, so what a shell would act on is escaped.
     Words escaped;

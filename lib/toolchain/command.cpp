@@ -9,10 +9,10 @@ namespace accdoctor {
 namespace {
 
 void require_link(const Command& command) {
-  const std::string_view stops_early =
-      command.driver.kind == DriverKind::nvcc
-          ? "-c -dc -dw -E -M -MM -lib -ptx -cubin -fatbin --ptx --cubin --fatbin"
-          : "-c -S -E -M -MM -fsyntax-only";
+  std::string_view stops_early = command.driver.kind == DriverKind::nvcc
+                                     ? "-c -dc -dw -E -M -MM -lib -ptx -cubin -fatbin --ptx --cubin --fatbin"
+                                     : "-c -S -E -M -MM -fsyntax-only";
+  if (command.driver.kind == DriverKind::linker) stops_early = "";
   // CMake and many makefiles write `nvcc -dlink -c`, which still is a device link.
   const Argument* option = find_option(command.arguments, stops_early);
   if (option != nullptr && find_option(command.arguments, "-dlink") == nullptr) {

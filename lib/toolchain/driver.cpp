@@ -25,6 +25,10 @@ constexpr std::array kDrivers{
     KnownDriver{"mpicc mpigcc", DriverKind::mpi, Language::c},
     KnownDriver{"mpicxx mpic++ mpiCC mpigxx", DriverKind::mpi, Language::cxx},
     KnownDriver{"mpifort mpif90 mpif77 mpifc", DriverKind::mpi, Language::fortran},
+    KnownDriver{"CC", DriverKind::cray, Language::cxx},
+    KnownDriver{"ftn", DriverKind::cray, Language::fortran},
+    KnownDriver{"ld ld.bfd ld.gold gold ld.lld ld.mold mold", DriverKind::linker, Language::c},
+    KnownDriver{"nvlink", DriverKind::nvlink, Language::cxx},
 };
 
 std::string plain_name(const std::string& program) {
@@ -43,12 +47,15 @@ std::string plain_name(const std::string& program) {
 std::optional<Driver> identify_driver(const std::string& program) {
   const std::string name = plain_name(program);
   // On a Cray, cc is a wrapper around whichever compiler is loaded.
-  if (name == "cc" && !environment_variable("CRAYPE_VERSION").empty()) return std::nullopt;
+  if (name == "cc" && !environment_variable("CRAYPE_VERSION").empty())
+    return Driver{program, DriverKind::cray, Language::c};
   for (const KnownDriver& known : kDrivers) {
     if (matches(known.names, name)) return Driver{program, known.kind, known.language};
   }
   return std::nullopt;
 }
+
+bool is_clang(const Driver& driver) { return matches("*clang* *flang*", file_name(driver.program)); }
 
 Driver gnu_driver(Language language) {
   if (language == Language::fortran) return {"gfortran", DriverKind::gnu, language};

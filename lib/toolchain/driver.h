@@ -9,7 +9,7 @@
 
 namespace accdoctor {
 
-enum class DriverKind : uint8_t { gnu, nvcc, nvhpc, mpi };
+enum class DriverKind : uint8_t { gnu, nvcc, nvhpc, mpi, cray, linker, nvlink };
 
 struct Driver {
   std::string program;  // as the command spells it
@@ -19,6 +19,8 @@ struct Driver {
 
 /// Knows paths, target prefixes and version suffixes: /usr/bin/x86_64-linux-gnu-g++-12, mpicc.mpich.
 std::optional<Driver> identify_driver(const std::string& program);
+
+bool is_clang(const Driver& driver);
 
 /// GCC's driver for a language.
 Driver gnu_driver(Language language);

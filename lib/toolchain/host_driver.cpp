@@ -14,22 +14,21 @@ namespace {
 // file.
 constexpr std::string_view kGnuModeFlags =
     "-shared -static -static-pie -pie -no-pie -r -rdynamic -pthread -fopenmp -fopenmp=lib*omp* -fopenacc "
-    "-fno-openmp "
-    "-fno-openacc -nostdlib -nostdlib++ -nodefaultlibs -nostartfiles -nolibc -static-lib* -shared-libgcc "
-    "-fsanitize=* "
-    "-fno-sanitize=* --coverage -fprofile-arcs -fprofile-generate -fprofile-instr-generate -pg -fgnu-tm "
-    "-fsplit-stack "
-    "-ftree-parallelize-loops=* -stdlib=lib*c++ -fuse-ld=bfd -fuse-ld=gold -fuse-ld=lld -fuse-ld=mold "
-    "-fno-lto";
+    "-fno-openmp -fno-openacc -nostdlib -nostdlib++ -nodefaultlibs -nostartfiles -nolibc -static-lib* "
+    "-static-openmp -shared-libgcc -fsanitize=* -fno-sanitize=* --coverage -fprofile-arcs -fprofile-generate "
+    "-fprofile-instr-generate -pg -fgnu-tm -fsplit-stack -ftree-parallelize-loops=* -stdlib=lib*c++ -rtlib=* "
+    "--rtlib=* -unwindlib=* --unwindlib=* -fuse-ld=bfd -fuse-ld=gold -fuse-ld=lld -fuse-ld=mold -flto "
+    "-flto=thin -flto=full -flto=auto -fno-lto -fno-use-linker-plugin";
 constexpr std::string_view kNvhpcModeFlags =
     "-shared -r -acc -acc[=:]* -noacc -ta[=:]* -gpu[=:]* -cuda -cuda=* -Mcuda -Mcuda=* -cudalib* -Mcudalib* "
-    "-mp -mp=* -nomp "
-    "-fopenmp -stdpar -stdpar=* -fortranlibs -pgf90libs -c++libs -pgc++libs -pgcpplibs -Mnomain "
-    "-static-nvidia -Bstatic_pgi "
-    "-pie -fPIC -fpic -pthread -nostdlib -Mnostdlib -nostartfiles -Mnostartup";
+    "-mp -mp=* -nomp -fopenmp -stdpar -stdpar=* -fortranlibs -pgf90libs -c++libs -pgc++libs -pgcpplibs "
+    "-Mnomain -static-nvidia -Bstatic_pgi -pie -fPIC -fpic -pthread -nostdlib -Mnostdlib -nostartfiles "
+    "-Mnostartup";
 // These change where the driver finds its files, and cannot be passed on safely.
 constexpr std::string_view kRedirectingOptions =
-    "-specs* --specs* -B -B[!sd]* -Bs[!ty]* -Bd[!y]* --sysroot* -wrapper -target --target=* -fuse-ld=/*";
+    "-specs* --specs* -B -B[!sd]* -Bs[!ty]* -Bd[!y]* --sysroot* -wrapper -target --target=* "
+    "--gcc-toolchain=* "
+    "--gcc-install-dir=* --config* --hip-link";
 
 Words mode_flags(const Arguments& arguments, std::string_view allowed) {
   Words flags;
@@ -108,9 +107,9 @@ void find_gcc_offload(LinkPlan& plan, const std::string& answer, const PrintedCo
   }
   step.release = parse_version(file_name(folder_of(printed.program)) + ".0").value_or(Version{}).major;
   // The linker plugin starts the offload compiler, and neither lld nor mold does so.
-  const bool plugin_runs =
-      find_option(plan.host_arguments, "-fno-lto -fno-use-linker-plugin -fuse-ld=lld -fuse-ld=mold -r") ==
-      nullptr;
+  const LinkerKind linker = choose_linker(plan.host_arguments, printed.program).kind;
+  const bool plugin_runs = linker != LinkerKind::lld && linker != LinkerKind::mold &&
+                           find_option(plan.host_arguments, "-fno-lto -fno-use-linker-plugin -r") == nullptr;
   const Argument* targets = find_option(
       plan.host_arguments, "-foffload=disable -foffload=default -foffload=nvptx* -foffload=amdgcn*");
   const bool wanted = targets == nullptr || matches("*default *nvptx*", targets->name);
@@ -127,34 +126,52 @@ std::optional<PrintedCommand> ask_gnu(LinkPlan& plan, DriverQueries& queries) {
   append(question, Words{"-###", placeholder});
   const std::optional<std::string>& answer = queries.ask(plan.host_driver.program, question);
   std::optional<PrintedCommand> printed = find_printed_command(answer, placeholder);
-  if (printed) find_gcc_offload(plan, answer.value_or(""), *printed);
+  if (!printed) return std::nullopt;
+  find_gcc_offload(plan, answer.value_or(""), *printed);
+  // Asked with these options, Clang would start a program to look for GPUs.
+  if (find_option(plan.host_arguments, "--offload-arch* -fopenmp-targets=*") != nullptr &&
+      find_option(plan.host_arguments, "-fopenmp -fopenmp=*") != nullptr) {
+    printed->after.insert(printed->after.begin(), "-lomptarget");
+  }
   return printed;
 }
 
 }  // namespace
 
 void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& queries) {
+  if (plan.host_driver.kind == DriverKind::linker) {
+    plan.linker = identify_linker(plan.host_driver.program);
+    plan.derived = true;
+    splice(plan, {});
+    return;
+  }
   if (plan.host_driver.kind == DriverKind::nvhpc) {
     const NvhpcMode mode = read_nvhpc_mode(plan.host_driver, plan.host_arguments, facts.nvhpc_release);
-    if ((mode.gpu || mode.cuda) && !mode.nordc && !plan.nvlink) {
-      plan.nvlink = NvlinkStep{.arguments = plan.host_arguments, .by_nvhpc = true};
+    if (mode.links_device_code() && !plan.nvlink) {
+      plan.nvlink = NvlinkStep{.arguments = plan.host_arguments, .archs = mode.archs, .by_nvhpc = true};
     }
     plan.nvhpc = mode;
   }
   std::optional<PrintedCommand> printed;
-  if (!facts.foreign) printed = plan.nvhpc ? ask_nvhpc(plan, queries) : ask_gnu(plan, queries);
+  if (!facts.foreign && !plan.stand_in)
+    printed = plan.nvhpc ? ask_nvhpc(plan, queries) : ask_gnu(plan, queries);
   plan.derived = printed.has_value();
+  plan.linker = choose_linker(plan.host_arguments, printed ? printed->program : "");
   splice(plan, printed ? *printed : assume_link_line(plan, facts.machine));
+
   if (!printed) {
     if (plan.nvhpc) append(plan.assumed_runtimes, plan.nvhpc->runtimes);
-    const std::string why = facts.foreign
-                                ? fmt::format("does not build for {} here", to_string(facts.machine))
-                                : queries.why_unanswered(plan.host_driver.program);
+    std::string why = queries.why_unanswered(plan.host_driver.program);
+    if (facts.foreign) why = fmt::format("does not build for {} here", to_string(facts.machine));
+    if (plan.stand_in) why = "runs a compiler that is not known";
+
     plan.gaps.push_back({GapKind::driver_libraries, plan.host_driver.program,
                          why + "; its libraries are taken from built-in knowledge"});
   }
-  const Argument* option = find_option(plan.host_arguments, kRedirectingOptions);
-  if (option != nullptr) {
+  const auto option = std::ranges::find_if(plan.host_arguments, [](const Argument& argument) {
+    return matches(kRedirectingOptions, argument.name) && !only_chooses_linker(argument);
+  });
+  if (option != plan.host_arguments.end()) {
     plan.gaps.push_back(
         {GapKind::missing_library, plan.host_driver.program,
          fmt::format("{} is not passed on to it, so the libraries that it would link are not known",

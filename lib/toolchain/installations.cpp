@@ -66,6 +66,28 @@ Words cuda_library_folders() {
   return {};
 }
 
+Words nvhpc_library_folders(Machine machine) {
+  Words roots;
+  if (const auto driver = find_program("nvfortran"))
+    roots.push_back(folder_of(folder_of(folder_of(real_path(*driver)))));
+  append(roots, Words{environment_variable("NVHPC_ROOT"), environment_variable("CRAY_NVIDIA_PREFIX")});
+  Words installed =
+      list_folder("/opt/nvidia/hpc_sdk/Linux_" + std::string(to_string(machine)), "[0-9]*.[0-9]*");
+  std::ranges::sort(installed, std::greater{},
+                    [](const std::string& root) { return parse_version(file_name(root)); });
+  append(roots, installed);
+  for (const std::string& root : roots) {
+    if (root.empty() || !is_folder(in_folder(root, "compilers/lib"))) continue;
+    Words folders;
+    for (const char* folder :
+         {"math_libs/lib64", "cuda/lib64", "comm_libs/nccl/lib", "comm_libs/nvshmem/lib", "compilers/lib"}) {
+      folders.push_back(in_folder(root, folder));
+    }
+    return folders;
+  }
+  return {};
+}
+
 Words flang_library_folders() {
   Words roots = list_folder("/usr/lib", "llvm-*");
   for (const char* name : {"flang-new", "flang"}) {

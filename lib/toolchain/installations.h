@@ -16,6 +16,10 @@ Words gcc_library_folders(Machine machine);
 /// The library folders of the CUDA Toolkit on PATH, in CUDA_HOME or in /usr/local/cuda; stubs last.
 Words cuda_library_folders();
 
+/// The library folders of the HPC SDK on PATH, in NVHPC_ROOT or CRAY_NVIDIA_PREFIX, or else of the newest one
+/// in its default place.
+Words nvhpc_library_folders(Machine machine);
+
 /// The library folder of each Flang on PATH or in /usr/lib, which holds its runtime among much of LLVM.
 Words flang_library_folders();
 

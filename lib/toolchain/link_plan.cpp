@@ -11,7 +11,7 @@ namespace {
 /// Another driver's option. Releases differ in what they accept, so this is only a note.
 void note_foreign_option(LinkPlan& plan) {
   const bool nvcc = plan.host_driver.kind == DriverKind::nvcc;
-  if (plan.host_driver.kind == DriverKind::nvhpc ||
+  if (plan.host_driver.kind == DriverKind::nvhpc || plan.stand_in ||
       (nvcc && find_option(plan.host_arguments, "*-forward-unknown-*") != nullptr))
     return;
   const Argument* option = find_option(
@@ -24,6 +24,11 @@ void note_foreign_option(LinkPlan& plan) {
                                         : "which is an option of NVHPC's drivers")});
 }
 
+void unwrap(LinkPlan& plan, const InputFacts& facts, DriverQueries& queries) {
+  if (plan.host_driver.kind == DriverKind::mpi) unwrap_mpi(plan, queries);
+  if (plan.host_driver.kind == DriverKind::cray) unwrap_cray(plan, facts, queries);
+}
+
 }  // namespace
 
 LinkPlan plan_link(const Command& command, const InputFacts& facts, DriverQueries& queries) {
@@ -33,9 +38,16 @@ LinkPlan plan_link(const Command& command, const InputFacts& facts, DriverQuerie
         {GapKind::driver_libraries, command.program.back(),
          fmt::format("taken for {}; the libraries that it adds are not known", command.driver.program)});
   }
-  if (plan.host_driver.kind == DriverKind::mpi) unwrap_mpi(plan, queries);
+  unwrap(plan, facts, queries);
+
+  if (plan.host_driver.kind == DriverKind::nvlink) {
+    plan_nvlink(plan, queries);
+    return plan;
+  }
   note_foreign_option(plan);
   if (plan.host_driver.kind == DriverKind::nvcc) unwrap_nvcc(plan, queries);
+  // nvcc's -ccbin may be a wrapper too.
+  unwrap(plan, facts, queries);
   expand_host_driver(plan, facts, queries);
   for (const Argument& argument : plan.host_arguments) {
     if (argument.role != Role::source) continue;

@@ -6,6 +6,7 @@
 
 #include "toolchain/command.h"
 #include "toolchain/gap.h"
+#include "toolchain/linker.h"
 #include "toolchain/nvhpc.h"
 #include "toolchain/queries.h"
 
@@ -24,6 +25,10 @@ struct NvlinkStep {
   bool keeps_all_functions = false;  // -G
   bool resolves_symbols = true;      // false for a PTX-only target, which the GPU driver links later
   bool by_nvhpc = false;
+  bool optimises = false;  // -dlto
+  bool fails_on_warning = false;
+  bool ignores_host_info = false;
+  Words kernels_used;  // patterns; the other kernels are dropped
 };
 
 /// GCC's link compiles the objects' offload code for the GPU, and links it against libraries of its own.
@@ -38,7 +43,10 @@ struct LinkPlan {
   Driver host_driver;  // the one that starts the linker
   Arguments host_arguments;
   Words wrapper_words;  // the libraries that an MPI wrapper adds
+  Linker linker;
   std::vector<LinkerWord> linker_words;
+  /// `host_driver` only stands in for a compiler that is not known, and so is not asked.
+  bool stand_in = false;
   /// The driver printed that line. Otherwise it comes from built-in knowledge, without start-up files, and
   /// `assumed_runtimes` stand in for the libraries that are not known.
   bool derived = false;
@@ -47,7 +55,7 @@ struct LinkPlan {
   std::optional<NvlinkStep> nvlink;
   std::optional<GccOffloadStep> gcc_offload;
   std::optional<Version> toolkit;  // of the nvcc that links
-  bool device_link_only = false;   // nvcc -dlink
+  bool device_link_only = false;   // nvcc -dlink, or a bare nvlink
   std::vector<Gap> gaps;
 };
 

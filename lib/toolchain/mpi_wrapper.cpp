@@ -10,7 +10,7 @@ namespace {
 void guess_compiler(LinkPlan& plan, const DriverQueries& queries) {
   const Driver wrapper = plan.host_driver;
   plan.host_driver = gnu_driver(wrapper.language);
-  if (find_option(plan.host_arguments, "-acc* -ta=* -gpu=* -cuda* -Mcuda* -mp -mp=* -stdpar*") != nullptr) {
+  if (find_option(plan.host_arguments, kNvhpcOnlyOptions) != nullptr) {
     plan.host_driver = {NvhpcSpelling(std::nullopt).driver(wrapper.language), DriverKind::nvhpc,
                         wrapper.language};
   }

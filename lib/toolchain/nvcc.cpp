@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
@@ -9,8 +10,6 @@
 
 namespace accdoctor {
 namespace {
-
-constexpr std::string_view kArchOptions = "-arch -code -gencode";
 
 Arguments with_environment_flags(const Arguments& arguments) {
   Arguments all = parse_arguments(DriverKind::nvcc, shell_split(environment_variable("NVCC_PREPEND_FLAGS")));
@@ -48,7 +47,9 @@ void choose_host_compiler(LinkPlan& plan, const Arguments& arguments) {
   if (named.empty()) return;
   const std::string program = is_folder(named) ? in_folder(named, "g++") : named;
   const std::optional<Driver> driver = identify_driver(file_name(program));
-  if (driver && driver->kind != DriverKind::nvcc) plan.host_driver = *driver;
+  if (driver && contains(std::array{DriverKind::gnu, DriverKind::nvhpc, DriverKind::mpi, DriverKind::cray},
+                         driver->kind))
+    plan.host_driver = *driver;
   const std::optional<std::string> on_path = find_program(plan.host_driver.program);
   if (!driver || (on_path && real_path(*on_path) != real_path(find_program(program).value_or(program)))) {
     plan.gaps.push_back(
@@ -88,35 +89,7 @@ Arguments implicit_arguments(const Words& words) {
   return arguments;
 }
 
-std::vector<Arch> printed_archs(const std::string& output) {
-  for (const std::string& word : split(output, ' ')) {
-    if (!word.starts_with("--arch=")) continue;
-    if (const std::optional<Arch> arch = parse_arch(word.substr(word.find('=') + 1))) return {*arch};
-  }
-  return {};
-}
-
 }  // namespace
-
-NvlinkStep read_nvlink_step(const Arguments& nvcc_arguments) {
-  NvlinkStep step{.arguments = nvcc_arguments,
-                  .keeps_all_functions = find_option(nvcc_arguments, "-G") != nullptr};
-  bool virtual_target = false;
-  for (const Argument& argument : nvcc_arguments) {
-    if (!matches(kArchOptions, argument.name)) continue;
-    if (argument.name == "-arch" && &argument != find_option(nvcc_arguments, "-arch")) continue;
-    for (std::string value : argument.values) {
-      if (value.starts_with("arch=")) continue;
-      std::erase_if(value, [](char c) { return contains(std::string_view("[]\"\\"), c); });
-      value.erase(0, value.find('=') + 1);
-      const std::optional<Arch> arch = parse_arch(value);
-      virtual_target |= value.starts_with("compute_");
-      if (arch && !value.starts_with("compute_")) add_unique(step.archs, *arch);
-    }
-  }
-  step.resolves_symbols = !virtual_target || !step.archs.empty();
-  return step;
-}
 
 void unwrap_nvcc(LinkPlan& plan, DriverQueries& queries) {
   const std::string nvcc = plan.host_driver.program;
@@ -124,6 +97,10 @@ void unwrap_nvcc(LinkPlan& plan, DriverQueries& queries) {
   Words question{"--dryrun", kPlaceholder};
   append(question, library_choice(arguments, "-cudart"));
   append(question, library_choice(arguments, "-cudadevrt"));
+  // What these stand for depends on the release, or on the machine.
+  const Argument* arch = find_option(arguments, "-arch");
+  const bool nvcc_chooses = arch != nullptr && matches("all all-major native", arch->values.front());
+  if (nvcc_chooses) question.push_back("-arch=" + arch->values.front());
   const std::optional<std::string>& answer = queries.ask(nvcc, question);
   std::optional<PrintedCommand> printed = find_printed_command(answer, kPlaceholder);
   if (!printed) printed = assume_host_link(plan, arguments, queries);
@@ -133,13 +110,14 @@ void unwrap_nvcc(LinkPlan& plan, DriverQueries& queries) {
   plan.device_link_only = find_option(arguments, "-dlink") != nullptr;
   if (find_option(arguments, "-nodlink") == nullptr) {
     NvlinkStep step = read_nvlink_step(arguments);
-    if (find_option(arguments, kArchOptions) == nullptr) step.archs = printed_archs(answer.value_or(""));
+    if (nvcc_chooses || find_option(arguments, kArchOptions) == nullptr) {
+      for (const Arch printed_arch : printed_archs(answer.value_or(""))) add_unique(step.archs, printed_arch);
+    }
     append(step.arguments, after);
     plan.nvlink = std::move(step);
   }
   plan.host_arguments = host_command(arguments, implicit_arguments(printed->before), after);
   choose_host_compiler(plan, arguments);
-  if (plan.host_driver.kind == DriverKind::mpi) unwrap_mpi(plan, queries);
 }
 
 }  // namespace accdoctor

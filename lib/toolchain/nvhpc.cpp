@@ -55,6 +55,22 @@ void add_cuda_libraries(const Arguments& arguments, std::vector<RuntimeId>& runt
   if (contains(runtimes, cublas)) runtimes.push_back(nvhpc_cublas_wrappers);
 }
 
+/// None if one of them is a set that the driver chooses, such as ccall.
+std::vector<Arch> named_archs(const Arguments& arguments) {
+  std::vector<Arch> archs;
+  for (const Argument& argument : arguments) {
+    if (!matches("-gpu* -ta[=:]* -Mcuda=*", argument.name)) continue;
+    std::string list = join(argument.words, ",");
+    std::ranges::replace_if(list, [](char c) { return c == '=' || c == ':'; }, ',');
+    for (const std::string& word : split(list, ',')) {
+      const std::optional<Arch> arch = parse_arch(word);
+      if (!arch && word.starts_with("cc")) return {};
+      if (arch) add_unique(archs, *arch);
+    }
+  }
+  return archs;
+}
+
 }  // namespace
 
 NvhpcMode read_nvhpc_mode(const Driver& driver, const Arguments& arguments, std::optional<Version> release) {
@@ -74,7 +90,7 @@ NvhpcMode read_nvhpc_mode(const Driver& driver, const Arguments& arguments, std:
                  .nordc = has(arguments, "-gpu*nordc* -ta*nordc* -Mcuda*nordc*"),
                  .fortran_main = driver.language == Language::fortran && !has(arguments, "-Mnomain -shared")};
   // libnvomp is on every line, and answers to LLVM's and GCC's OpenMP calls as well.
-  mode.runtimes = {nvhpc_support, nvhpc_openmp, nvhpc_openmp_offload, llvm_openmp, gcc_openmp};
+  mode.runtimes = {nvhpc_support, nvhpc_openmp, nvhpc_openmp_offload, llvm_openmp, llvm_offload, gcc_openmp};
   const auto add_if = [&](bool condition, const std::vector<RuntimeId>& ids) {
     if (condition) append(mode.runtimes, ids);
   };
@@ -87,6 +103,7 @@ NvhpcMode read_nvhpc_mode(const Driver& driver, const Arguments& arguments, std:
   add_if(mode.cuda && fortran, {nvhpc_cuda_fortran});
   add_if(stdpar || has(arguments, "-gpu*managed* -gpu*unified* -ta*managed*"), {nvhpc_managed});
   add_cuda_libraries(arguments, mode.runtimes);
+  mode.archs = named_archs(arguments);
   return mode;
 }
 

@@ -18,6 +18,9 @@ struct NvhpcMode {
   bool nordc = false;
   bool fortran_main = false;  // the driver adds f90main.o, which defines main and calls MAIN_
   std::vector<RuntimeId> runtimes;
+  std::vector<Arch> archs;  // those that the flags name
+
+  [[nodiscard]] bool links_device_code() const { return (gpu || cuda) && !nordc; }
 };
 
 /// `release` is that of the objects, which stands in for the driver's.
@@ -46,6 +49,8 @@ class NvhpcSpelling {
   std::optional<Version> release_;
 };
 
+/// Options that show which compiler a wrapper runs.
+inline constexpr std::string_view kNvhpcOnlyOptions = "-acc* -ta=* -gpu=* -cuda* -Mcuda* -mp -mp=* -stdpar*";
 /// What an object calls when it enters an OpenACC region.
 inline constexpr std::string_view kOpenAccRegionSymbols =
     "__pgi_uacc_enter __pgi_uacc_computestart* __pgi_uacc_launch*";

@@ -78,6 +78,7 @@ constexpr std::array kRuntimes{
             "-fsanitize=undefined", ""},
     Runtime{gcov, gcc_flag, "GCC's coverage runtime", "__gcov_*", "", "gcov", "--coverage", ""},
     Runtime{llvm_openmp, library, "LLVM's OpenMP runtime", "", "__kmpc_*", "omp iomp5", "-mp", "-mp"},
+    Runtime{llvm_offload, library, "LLVM's offload runtime", "__tgt_*", "", "omptarget", "", ""},
     Runtime{gfortran, library, "gfortran's runtime", "_gfortran_*", "", "gfortran", "", ""},
     Runtime{flang, library, "Flang's runtime", "_FortranA*", "", "FortranRuntime FortranDecimal flang_rt*",
             "", ""},
@@ -164,6 +165,15 @@ bool is_system_library(std::string_view path) {
 bool is_start_up_file(std::string_view path) {
   return matches("crt[1in].o ?crt1.o crtbegin*.o crtend*.o crtoffload*.o f90main.o",
                  path.substr(path.rfind('/') + 1));
+}
+
+Vendor parallel_runtime_vendor(std::string_view soname) {
+  // Python's wheels add a hash to the name of each library that they bring.
+  if (matches("gomp gomp-*", library_stem(soname))) return Vendor::gcc;
+  if (matches("omp omp-* iomp5 iomp5-*", library_stem(soname))) return Vendor::llvm;
+  return is_library_of(runtime(nvhpc_openmp), soname) || is_library_of(runtime(nvhpc_openacc), soname)
+             ? Vendor::nvidia
+             : Vendor::none;
 }
 
 bool is_interposer(std::string_view path) {

@@ -26,6 +26,7 @@ enum class RuntimeId : uint8_t {
   undefined_sanitizer,
   gcov,
   llvm_openmp,
+  llvm_offload,
   gfortran,
   flang,
   cxx,
@@ -79,6 +80,9 @@ bool is_compiler_library(std::string_view path);
 bool is_system_library(std::string_view path);
 /// An object that a driver adds to every link.
 bool is_start_up_file(std::string_view path);
+enum class Vendor : uint8_t { none, gcc, llvm, nvidia };
+/// Whose OpenMP or OpenACC runtime a library is, by its soname.
+Vendor parallel_runtime_vendor(std::string_view soname);
 /// A library that only redirects other libraries' symbols, and so is never the answer.
 bool is_interposer(std::string_view path);
 

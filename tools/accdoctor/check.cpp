@@ -11,6 +11,7 @@
 #include "subcommands.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchain/gpu_targets.h"
 
 namespace accdoctor {
 namespace {
@@ -52,6 +53,7 @@ void validate(const CheckOptions& options) {
 int run_check(const CheckOptions& options, const OutputOptions& output) {
   validate(options);
   Workspace workspace(!options.no_exec);
+  workspace.targets = parse_gpu_targets(options.gpu.gpus, options.gpu.driver, workspace.queries);
   workspace.search_folders = options.search_folders;
   Report report =
       options.has_command ? check_command(options, workspace) : check_paths(options.paths, workspace);

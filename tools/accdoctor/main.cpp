@@ -13,6 +13,7 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   accdoctor -- gfortran main.o kernels.o -o app   predict a link, and repair it
   accdoctor libsolver.so                          will it load?
+  accdoctor --gpu sm_90 app                       will its kernels run on that GPU?
   accdoctor inspect --symbols kernels.o           what is in it, host and device side
   accdoctor explain missing-runtime
 
@@ -28,12 +29,24 @@ void add_output_options(CLI::App& command, OutputOptions& output) {
   command.add_option("--output", output.file, "Write the report to this file")->type_name("FILE");
 }
 
+void add_gpu_options(CLI::App& command, GpuOptions& options) {
+  command.add_option("--gpu", options.gpus, "The GPU to run on: sm_90, cc90, 9.0 or native (repeatable)")
+      ->type_name("GPU")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  command
+      .add_option("--driver-version", options.driver,
+                  "The CUDA version of its driver, as nvidia-smi shows it")
+      ->type_name("X.Y");
+}
+
 CLI::App& add_check(CLI::App& app, CheckOptions& options, OutputOptions& output) {
   CLI::App& command =
       *app.add_subcommand("check", "Diagnose files, or the link command after -- (the default subcommand)");
   command.add_option("paths", options.paths, "Programs, shared objects, objects, archives")
       ->type_name("PATH");
   add_output_options(command, output);
+  add_gpu_options(command, options.gpu);
   command.add_flag("-v,--verbose", output.verbose, "List every symbol and every use");
   command.add_option("--ignore", options.ignored, "Leave out this rule's findings (repeatable)")
       ->type_name("RULE")
@@ -77,6 +90,7 @@ int run(Words words) {
       ->required();
   inspect_command.add_flag("--symbols", inspect.symbols, "List the host and device symbols");
   add_output_options(inspect_command, output);
+  add_gpu_options(inspect_command, inspect.gpu);
   std::string rule;
   app.add_subcommand("explain", "Print a rule's page, or list the rules")
       ->add_option("rule", rule, "A rule's id");

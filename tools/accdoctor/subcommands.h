@@ -10,6 +10,11 @@ namespace accdoctor {
 
 enum ExitStatus : uint8_t { kNothingFound = 0, kFindings = 1, kCouldNotJudge = 2 };
 
+struct GpuOptions {
+  Words gpus;
+  std::string driver;
+};
+
 struct CheckOptions {
   Words paths;
   Words command;  // what follows --
@@ -19,11 +24,13 @@ struct CheckOptions {
   std::string driver_as;
   std::string fail_on = "warning";
   bool no_exec = false;
+  GpuOptions gpu;
 };
 
 struct InspectOptions {
   Words paths;
   bool symbols = false;
+  GpuOptions gpu;
 };
 
 int run_check(const CheckOptions& options, const OutputOptions& output);

@@ -1,0 +1,92 @@
+#include "link/object_faults.h"
+
+#include <algorithm>
+
+#include <llvm/BinaryFormat/ELF.h>
+
+namespace accdoctor {
+namespace {
+
+bool is_unresolved(const Symbol& symbol, const HostLink& link, const LinkerLine& line) {
+  const bool is_use =
+      symbol.defined ? link.target_of(symbol) != symbol.name : symbol.binding == Binding::global;
+  return is_use && !link.state_of(symbol).is_defined() && !is_linker_defined(symbol.name, line);
+}
+
+std::vector<const Symbol*> possible_uses(const Binary& object, const LiveCode& live) {
+  if (!live.is_in_doubt(object)) return live.uses_of(object);
+  std::vector<const Symbol*> uses;
+  for (const Symbol& symbol : object.symbols) {
+    if (symbol.is_reference()) uses.push_back(&symbol);
+  }
+  return uses;
+}
+
+/// GCC's LTO table, and the model's own objects, do not mark thread-local symbols.
+bool has_types(const Binary& file) { return file.lto != Lto::gcc_slim && !file.sections.empty(); }
+
+}  // namespace
+
+std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const LinkerLine& line,
+                                                   const LiveCode& live) {
+  const bool refuses = !line.allow_undefined && (line.output_kind != OutputKind::shared || line.no_undefined);
+  std::vector<Unresolved> result;
+  std::unordered_map<std::string_view, size_t> index;
+  for (const Binary* object : link.objects) {
+    const auto unresolved = [&](const Symbol& symbol) { return is_unresolved(symbol, link, line); };
+    if (object->kind != FileKind::object || std::ranges::none_of(object->symbols, unresolved)) continue;
+    for (const Symbol* symbol : possible_uses(*object, live)) {
+      if (!unresolved(*symbol)) continue;
+      const std::string_view name = link.target_of(*symbol);
+      const auto [entry, is_new] = index.try_emplace(name, result.size());
+      if (is_new)
+        result.push_back({.name = name, .version = symbol->version, .hidden = link.state(name).hidden});
+      Unresolved& known = result[entry->second];
+      known.users.push_back(object);
+      // An option, too, needs its symbol at the link.
+      known.stops_link |= refuses || known.hidden || !known.version.empty() || object->path.starts_with("--");
+    }
+  }
+  return result;
+}
+
+std::vector<TlsConflict> find_tls_conflicts(const HostLink& link, const LinkerLine& line) {
+  Files files = link.objects;
+  for (const Input* library : link.libraries) files.push_back(library->file);
+  std::vector<TlsConflict> conflicts;
+  for (const Binary* file : files) {
+    if (!has_types(*file) || file->machine == Machine::cuda) continue;
+    for (const Symbol& symbol : file->symbols) {
+      const SymbolState& state = link.state_of(symbol);
+      if (symbol.binding == Binding::local || state.file == nullptr || !has_types(*state.file)) continue;
+      const bool is_tls = symbol.type == llvm::ELF::STT_TLS;
+      if (is_tls == (state.definition->type == llvm::ELF::STT_TLS) ||
+          std::ranges::find(conflicts, symbol.name, &TlsConflict::name) != conflicts.end()) {
+        continue;
+      }
+      const Habit habit =
+          is_tls || symbol.defined ? Habit::refuses_tls_use_of_plain : Habit::refuses_plain_use_of_tls;
+      const bool is_seen = !file->is_linked() || line.linker.kind == LinkerKind::bfd;
+      conflicts.push_back({symbol.name, is_tls ? file : state.file, is_tls ? state.file : file,
+                           is_seen && line.linker.has(habit)});
+    }
+  }
+  return conflicts;
+}
+
+std::vector<UnreadLto> find_unread_lto(const std::vector<Input>& inputs, const LinkerLine& line) {
+  std::vector<UnreadLto> unread;
+  for (const Input& input : inputs) {
+    for (const Binary* part : input.file->parts()) {
+      const bool not_indexed = line.compiles(*part);
+      if (line.can_read(*part) || (not_indexed && !input.is_searched())) continue;
+      // GCC's is an ELF file with nothing in it, but bitcode is no file that the linker knows.
+      const bool stops_link =
+          (part->lto == Lto::llvm && !input.is_searched()) || line.linker.has(Habit::refuses_unread_lto);
+      unread.push_back({part, stops_link, not_indexed});
+    }
+  }
+  return unread;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "link/live_code.h"
+
+namespace accdoctor {
+
+/// The symbols that the objects' live code needs and that the link does not define, in the order first met.
+/// With those of the objects that are in doubt.
+std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const LinkerLine& line,
+                                                   const LiveCode& live);
+
+std::vector<TlsConflict> find_tls_conflicts(const HostLink& link, const LinkerLine& line);
+
+std::vector<UnreadLto> find_unread_lto(const std::vector<Input>& inputs, const LinkerLine& line);
+
+}  // namespace accdoctor

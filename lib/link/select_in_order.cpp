@@ -1,0 +1,86 @@
+#include <algorithm>
+
+#include "link/selection.h"
+
+namespace accdoctor {
+namespace {
+
+class Selector {
+ public:
+  explicit Selector(SymbolTable& table) : table_(table) {}
+
+  /// A group is searched until a pass adds nothing.
+  void add_group(std::span<Input> inputs) {
+    for (bool first = true, progress = true; progress; first = false) {
+      progress = false;
+      for (Input& input : inputs) progress |= add(input, first);
+      progress &= inputs.size() > 1;
+    }
+  }
+
+ private:
+  bool add(Input& input, bool first_pass) {
+    if (input.file->kind == FileKind::shared) return !input.used && add_shared(input);
+    if (!input.is_searched()) {
+      if (first_pass) table_.add_whole(input);
+      return first_pass;
+    }
+    bool added = false;
+    while (extract_members(input)) added = true;
+    return added;
+  }
+
+  bool extract_members(Input& input) {
+    bool added = false;
+    for (const Binary* member : input.file->parts()) {
+      const auto is_wanted = [&](const Symbol& symbol) { return table_.wants(symbol); };
+      if (!table_.is_available(*member) || std::ranges::none_of(member->symbols, is_wanted)) continue;
+      table_.add_object(input, *member);
+      added = true;
+    }
+    return added;
+  }
+
+  /// GNU ld keeps an --as-needed library for an object's reference, or for that of a library that does not
+  /// list it.
+  [[nodiscard]] bool is_needed(const Input& input) const {
+    const bool listed = listed_by_libraries_.contains(needed_name(input));
+    const auto is_open = [&](const SymbolState& state) {
+      return state.file == nullptr && (state.wanted_by_object || (state.wanted_by_library && !listed));
+    };
+    return std::ranges::any_of(input.file->symbols, [&](const Symbol& symbol) {
+      if (!symbol.is_definition()) return false;
+      return (!symbol.old_version && is_open(table_.link().state(symbol.name))) ||
+             (!symbol.version.empty() &&
+              is_open(table_.link().state_of({.name = symbol.name, .version = symbol.version})));
+    });
+  }
+
+  bool add_shared(Input& input) {
+    // GNU ld forgets a library that is not needed yet; gold decides at the end.
+    const bool forgotten =
+        table_.line().linker.kind == LinkerKind::bfd && input.mode.as_needed && !is_needed(input);
+    if (forgotten || !table_.add_library(input)) return false;
+    listed_by_libraries_.insert(input.file->dynamic.needed.begin(), input.file->dynamic.needed.end());
+    return true;
+  }
+
+  SymbolTable& table_;
+  std::set<std::string> listed_by_libraries_;
+};
+
+}  // namespace
+
+void select_in_order(std::span<Input> inputs, SymbolTable& table) {
+  Selector selector(table);
+  for (auto start = inputs.begin(); start != inputs.end();) {
+    const int group = start->mode.group;
+    const auto end = std::find_if(start + 1, inputs.end(),
+                                  [&](const Input& next) { return group == 0 || next.mode.group != group; });
+    selector.add_group({start, end});
+    start = end;
+  }
+  if (table.line().linker.kind == LinkerKind::gold) table.drop_unneeded_libraries();
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,78 @@
+#include <ranges>
+
+#include "link/selection.h"
+
+namespace accdoctor {
+namespace {
+
+class Selector {
+ public:
+  explicit Selector(SymbolTable& table) : table_(table) {}
+
+  void add(Input& input) {
+    if (input.file->kind == FileKind::shared) {
+      if (table_.add_library(input)) serve(*input.file);
+    } else if (input.is_searched()) {
+      for (const Binary* member : input.file->parts()) offer(input, *member);
+    } else {
+      table_.add_whole(input);
+      for (const Binary* part : input.file->parts()) serve(*part);
+    }
+  }
+
+ private:
+  struct Offer {
+    Input* input = nullptr;
+    const Binary* member = nullptr;
+    const Symbol* symbol = nullptr;
+  };
+
+  void offer(Input& input, const Binary& member) {
+    for (const Symbol& symbol : member.symbols) {
+      if (!is_offered(symbol) || !table_.is_available(member)) continue;
+      if (table_.wants(symbol)) {
+        table_.add_object(input, member);
+        serve(member);
+      } else {
+        offers_.try_emplace(symbol.name, Offer{&input, &member, &symbol});
+      }
+    }
+  }
+
+  /// Takes the members on offer that `file` needs, each with its own needs before the next.
+  void serve(const Binary& file) {
+    std::vector<std::string_view> pending;
+    push_needs(file, pending);
+    while (!pending.empty()) {
+      const auto found = offers_.find(pending.back());
+      pending.pop_back();
+      if (found == offers_.end()) continue;
+      const auto [input, member, symbol] = found->second;
+      if (table_.link().state(symbol->name).is_defined() || !table_.wants(*symbol) ||
+          !table_.is_available(*member))
+        continue;
+      table_.add_object(*input, *member);
+      push_needs(*member, pending);
+    }
+  }
+
+  void push_needs(const Binary& file, std::vector<std::string_view>& pending) const {
+    for (const Symbol& symbol : std::views::reverse(file.symbols)) {
+      if (symbol.is_reference())
+        pending.push_back(file.is_linked() ? symbol.name : table_.link().target_of(symbol));
+    }
+  }
+
+  SymbolTable& table_;
+  std::unordered_map<std::string_view, Offer> offers_;
+};
+
+}  // namespace
+
+void select_lazily(std::span<Input> inputs, SymbolTable& table) {
+  Selector selector(table);
+  for (Input& input : inputs) selector.add(input);
+  table.drop_unneeded_libraries();
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,152 @@
+#include "link/symbol_table.h"
+
+#include <utility>
+
+#include "binary/file_store.h"
+#include "binary/gcc_sections.h"
+
+namespace accdoctor {
+
+SymbolTable::SymbolTable(std::span<const Input> inputs, const LinkerLine& line, FileStore& store,
+                         const Binary* offload_table)
+    : line_(line), offload_table_(offload_table) {
+  for (const std::string& name : line.required) link_.symbols[store.intern(name)].wanted_by_object = true;
+  link_.renames_definitions = line.linker.has(Habit::wraps_definitions);
+  for (const std::string& name : line.wrapped) {
+    const std::string_view plain = store.intern(name);
+    link_.renamed[plain] = store.intern("__wrap_" + name);
+    link_.renamed[store.intern("__real_" + name)] = plain;
+  }
+  // Known beforehand, these spare the entry of each library's definitions a second time, by version.
+  for (const Input& input : inputs) {
+    for (const Binary* part : input.file->parts()) {
+      for (const Symbol& symbol : part->symbols) {
+        if (!symbol.version.empty() && symbol.is_reference()) link_.versioned[{symbol.name, symbol.version}];
+      }
+    }
+  }
+}
+
+void SymbolTable::add_object(Input& input, const Binary& object) {
+  input.used = true;
+  added_.insert(&object);
+  add_symbols(object);
+  if (offload_table_ != nullptr && has_gcc_offload(object))
+    add_symbols(*std::exchange(offload_table_, nullptr));
+}
+
+void SymbolTable::add_whole(Input& input) {
+  for (const Binary* part : input.file->parts()) {
+    const bool is_code = part == input.file || part->kind == FileKind::object;
+    if (is_code && (!part->needs_lto() || line_.compiles(*part))) add_object(input, *part);
+  }
+}
+
+void SymbolTable::add_symbols(const Binary& object) {
+  link_.objects.push_back(&object);
+  for (const Section& section : object.sections) {
+    if (!section.comdat.empty()) link_.comdats.try_emplace(section.comdat, &object);
+  }
+  if (object.machine == Machine::cuda) return;
+  for (const Symbol& symbol : object.symbols) {
+    if (symbol.binding == Binding::local) continue;
+    if (symbol.defined) define_version(object, symbol);
+    if (symbol.old_version) continue;
+    if (!symbol.defined && !symbol.version.empty()) {
+      link_.versioned[{symbol.name, symbol.version}].wanted_by_object |= symbol.binding == Binding::global;
+      continue;
+    }
+    SymbolState& state = link_.symbols[symbol.defined ? symbol.name : link_.target_of(symbol)];
+    state.hidden |= symbol.is_hidden();
+    if (!symbol.defined) {
+      state.wanted_by_object |= symbol.binding == Binding::global;
+    } else if (!link_.is_discarded(object, symbol.section)) {
+      define(state, object, symbol);
+    }
+  }
+}
+
+void SymbolTable::define(SymbolState& state, const Binary& object, const Symbol& symbol) {
+  if (!state.defined_in_object() || (!is_strong(*state.definition) && is_strong(symbol))) {
+    state.file = &object;
+    state.definition = &symbol;
+    return;
+  }
+  const bool same_constant = symbol.section == 0 && !object.sections.empty() && object.lto != Lto::gcc_slim &&
+                             symbol.value == state.definition->value;
+  if (!is_strong(symbol) || same_constant) return;
+  const auto [entry, is_new] = duplicate_index_.try_emplace(symbol.name, link_.duplicates.size());
+  if (is_new) link_.duplicates.push_back({symbol.name, {state.file}});
+  link_.duplicates[entry->second].definers.push_back(&object);
+}
+
+void SymbolTable::define_version(const Binary& file, const Symbol& symbol) {
+  const auto entry =
+      symbol.version.empty() ? link_.versioned.end() : link_.versioned.find({symbol.name, symbol.version});
+  if (entry == link_.versioned.end() || entry->second.file != nullptr) return;
+  entry->second.file = &file;
+  entry->second.definition = &symbol;
+}
+
+bool SymbolTable::add_library(Input& input) {
+  if (!library_names_.insert(needed_name(input)).second) {
+    // A second mention outside --as-needed makes the first one stay.
+    for (Input* first : link_.libraries) {
+      if (needed_name(*first) == needed_name(input)) first->mode.as_needed &= input.mode.as_needed;
+    }
+    return false;
+  }
+  input.used = true;
+  link_.libraries.push_back(&input);
+  for (const Symbol& symbol : input.file->symbols) {
+    if (symbol.binding == Binding::local) continue;
+    if (symbol.defined) define_version(*input.file, symbol);
+    if (symbol.old_version) continue;
+    SymbolState& state = link_.symbols[symbol.defined ? symbol.name : target_in_library(symbol)];
+    state.named_by_library = true;
+    if (!symbol.defined) {
+      SymbolState& wanted = symbol.version.empty() ? state : link_.versioned[{symbol.name, symbol.version}];
+      wanted.wanted_by_library |= symbol.binding == Binding::global;
+    } else if (state.file == nullptr && !state.hidden) {
+      state.file = input.file;
+      state.definition = &symbol;
+    }
+  }
+  return true;
+}
+
+bool SymbolTable::is_available(const Binary& member) const {
+  return member.kind == FileKind::object && !added_.contains(&member) && line_.can_read(member);
+}
+
+bool SymbolTable::wants(const Symbol& definition) const {
+  if (!is_offered(definition)) return false;
+  const SymbolState& state = link_.state(definition.name);
+  if (!state.is_defined()) return state.wanted_by_object || state.wanted_by_library;
+  // A COMMON block pulls in the BLOCK DATA that initialises it.
+  return state.definition->common && is_strong(definition) && definition.is_data() &&
+         line_.linker.has(Habit::common_extracts_member);
+}
+
+std::string_view SymbolTable::target_in_library(const Symbol& reference) const {
+  const bool renamed =
+      !link_.renamed.empty() && reference.version.empty() && line_.linker.has(Habit::wraps_in_libraries);
+  return renamed ? link_.target_of(reference) : reference.name;
+}
+
+void SymbolTable::drop_unneeded_libraries() {
+  std::unordered_set<const Binary*> serving;
+  const auto note = [&](const auto& states) {
+    for (const auto& [name, state] : states) {
+      if (state.wanted_by_object) serving.insert(state.file);
+    }
+  };
+  note(link_.symbols);
+  note(link_.versioned);
+  std::erase_if(link_.libraries, [&](Input* library) {
+    library->used = !library->mode.as_needed || serving.contains(library->file);
+    return !library->used;
+  });
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,54 @@
+#include "rules/gpu_findings.h"
+
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "support/lists.h"
+
+namespace accdoctor {
+
+std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_driver) {
+  std::vector<const GpuShortfall*> open;
+  for (const GpuShortfall& shortfall : link.gpu_shortfalls) {
+    if (shortfall.needs_driver.has_value() == for_lack_of_driver) open.push_back(&shortfall);
+  }
+  const auto cause = [](const GpuShortfall* shortfall) {
+    const Binary* alone = shortfall->file->is_linked() ? shortfall->file : nullptr;
+    return std::optional(std::tuple(shortfall->gpu, shortfall->built_for, shortfall->in_part, alone));
+  };
+  std::vector<GpuFinding> findings;
+  for (const auto& group : take_groups(open, cause)) {
+    const GpuShortfall& first = *group.symptoms.front();
+    Finding finding{.fails_at = Stage::run};
+    // A program may load a library whose kernels it never launches.
+    if (contains(link.libraries, first.file)) finding.severity = Severity::warning;
+    for (const GpuShortfall* shortfall : group.symptoms) {
+      add_files(finding, {shortfall->file});
+      for (const std::string& kernel : shortfall->kernels)
+        finding.symbols.push_back({.name = kernel, .on_device = true});
+    }
+    if (finding.files.size() > 1) {
+      finding.details.push_back(
+          fmt::format("The same holds for {}.", listing({finding.files.begin() + 1, finding.files.end()})));
+    }
+    if (first.in_part) {
+      finding.severity = Severity::note;
+      finding.details.push_back(fmt::format(
+          "That is {} of its {}. A library may carry code for other GPUs, and never launch it on this one.",
+          first.fatbins, counted(first.of_fatbins, "fatbin")));
+    }
+    findings.push_back({&first, std::move(finding)});
+  }
+  return findings;
+}
+
+std::string option_for_gpu(const Binary& file, Arch gpu) {
+  const Producer producer = identify_producer(file);
+  if (producer.family == Family::nvhpc)
+    return NvhpcSpelling(producer.version).flags({RuntimeId::nvhpc_openacc}, {gpu}).back();
+  if (producer.family == Family::gcc) return "-foffload-options=-march-map=" + to_string(gpu);
+  return fmt::format("-gencode arch={},code={}", to_string(gpu, "compute_"), to_string(gpu));
+}
+
+}  // namespace accdoctor

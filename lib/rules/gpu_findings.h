@@ -1,0 +1,19 @@
+#pragma once
+
+#include "rules/diagnosis.h"
+
+namespace accdoctor {
+
+/// The findings that no-code-for-gpu and ptx-too-new share the shape of, without their fixes: one for the
+/// files that fall short in the same way.
+struct GpuFinding {
+  const GpuShortfall* shortfall = nullptr;
+  Finding finding;
+};
+
+std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_driver);
+
+/// The option that makes the compiler of `file` build machine code for this GPU.
+std::string option_for_gpu(const Binary& file, Arch gpu);
+
+}  // namespace accdoctor

@@ -1,0 +1,36 @@
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "rules/diagnosis.h"
+#include "rules/rules.h"
+
+namespace accdoctor {
+
+void thread_local_mismatch(Diagnosis& diagnosis) {
+  std::vector<TlsConflict> open = diagnosis.link.tls_conflicts;
+  const auto cause = [](const TlsConflict& conflict) {
+    return std::optional(std::tuple(conflict.plain_in, conflict.thread_local_in, conflict.stops_link));
+  };
+  for (const auto& group : take_groups(open, cause)) {
+    const TlsConflict& first = group.symptoms.front();
+    Finding finding{.files = names_of({first.plain_in, first.thread_local_in})};
+    for (const TlsConflict& conflict : group.symptoms)
+      finding.symbols.push_back({.name = std::string(conflict.name)});
+    finding.message = fmt::format("takes {} for a plain symbol, but in {} it is thread-local",
+                                  symbol_listing(finding), first.thread_local_in->name());
+    if (!first.stops_link) {
+      finding.severity = Severity::note;
+      finding.details.push_back(
+          fmt::format("GNU ld refuses that. {} does not, and one of the two files gets a wrong address.",
+                      diagnosis.link.plan.linker.name()));
+    }
+    finding.fixes.push_back(
+        {.kind = FixKind::source,
+         .description = "declare it alike in both, as thread_local or threadprivate or as neither; a "
+                        "threadprivate directive counts only in a file compiled with OpenMP"});
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,34 @@
+#include <fmt/format.h>
+
+#include "rules/library_fixes.h"
+#include "rules/rules.h"
+
+namespace accdoctor {
+
+void version_script_mismatch(Diagnosis& diagnosis) {
+  std::vector<VersionFault> open = diagnosis.link.version_faults;
+  const auto cause = [](const VersionFault& fault) {
+    return std::optional(std::pair(fault.file, fault.version));
+  };
+  for (const auto& group : take_groups(open, cause)) {
+    const VersionFault& first = group.symptoms.front();
+    Finding finding{.files = {first.file->name()}};
+    for (const VersionFault& fault : group.symptoms) finding.symbols.push_back({.name = fault.name});
+    if (first.version.empty()) {
+      finding.message = fmt::format("exports {}, which no input defines", symbol_listing(finding));
+      finding.details.emplace_back("--no-undefined-version refuses that, and is the default of recent lld.");
+      finding.fixes.push_back(
+          {.kind = FixKind::source,
+           .description = "take the name out of the version script, or add the file that defines it"});
+    } else {
+      finding.message = fmt::format("defines {} in version {}, which no version script declares",
+                                    symbol_listing(finding), first.version);
+      finding.fixes.push_back({.kind = FixKind::source,
+                               .description = "give the link a --version-script that has this version",
+                               .snippet = first.version + " { };"});
+    }
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace accdoctor

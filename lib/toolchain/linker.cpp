@@ -1,0 +1,86 @@
+#include "toolchain/linker.h"
+
+#include <algorithm>
+#include <array>
+
+#include <llvm/Support/MemoryBuffer.h>
+
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+struct HabitRow {
+  Habit habit;
+  std::string_view linkers;
+  /// The releases of lld that have it. One that is not known is taken for the oldest.
+  int first_lld = 0;
+  int last_lld = 999;
+};
+
+// Measured with GNU ld and gold 2.40, lld 14 and 19, and mold 1.10. Where the two lld differ, the releases
+// between are taken for the more lenient.
+constexpr std::array kHabits{
+    HabitRow{Habit::has_default_folders, "ld gold"},
+    HabitRow{Habit::needs_archive_index, "ld gold"},
+    HabitRow{Habit::reads_indirect_libraries, "ld"},
+    HabitRow{Habit::checks_named_libraries, "gold lld"},
+    HabitRow{Habit::checks_library_exports, "ld lld", 19},
+    HabitRow{Habit::common_extracts_member, "ld lld mold", 0, 14},
+    HabitRow{Habit::takes_shared_when_static, "gold mold"},
+    HabitRow{Habit::wraps_definitions, "lld"},
+    HabitRow{Habit::wraps_in_libraries, "ld gold"},
+    HabitRow{Habit::refuses_text_relocations, "lld"},
+    HabitRow{Habit::accepts_absolute_in_pie, "lld", 0, 18},
+    HabitRow{Habit::uses_plt_for_addresses, "mold"},
+    HabitRow{Habit::refuses_plain_use_of_tls, "ld gold"},
+    HabitRow{Habit::refuses_tls_use_of_plain, "ld gold lld"},
+    HabitRow{Habit::refuses_undefined_version, "lld", 19},
+    HabitRow{Habit::reads_bitcode, "lld"},
+    HabitRow{Habit::refuses_unread_lto, "mold"},
+};
+
+constexpr std::string_view kWithValue =
+    "L l o m T e u z h R I y Y F f a A b O G P c library library-path output script entry undefined soname "
+    "require-defined rpath rpath-link dynamic-linker plugin plugin-opt defsym wrap version-script Map mllvm "
+    "dynamic-list exclude-libs hash-style retain-symbols-file just-symbols section-start init fini sysroot "
+    "export-dynamic-symbol export-dynamic-symbol-list unresolved-symbols dependency-file audit depaudit "
+    "trace-symbol oformat format auxiliary filter orphan-handling compress-debug-sections Ttext Tdata Tbss "
+    "Ttext-segment symbol-ordering-file section-ordering-file call-graph-ordering-file undefined-glob";
+
+/// lld holds the text of its --version, such as "Debian LLD 19.1.7".
+std::optional<Version> lld_release(const std::string& path) {
+  const auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  if (!file) return std::nullopt;
+  constexpr std::string_view kMark = "LLD ";
+  const std::string_view bytes = (*file)->getBuffer();
+  for (size_t at = bytes.find(kMark); at != std::string_view::npos; at = bytes.find(kMark, at + 1)) {
+    if (const std::optional<Version> release = parse_version(bytes.substr(at + kMark.size()))) return release;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool Linker::has(Habit habit) const {
+  const HabitRow& row = *std::ranges::find(kHabits, habit, &HabitRow::habit);
+  const int major = release.value_or(Version{}).major;
+  return matches(row.linkers, name()) &&
+         (kind != LinkerKind::lld || (major >= row.first_lld && major <= row.last_lld));
+}
+
+std::string_view Linker::name() const {
+  return std::array{"ld", "gold", "lld", "mold"}.at(static_cast<size_t>(kind));
+}
+
+Linker identify_linker(const std::string& program) {
+  const std::optional<std::string> path = find_program(program);
+  const std::string name = file_name(path ? real_path(*path) : program);
+  if (matches("*lld*", name)) return {LinkerKind::lld, path ? lld_release(*path) : std::nullopt};
+  if (matches("*mold*", name)) return {LinkerKind::mold};
+  return {matches("*gold*", name) ? LinkerKind::gold : LinkerKind::bfd};
+}
+
+bool linker_option_takes_value(std::string_view name) { return matches(kWithValue, name); }
+
+}  // namespace accdoctor

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "support/text.h"
+
+namespace accdoctor {
+
+enum class LinkerKind : uint8_t { bfd, gold, lld, mold };
+
+/// A way in which the linkers differ, beside how they choose archive members.
+enum class Habit : uint8_t {
+  has_default_folders,  // -l searches the system's folders without a -L
+  needs_archive_index,
+  reads_indirect_libraries,  // follows DT_NEEDED, and checks all that it finds
+  checks_named_libraries,    // checks each library on its line, needed or not, whose own needs are there too
+  checks_library_exports,    // in that check, a symbol that the program does not export is missing
+  common_extracts_member,    // COMMON pulls in a member that initialises it
+  takes_shared_when_static,  // accepts a shared library by its path under -static
+  wraps_definitions,         // --wrap also redirects a file's calls to its own function
+  wraps_in_libraries,        // --wrap also renames what a shared library asks for
+  refuses_text_relocations,
+  accepts_absolute_in_pie,  // and leaves the address wrong
+  uses_plt_for_addresses,   // for a function whose address code that is not PIC takes
+  refuses_plain_use_of_tls,
+  refuses_tls_use_of_plain,
+  refuses_undefined_version,  // a version script may not name an absent symbol
+  reads_bitcode,              // without a plugin, and loads none
+  refuses_unread_lto,         // even in an archive member that nothing needs
+};
+
+struct Linker {
+  LinkerKind kind = LinkerKind::bfd;
+  std::optional<Version> release;  // known only for lld
+
+  [[nodiscard]] bool has(Habit habit) const;
+  [[nodiscard]] std::string_view name() const;
+};
+
+/// Tells which linker a program is by the file behind its name. Does not start it.
+Linker identify_linker(const std::string& program);
+
+/// Whether this option of ld, named without its dashes, takes the next word as its value.
+bool linker_option_takes_value(std::string_view name);
+
+}  // namespace accdoctor
