@@ -73,6 +73,8 @@ struct DeviceLink {
   std::optional<Version> toolkit;  // of the nvlink or ptxas that would run
 
   std::vector<DeviceReference> undefined;
+  /// Some module names what none defines, be it in dead code. nvlink then links libcudadevrt in.
+  bool has_open_names = false;
   /// Filled only when something is undefined: all that could have been meant.
   std::vector<DeviceDefinition> definitions;
   std::vector<DeviceConflict> duplicates;

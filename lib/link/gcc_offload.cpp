@@ -121,16 +121,19 @@ void resolve_in_libraries(DeviceLink& device, const GccOffloadStep& step, const 
 
 }  // namespace
 
-const Binary& offload_table_object(Machine machine, FileStore& store) {
-  Binary object{.path = "GCC's offload table", .kind = FileKind::object, .machine = machine};
-  for (const char* name : {"__offload_func_table", "__offload_funcs_end", "__offload_var_table",
-                           "__offload_vars_end", "GOMP_offload_register_ver"}) {
-    object.symbols.push_back({.name = name});
-  }
-  return store.adopt(std::move(object));
+OffloadObjects gcc_offload_objects(Machine machine, FileStore& store) {
+  const auto object = [&](std::string_view title, std::string_view needs) {
+    Binary made{.path = std::string(title), .kind = FileKind::object, .machine = machine};
+    for (const std::string& name : split(needs, ' ')) made.symbols.push_back({.name = store.intern(name)});
+    return &store.adopt(std::move(made));
+  };
+  return {object(kOffloadTableTitle,
+                 "__offload_func_table __offload_funcs_end __offload_var_table __offload_vars_end"),
+          object(kOffloadImageTitle, "GOMP_offload_register_ver GOMP_offload_unregister_ver")};
 }
 
-void add_gcc_offload_link(Link& link, const GccOffloadStep& step, Workspace& workspace) {
+void add_gcc_offload_link(Link& link, const GccOffloadStep& step, const LinkerLine& line,
+                          Workspace& workspace) {
   DeviceLink device{.linker = DeviceLinker::gcc};
   Words options = nvptx_options(step.options);
   const std::optional<Arch> of_link = target_in(options);
@@ -147,6 +150,12 @@ void add_gcc_offload_link(Link& link, const GccOffloadStep& step, Workspace& wor
   // The offload assembler has its output verified by whichever ptxas is on PATH.
   if (step.release <= kLastMeasuredRelease && !contains(options, "-Wa,--no-verify"))
     device.toolkit = workspace.queries.toolkit_beside("ptxas");
+  // The driver compiles the table without -fPIC.
+  const bool moves = line.pie || line.output_kind == OutputKind::shared;
+  if (step.release <= kLastMeasuredRelease && moves && line.refuses_text_relocations) {
+    const auto table = std::ranges::find(link.objects, kOffloadTableTitle, &Binary::path);
+    if (table != link.objects.end()) link.non_pic.push_back({*table, "R_X86_64_64", "__offload_func_table"});
+  }
   device.undefined = unresolved_among(device.modules);
   resolve_in_libraries(device, step, options, workspace.files);
   if (std::ranges::any_of(options, [](const std::string& option) {

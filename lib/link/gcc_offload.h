@@ -1,14 +1,18 @@
 #pragma once
 
+#include "link/host_link.h"
 #include "link/link.h"
 #include "link/workspace.h"
 
 namespace accdoctor {
 
-/// The object that GCC's link makes for offload code, which needs the tables that -fopenacc brings.
-const Binary& offload_table_object(Machine machine, FileStore& store);
+inline constexpr std::string_view kOffloadTableTitle = "GCC's offload table";
+inline constexpr std::string_view kOffloadImageTitle = "GCC's offload image";
+
+OffloadObjects gcc_offload_objects(Machine machine, FileStore& store);
 
 /// Models GCC's device link over the offload code in `link.objects`.
-void add_gcc_offload_link(Link& link, const GccOffloadStep& step, Workspace& workspace);
+void add_gcc_offload_link(Link& link, const GccOffloadStep& step, const LinkerLine& line,
+                          Workspace& workspace);
 
 }  // namespace accdoctor

@@ -41,8 +41,8 @@ bool HostLink::is_discarded(const Binary& object, uint32_t section) const {
 }
 
 HostLink resolve_host_symbols(std::vector<Input>& inputs, const LinkerLine& line, FileStore& store,
-                              const Binary* offload_table) {
-  SymbolTable table(inputs, line, store, offload_table);
+                              OffloadObjects offload) {
+  SymbolTable table(inputs, line, store, offload);
   if (line.linker.kind == LinkerKind::lld) {
     select_lazily(inputs, table);
   } else if (line.linker.kind == LinkerKind::mold) {

@@ -51,10 +51,16 @@ struct HostLink {
 
 class FileStore;
 
-/// Resolves symbols as the line's linker does, and marks the inputs that are used. `offload_table`, if there
-/// is one, joins the link with the first object that has GCC offload code.
+/// The objects that GCC's link makes when it meets offload code. The first needs the tables that -fopenacc
+/// brings, and the second libgomp.
+struct OffloadObjects {
+  const Binary* table = nullptr;
+  const Binary* image = nullptr;
+};
+
+/// Resolves symbols as the line's linker does, and marks the inputs that are used.
 HostLink resolve_host_symbols(std::vector<Input>& inputs, const LinkerLine& line, FileStore& store,
-                              const Binary* offload_table = nullptr);
+                              OffloadObjects offload = {});
 
 /// Whether the linker itself, or a script, defines this name.
 bool is_linker_defined(std::string_view name, const LinkerLine& line);

@@ -1,9 +1,11 @@
 #include "link/library_checks.h"
 
 #include <algorithm>
+#include <span>
 
 #include "link/loader.h"
 #include "link/symbol_lookup.h"
+#include "link/symbol_table.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchain/installations.h"
@@ -66,6 +68,22 @@ IndirectLibraries find_indirect_libraries(const Link& link, const HostLink& host
   std::erase_if(result.missing,
                 [&](const MissingLibrary& missing) { return result.by_name.contains(missing.name); });
   return result;
+}
+
+std::vector<Unresolved> find_commons_of_indirect_libraries(const HostLink& host, const LinkerLine& line,
+                                                           const IndirectLibraries& indirect) {
+  std::vector<Unresolved> found;
+  if (line.output_kind != OutputKind::executable || line.copy_needed) return found;
+  for (const Binary* library : std::span(indirect.all).subspan(host.libraries.size())) {
+    for (const Symbol& symbol : library->symbols) {
+      const SymbolState& state = host.state(symbol.name);
+      if (state.defined_in_object() && state.definition->common && !state.hidden && is_offered(symbol) &&
+          beats_common(*library, symbol, line.linker)) {
+        found.push_back({.name = symbol.name, .users = {state.file}, .stops_link = true});
+      }
+    }
+  }
+  return found;
 }
 
 std::vector<Unresolved> find_refused_library_symbols(const Link& link, const HostLink& host,

@@ -48,6 +48,7 @@ struct Unresolved {
   Files users;
   bool hidden = false;      // no shared library may supply it
   bool stops_link = false;  // otherwise it is left to the loader
+  bool in_doubt = false;    // link-time optimisation may remove every use
   /// An object that defines it, where a library needs it and the output does not export it.
   const Binary* private_in = nullptr;
   Privacy privacy = Privacy::none;
@@ -97,6 +98,7 @@ struct MissingLibrary {
   Words searched;
   std::string rejected;      // why a file of that name would not do
   bool only_shared = false;  // it is there, but -static or -Bstatic asks for an archive
+  Words lacked_symbols;      // by the file that the loader would take
   std::string found_at;      // a file that would do, in a place that is not searched
 };
 
@@ -146,6 +148,8 @@ struct Link {
   std::vector<TlsConflict> tls_conflicts;
   std::vector<VersionFault> version_faults;
   std::vector<UnreadLto> unread_lto;
+  /// Thin archives whose members nvlink cannot open.
+  Files thin_for_nvlink;
   std::vector<MissingLibrary> missing_libraries;
 
   std::vector<DeviceLink> device_links;

@@ -6,6 +6,7 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "binary/gcc_sections.h"
+#include "binary/unwind.h"
 
 namespace accdoctor {
 namespace {
@@ -29,13 +30,17 @@ bool loses_dead_code(const Binary& object, const LinkerLine& line) {
 
 class Collector {
  public:
-  Collector(const HostLink& link, const LinkerLine& line) : link_(link), line_(line) {
+  Collector(const HostLink& link, const LinkerLine& line, LiveCode::Degree degree)
+      : link_(link), line_(line), degree_(degree) {
     for (const Binary* object : link.objects) {
       LiveCode::Marks& marks = marks_[object];
       marks.sections.resize(object->sections.size());
       if (!is_opaque(*object, line)) {
-        for (const Relocation& relocation : read_relocations(*object))
+        const std::vector<Relocation> relocations = read_relocations(*object);
+        for (const Relocation& relocation : relocations)
           targets_[{object, relocation.section}].push_back(relocation.symbol);
+        for (const auto& [code, symbol] : find_unwind_uses(*object, relocations))
+          targets_[{object, code}].push_back(symbol);
       } else if (is_gcc_lto(*object, line) && loses_dead_code(*object, line)) {
         for (const Symbol& symbol : object->symbols) {
           // Inline functions and templates are there because the rest uses them.
@@ -99,11 +104,11 @@ class Collector {
   void keep(const SymbolState& state) {
     if (!state.defined_in_object()) return;
     LiveCode::Marks& marks = marks_[state.file];
-    marks.entered = true;
     if (!is_opaque(*state.file, line_)) {
       keep(*state.file, state.definition->section);
-    } else if (marks.unreached.erase(state.definition) != 0 && marks.unreached.empty()) {
-      pending_.emplace_back(state.file, 0);
+    } else if (marks.unreached.erase(state.definition) != 0) {
+      if (degree_ == LiveCode::Degree::possible) marks.unreached.clear();
+      if (marks.unreached.empty()) pending_.emplace_back(state.file, 0);
     }
   }
 
@@ -116,6 +121,7 @@ class Collector {
 
   const HostLink& link_;
   const LinkerLine& line_;
+  LiveCode::Degree degree_;
   std::map<Location, std::vector<uint32_t>> targets_;
   std::unordered_map<const Binary*, LiveCode::Marks> marks_;
   std::vector<Location> pending_;
@@ -123,10 +129,10 @@ class Collector {
 
 }  // namespace
 
-LiveCode::LiveCode(const HostLink& link, const LinkerLine& line) : link_(link), line_(line) {
+LiveCode::LiveCode(const HostLink& link, const LinkerLine& line, Degree degree) : link_(link), line_(line) {
   const auto loses_some = [&](const Binary* object) { return loses_dead_code(*object, line); };
   if (!line.keeps_everything && std::ranges::any_of(link.objects, loses_some))
-    marks_ = Collector(link, line).collect();
+    marks_ = Collector(link, line, degree).collect();
 }
 
 std::vector<Relocation> LiveCode::live_relocations(const Binary& object) const {
@@ -159,11 +165,6 @@ std::vector<const Symbol*> LiveCode::uses_of(const Binary& object) const {
   return uses;
 }
 
-bool LiveCode::is_in_doubt(const Binary& object) const {
-  const auto marks = marks_.find(&object);
-  return marks != marks_.end() && marks->second.entered && !marks->second.unreached.empty();
-}
-
 void drop_libraries_of_dead_code(HostLink& link, const LinkerLine& line, const LiveCode& live) {
   const bool after_gc = line.gc_sections && line.linker.kind == LinkerKind::lld;
   const auto is_compiled = [&](const Binary* object) { return line.compiles(*object); };
@@ -171,7 +172,7 @@ void drop_libraries_of_dead_code(HostLink& link, const LinkerLine& line, const L
   std::set<const Binary*> serving;
   for (const Binary* object : link.objects) {
     std::vector<const Symbol*> uses = live.uses_of(*object);
-    if (live.is_in_doubt(*object) || (!after_gc && !is_compiled(object))) {
+    if (!after_gc && !is_compiled(object)) {
       for (const Symbol& symbol : object->symbols) uses.push_back(&symbol);
     }
     for (const Symbol* symbol : uses) {

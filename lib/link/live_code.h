@@ -13,21 +13,20 @@ namespace accdoctor {
 /// of what that code uses. Where a root is in doubt it is left out, which can only hide a fault.
 class LiveCode {
  public:
-  LiveCode(const HostLink& link, const LinkerLine& line);
+  /// GCC's LTO code does not show which function uses what. Its uses are certain once all that it defines is
+  /// live, and possible once a part is.
+  enum class Degree : uint8_t { certain, possible };
+
+  LiveCode(const HostLink& link, const LinkerLine& line, Degree degree);
 
   /// None for an object that the link compiles anew.
   [[nodiscard]] std::vector<Relocation> relocations_of(const Binary& object) const;
-  /// The global symbols that the object's live code is certain to use, in table order.
+  /// The global symbols that the object's live code uses, in table order.
   [[nodiscard]] std::vector<const Symbol*> uses_of(const Binary& object) const;
-  /// GCC's LTO code does not show which function uses what. So its uses are certain only if all that it
-  /// defines is live, and in doubt if a part is.
-  [[nodiscard]] bool is_in_doubt(const Binary& object) const;
-
   struct Marks {
     std::vector<bool> sections;
     /// Of GCC's LTO code: its definitions that are not reached.
     std::set<const Symbol*> unreached;
-    bool entered = false;
   };
 
  private:

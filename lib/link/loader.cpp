@@ -97,8 +97,11 @@ class Loader {
       const auto library = process_.by_name.find(need.library);
       if (library == process_.by_name.end() || library->second == nullptr) continue;
       const Words& versions = library->second->dynamic.versions_defined;
-      if (versions.empty() || contains(versions, need.version) || !reported.insert(need.library).second)
-        continue;
+      // The loader only warns of a library that defines no version, but aborts on one without a version
+      // table.
+      const bool tolerated = versions.empty() && (!library->second->dynamic.versions_needed.empty() ||
+                                                  library->second->sections.empty());
+      if (tolerated || contains(versions, need.version) || !reported.insert(need.library).second) continue;
       process_.missing.push_back(
           {.name = need.library,
            .needed_by = &user,

@@ -94,10 +94,16 @@ Files nvlink_inputs(const Arguments& arguments, Workspace& workspace) {
                                                         : find_library(name, folders, workspace.files);
       if (file == nullptr || file->is_linked() || file->kind == FileKind::other) continue;
       if (file->kind != FileKind::archive || archives.insert(real_path(file->path)).second)
-        append(files, file->parts());
+        files.push_back(file);
     }
   }
   return files;
+}
+
+bool is_lost_on_nvlink(const Binary* file) {
+  return file->bytes.starts_with("!<thin>") && std::ranges::any_of(file->members, [](const Binary& member) {
+           return member.member.find('/') != std::string::npos || !is_file(member.member);
+         });
 }
 
 void add_device_link(Link& link, DeviceLink device, const Files& offered, const NvlinkStep& step,
@@ -131,6 +137,9 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
     } else if (!device.toolkit) {
       std::erase_if(device.undefined, needs_runtime);
     }
+  } else if (device.has_open_names && device.linker == DeviceLinker::nvlink && !device.hypothetical) {
+    if (const Binary* runtime = find_device_runtime(offered, device, workspace.files))
+      device.modules.push_back(runtime);
   }
   if (device.linker != DeviceLinker::nvlink ||
       std::ranges::any_of(device.modules, [](const Binary* m) { return is_nvhpc_module(*m); })) {

@@ -5,8 +5,11 @@
 
 namespace accdoctor {
 
-/// The files that nvlink reads for these arguments: every member of every archive, and no shared object.
+/// The files that nvlink opens for these arguments: each archive once, and no shared object.
 Files nvlink_inputs(const Arguments& arguments, Workspace& workspace);
+
+/// nvlink looks for a thin archive's members in the current folder, and cannot read a name with a slash.
+bool is_lost_on_nvlink(const Binary* file);
 
 /// Runs the model of nvlink over the RDC among `offered`, and adds the outcome to `link.device_links`.
 void add_device_link(Link& link, DeviceLink device, const Files& offered, const NvlinkStep& step,

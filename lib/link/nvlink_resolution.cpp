@@ -63,6 +63,8 @@ class Resolution {
     for (const Module& module : modules_) {
       for (const DeviceSymbol& symbol : module.code.symbols) {
         if (symbol.defined || symbol.binding == Binding::local) continue;
+        link_.has_open_names |= symbol.binding == Binding::global && symbol.space != DeviceSpace::shared &&
+                                !globals_.contains(symbol.name) && !is_device_builtin(symbol.name);
         const Entity known = first.try_emplace(symbol.name, Entity{&module, &symbol}).first->second;
         if (disagree(symbol, *known.symbol)) add_conflict(link_.mismatches, {&module, &symbol}, known);
       }

@@ -13,15 +13,6 @@ bool is_unresolved(const Symbol& symbol, const HostLink& link, const LinkerLine&
   return is_use && !link.state_of(symbol).is_defined() && !is_linker_defined(symbol.name, line);
 }
 
-std::vector<const Symbol*> possible_uses(const Binary& object, const LiveCode& live) {
-  if (!live.is_in_doubt(object)) return live.uses_of(object);
-  std::vector<const Symbol*> uses;
-  for (const Symbol& symbol : object.symbols) {
-    if (symbol.is_reference()) uses.push_back(&symbol);
-  }
-  return uses;
-}
-
 /// GCC's LTO table, and the model's own objects, do not mark thread-local symbols.
 bool has_types(const Binary& file) { return file.lto != Lto::gcc_slim && !file.sections.empty(); }
 
@@ -35,7 +26,7 @@ std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const L
   for (const Binary* object : link.objects) {
     const auto unresolved = [&](const Symbol& symbol) { return is_unresolved(symbol, link, line); };
     if (object->kind != FileKind::object || std::ranges::none_of(object->symbols, unresolved)) continue;
-    for (const Symbol* symbol : possible_uses(*object, live)) {
+    for (const Symbol* symbol : live.uses_of(*object)) {
       if (!unresolved(*symbol)) continue;
       const std::string_view name = link.target_of(*symbol);
       const auto [entry, is_new] = index.try_emplace(name, result.size());
@@ -48,6 +39,17 @@ std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const L
     }
   }
   return result;
+}
+
+void mark_doubts(std::vector<Unresolved>& unresolved, const HostLink& link, const LinkerLine& line) {
+  const auto is_gcc_lto = [&](const Binary* object) {
+    return object->lto != Lto::llvm && line.compiles(*object);
+  };
+  if (unresolved.empty() || std::ranges::none_of(link.objects, is_gcc_lto)) return;
+  const std::vector<Unresolved> certain =
+      find_unresolved_in_objects(link, line, LiveCode(link, line, LiveCode::Degree::certain));
+  for (Unresolved& symbol : unresolved)
+    symbol.in_doubt = std::ranges::find(certain, symbol.name, &Unresolved::name) == certain.end();
 }
 
 std::vector<TlsConflict> find_tls_conflicts(const HostLink& link, const LinkerLine& line) {

@@ -5,9 +5,11 @@
 namespace accdoctor {
 
 /// The symbols that the objects' live code needs and that the link does not define, in the order first met.
-/// With those of the objects that are in doubt.
 std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const LinkerLine& line,
                                                    const LiveCode& live);
+
+/// Marks those that only possibly live code needs.
+void mark_doubts(std::vector<Unresolved>& unresolved, const HostLink& link, const LinkerLine& line);
 
 std::vector<TlsConflict> find_tls_conflicts(const HostLink& link, const LinkerLine& line);
 

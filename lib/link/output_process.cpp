@@ -83,13 +83,18 @@ void reject_other_copies(Process& process, const Link& link, const HostLink& hos
     const std::string name =
         needed_name(**std::ranges::find(host.libraries, host.state(symbol.name).file, &Input::file));
     const Binary* loaded = process.by_name[name];
-    if (loaded == nullptr || contains(process.unread, name)) continue;
-    process.missing.push_back(
-        {.name = name,
-         .needed_by = link.linked,
-         .rejected = fmt::format("The loader takes {}, which lacks {}", loaded->path, symbol.name)});
-    process.unread.push_back(name);
+    if (loaded == nullptr) continue;
+    auto known = std::ranges::find(process.missing, name, &MissingLibrary::name);
+    if (known == process.missing.end()) {
+      known = process.missing.insert(
+          known, {.name = name,
+                  .needed_by = link.linked,
+                  .rejected = fmt::format("{} is not the file that the link reads", loaded->path)});
+      process.unread.push_back(name);
+    }
+    known->lacked_symbols.emplace_back(symbol.name);
   }
+
   for (const Input* library : host.libraries) {
     for (MissingLibrary& missing : process.missing) {
       if (missing.name == needed_name(*library) && missing.needed_by == link.linked)
@@ -122,6 +127,7 @@ void merge_unresolved(Link& link, const HostLink& host, const std::vector<Unreso
     auto known = std::ranges::find(link.unresolved, symbol.name, &Unresolved::name);
     if (known == link.unresolved.end()) known = link.unresolved.insert(known, symbol);
     known->stops_link |= symbol.stops_link;
+    known->in_doubt = false;
     // The loader and the linker may have reached one library by two paths.
     for (const Binary* user : symbol.users) {
       const auto is_same = [&](const Binary* other) {
@@ -155,7 +161,10 @@ void add_output_process(Link& link, HostLink& host, const LinkerLine& line, cons
   reject_other_copies(process, link, host, suppliers, workspace.files);
 
   std::vector<Unresolved> refused = find_refused_library_symbols(link, host, line, indirect);
-  if (reads_indirect) blame_missing_dependencies(refused, indirect, process);
+  if (reads_indirect) {
+    blame_missing_dependencies(refused, indirect, process);
+    append(link.unresolved, find_commons_of_indirect_libraries(host, line, indirect));
+  }
   merge_unresolved(link, host, refused);
   merge_unresolved(link, host, find_unresolved_in_process(process.libraries, suppliers));
   absorb_process(link, process);

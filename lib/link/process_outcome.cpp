@@ -29,6 +29,8 @@ void excuse_host_program_symbols(Link& link) {
 
 void absorb_process(Link& link, const Process& process) {
   link.libraries = process.libraries;
+  // What the linker itself misses is certain, whatever the loader would not find afterwards.
+  const bool link_fails = std::ranges::any_of(link.unresolved, &Unresolved::stops_link);
   Words foreign;
   for (const MissingLibrary& missing : process.missing) {
     const std::string_view driver_symbols = gpu_driver_symbols(missing.name);
@@ -42,7 +44,11 @@ void absorb_process(Link& link, const Process& process) {
       if (unread) excuse(link, driver_symbols);
       continue;
     }
-    if (unread) link.gaps.push_back({GapKind::missing_library, missing.name, ""});
+    if (unread && link_fails && !missing.stops_link) {
+      std::erase_if(link.unresolved, [](const Unresolved& symbol) { return !symbol.stops_link; });
+    } else if (unread) {
+      link.gaps.push_back({GapKind::missing_library, missing.name, ""});
+    }
     if (link.machine == this_machine()) {
       link.missing_libraries.push_back(missing);
     } else {

@@ -69,23 +69,25 @@ class CommandResolver {
     locate();
     add_driver_objects();
     const bool gcc_offload = link_.plan.gcc_offload && link_.output_kind != OutputKind::partial;
-    HostLink host = resolve_host_symbols(
-        link_.inputs, line_, store_, gcc_offload ? &offload_table_object(link_.machine, store_) : nullptr);
+    HostLink host =
+        resolve_host_symbols(link_.inputs, line_, store_,
+                             gcc_offload ? gcc_offload_objects(link_.machine, store_) : OffloadObjects{});
     link_.objects = host.objects;
     if (!line_.allow_duplicates && !link_.plan.device_link_only) link_.duplicates = host.duplicates;
     if (link_.output_kind != OutputKind::partial) {
       link_.version_faults = settle_exports(host, link_.inputs, line_, store_);
-      const LiveCode live(host, line_);
+      const LiveCode live(host, line_, LiveCode::Degree::possible);
       drop_libraries_of_dead_code(host, line_, live);
       link_.unresolved = find_unresolved_in_objects(host, line_, live);
+      mark_doubts(link_.unresolved, host, line_);
       link_.non_pic = find_non_pic(host, line_, live);
       link_.tls_conflicts = find_tls_conflicts(host, line_);
       link_.unread_lto = find_unread_lto(link_.inputs, line_);
       add_output_process(link_, host, line_, library_path, workspace_);
-      drop_uncertain_symbols(live);
+      drop_uncertain_symbols();
 
       find_unlinked_device_code(host);
-      if (link_.plan.gcc_offload) add_gcc_offload_link(link_, *link_.plan.gcc_offload, workspace_);
+      if (link_.plan.gcc_offload) add_gcc_offload_link(link_, *link_.plan.gcc_offload, line_, workspace_);
     }
     for (DeviceLink& device : link_.device_links) add_definitions_out_of_reach(device, link_);
     link_.gpu_shortfalls = find_gpu_shortfalls(link_);
@@ -106,7 +108,15 @@ class CommandResolver {
     if (!step) return;
     device.linker = step->by_nvhpc ? DeviceLinker::nvhpc : DeviceLinker::nvlink;
     device.archs = step->archs;
-    add_device_link(link_, device, nvlink_inputs(step->arguments, workspace_), *step, workspace_);
+    Files offered;
+    for (const Binary* file : nvlink_inputs(step->arguments, workspace_)) {
+      append(offered, file->parts());
+      // Not known of later releases, nor of what NVHPC hands to nvlink.
+      constexpr Version kLastMeasured{13, 0};
+      if (device.toolkit && device.toolkit <= kLastMeasured && !step->by_nvhpc && is_lost_on_nvlink(file))
+        link_.thin_for_nvlink.push_back(file);
+    }
+    add_device_link(link_, device, offered, *step, workspace_);
     if (step->by_nvhpc) return;
     if (!link_.device_links.empty()) device = link_.device_links.front();
     registration_ =
@@ -168,12 +178,12 @@ class CommandResolver {
     link_.inputs.insert(first_of_user, added.begin(), added.end());
   }
 
-  void drop_uncertain_symbols(const LiveCode& live) {
+  void drop_uncertain_symbols() {
     std::erase_if(link_.unresolved, [&](const Unresolved& symbol) {
       const Runtime* owner = link_.plan.assumed_runtimes.empty() ? nullptr : link_.runtime_of(symbol);
       return owner != nullptr && contains(link_.plan.assumed_runtimes, owner->id);
     });
-    const auto may_vanish = [&](const Binary* user) { return live.is_in_doubt(*user); };
+
     // GNU ld and mold then give the symbol the address 0, and the program loads.
     const bool excused = line_.allow_undefined && link_.output_kind == OutputKind::executable &&
                          contains(std::array{LinkerKind::bfd, LinkerKind::mold}, line_.linker.kind);
@@ -181,9 +191,8 @@ class CommandResolver {
     Words doubtful;
     std::erase_if(link_.unresolved, [&](const Unresolved& symbol) {
       // Nothing but a library could define a runtime's symbols, and code that calls them is rarely dead.
-      const bool unsure =
-          (excused && !symbol.users.front()->is_linked()) ||
-          (std::ranges::all_of(symbol.users, may_vanish) && link_.runtime_of(symbol) == nullptr);
+      const bool unsure = (excused && !symbol.users.front()->is_linked()) ||
+                          (symbol.in_doubt && link_.runtime_of(symbol) == nullptr);
       if (unsure) doubtful.emplace_back(symbol.name);
       return unsure;
     });

@@ -102,7 +102,7 @@ Link resolve_loose_files(const Files& files, Workspace& workspace) {
   const HostLink host = resolve_host_symbols(link.inputs, line, workspace.files);
   link.objects = host.objects;
   for (const Input* library : host.libraries) link.libraries.push_back(library->file);
-  link.unresolved = find_unresolved_in_objects(host, line, LiveCode(host, line));
+  link.unresolved = find_unresolved_in_objects(host, line, LiveCode(host, line, LiveCode::Degree::certain));
   // Members of archives may well be alternatives, of which a link takes one.
   const auto is_member = [](const Binary* file) { return !file->member.empty(); };
   std::ranges::copy_if(host.duplicates, std::back_inserter(link.duplicates), [&](const Duplicate& duplicate) {

@@ -50,7 +50,10 @@ class Selector {
     };
     return std::ranges::any_of(input.file->symbols, [&](const Symbol& symbol) {
       if (!symbol.is_definition()) return false;
-      return (!symbol.old_version && is_open(table_.link().state(symbol.name))) ||
+      const SymbolState& state = table_.link().state(symbol.name);
+      const bool replaces = state.file != nullptr && state.definition->common &&
+                            beats_common(*input.file, symbol, table_.line().linker);
+      return (!symbol.old_version && (is_open(state) || replaces)) ||
              (!symbol.version.empty() &&
               is_open(table_.link().state_of({.name = symbol.name, .version = symbol.version})));
     });

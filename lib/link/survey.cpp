@@ -75,7 +75,8 @@ class ProviderSearch {
  public:
   ProviderSearch(Link& link, FileStore& store) : link_(link), store_(store) {
     for (const Unresolved& symbol : link.unresolved) {
-      if (symbol.name != "main" && symbol.private_in == nullptr &&
+      if (symbol.name != "main" &&
+          (symbol.private_in == nullptr || is_compiler_library(symbol.private_in->path)) &&
           !symbol.name.starts_with(kRegistrationPrefix))
         wanted_.insert(symbol.name);
     }

@@ -2,14 +2,23 @@
 
 #include <utility>
 
+#include <llvm/BinaryFormat/ELF.h>
+
 #include "binary/file_store.h"
 #include "binary/gcc_sections.h"
 
 namespace accdoctor {
 
+bool beats_common(const Binary& file, const Symbol& definition, const Linker& linker) {
+  if (file.kind != FileKind::shared || !linker.has(Habit::library_beats_common)) return false;
+  const bool initialised =
+      definition.section != 0 && file.sections[definition.section].type != llvm::ELF::SHT_NOBITS;
+  return linker.kind == LinkerKind::mold || (initialised && is_strong(definition) && definition.is_data());
+}
+
 SymbolTable::SymbolTable(std::span<const Input> inputs, const LinkerLine& line, FileStore& store,
-                         const Binary* offload_table)
-    : line_(line), offload_table_(offload_table) {
+                         OffloadObjects offload)
+    : line_(line), offload_(offload) {
   for (const std::string& name : line.required) link_.symbols[store.intern(name)].wanted_by_object = true;
   link_.renames_definitions = line.linker.has(Habit::wraps_definitions);
   for (const std::string& name : line.wrapped) {
@@ -31,8 +40,18 @@ void SymbolTable::add_object(Input& input, const Binary& object) {
   input.used = true;
   added_.insert(&object);
   add_symbols(object);
-  if (offload_table_ != nullptr && has_gcc_offload(object))
-    add_symbols(*std::exchange(offload_table_, nullptr));
+  if (offload_.table != nullptr && has_gcc_offload(object))
+    add_symbols(*std::exchange(offload_.table, nullptr));
+  // GNU ld gets the image when it has dropped the libraries that were not needed, unless LTO makes it look
+  // again.
+  image_in_time_ |= line_.linker.kind != LinkerKind::bfd || line_.compiles(object);
+  if (offload_.table == nullptr && offload_.image != nullptr && image_in_time_)
+    add_symbols(*std::exchange(offload_.image, nullptr));
+}
+
+HostLink SymbolTable::finish() && {
+  if (offload_.table == nullptr && offload_.image != nullptr) add_symbols(*offload_.image);
+  return std::move(link_);
 }
 
 void SymbolTable::add_whole(Input& input) {
@@ -61,12 +80,15 @@ void SymbolTable::add_symbols(const Binary& object) {
     if (!symbol.defined) {
       state.wanted_by_object |= symbol.binding == Binding::global;
     } else if (!link_.is_discarded(object, symbol.section)) {
+      state.wanted_by_object |= symbol.common;
       define(state, object, symbol);
     }
   }
 }
 
 void SymbolTable::define(SymbolState& state, const Binary& object, const Symbol& symbol) {
+  if (symbol.common && state.file != nullptr && beats_common(*state.file, *state.definition, line_.linker))
+    return;
   if (!state.defined_in_object() || (!is_strong(*state.definition) && is_strong(symbol))) {
     state.file = &object;
     state.definition = &symbol;
@@ -74,7 +96,9 @@ void SymbolTable::define(SymbolState& state, const Binary& object, const Symbol&
   }
   const bool same_constant = symbol.section == 0 && !object.sections.empty() && object.lto != Lto::gcc_slim &&
                              symbol.value == state.definition->value;
-  if (!is_strong(symbol) || same_constant) return;
+  if (!is_strong(symbol) || same_constant ||
+      (line_.compiles(object) && line_.linker.has(Habit::tolerates_lto_duplicate)))
+    return;
   const auto [entry, is_new] = duplicate_index_.try_emplace(symbol.name, link_.duplicates.size());
   if (is_new) link_.duplicates.push_back({symbol.name, {state.file}});
   link_.duplicates[entry->second].definers.push_back(&object);
@@ -107,7 +131,9 @@ bool SymbolTable::add_library(Input& input) {
     if (!symbol.defined) {
       SymbolState& wanted = symbol.version.empty() ? state : link_.versioned[{symbol.name, symbol.version}];
       wanted.wanted_by_library |= symbol.binding == Binding::global;
-    } else if (state.file == nullptr && !state.hidden) {
+    } else if (!state.hidden &&
+               (state.file == nullptr ||
+                (state.definition->common && beats_common(*input.file, symbol, line_.linker)))) {
       state.file = input.file;
       state.definition = &symbol;
     }

@@ -12,7 +12,7 @@ namespace accdoctor {
 class SymbolTable {
  public:
   SymbolTable(std::span<const Input> inputs, const LinkerLine& line, FileStore& store,
-              const Binary* offload_table);
+              OffloadObjects offload);
 
   [[nodiscard]] const LinkerLine& line() const { return line_; }
   [[nodiscard]] const HostLink& link() const { return link_; }
@@ -33,7 +33,7 @@ class SymbolTable {
 
   /// Drops the --as-needed libraries that serve no object.
   void drop_unneeded_libraries();
-  HostLink finish() && { return std::move(link_); }
+  HostLink finish() &&;
 
  private:
   void add_symbols(const Binary& object);
@@ -41,7 +41,8 @@ class SymbolTable {
   void define_version(const Binary& file, const Symbol& symbol);
 
   const LinkerLine& line_;
-  const Binary* offload_table_;
+  OffloadObjects offload_;  // those that are still to come
+  bool image_in_time_ = false;
   HostLink link_;
   std::unordered_set<const Binary*> added_;
   std::unordered_map<std::string_view, size_t> duplicate_index_;
@@ -50,6 +51,8 @@ class SymbolTable {
 
 /// The linker keeps the first such definition, and refuses a second.
 inline bool is_strong(const Symbol& symbol) { return symbol.binding == Binding::global && !symbol.common; }
+/// Whether a shared library's definition takes the place of a COMMON symbol.
+bool beats_common(const Binary& file, const Symbol& definition, const Linker& linker);
 /// A definition that a new link can use without naming its version.
 inline bool is_offered(const Symbol& symbol) { return symbol.is_definition() && !symbol.old_version; }
 

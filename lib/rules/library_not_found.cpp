@@ -73,9 +73,16 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
           fmt::format("needs {}, which the {} cannot find", listing(names), stops_link ? "linker" : "loader"),
       .files = {first.needed_by->name()}};
   append(finding.files, names);
+  if (!first.rejected.empty())
+    finding.message = fmt::format("needs {}, but the file that the loader finds will not do", listing(names));
+  for (const MissingLibrary* missing : libraries) {
+    for (const std::string& name : missing->lacked_symbols) finding.symbols.push_back({.name = name});
+  }
   for (const MissingLibrary* missing : libraries) {
     if (!missing->rejected.empty()) finding.details.push_back(missing->rejected + ".");
   }
+  if (!finding.symbols.empty())
+    finding.details.push_back(fmt::format("It lacks {}.", symbol_listing(finding)));
   finding.details.push_back(fmt::format("Searched: {}the loader's cache and the system's folders.",
                                         first.searched.empty() ? "" : join(first.searched, ", ") + ", "));
   if (first.needed_by->path != link.output && !link.run_path.empty() && first.searched.empty()) {
@@ -122,6 +129,20 @@ void report_stubs(Diagnosis& diagnosis) {
   }
 }
 
+void report_thin_archives(Diagnosis& diagnosis) {
+  const Files& archives = diagnosis.link.thin_for_nvlink;
+  if (archives.empty()) return;
+  diagnosis.findings.push_back(
+      {.message = "is a thin archive whose members nvlink cannot find",
+       .details =
+           {"nvlink looks for them in the current folder, and fails on a name with a slash: it says \"Could "
+            "not open input file\" or \"Memory allocation failure\". nvcc runs it in every link."},
+       .files = names_of(archives),
+       .fixes = {{.kind = FixKind::compile,
+                  .description = fmt::format("make {} again, with ar rcs and no T or --thin",
+                                             listing(names_of(archives)))}}});
+}
+
 }  // namespace
 
 void library_lacks_version(Diagnosis& diagnosis) {
@@ -148,6 +169,7 @@ void library_lacks_version(Diagnosis& diagnosis) {
 }
 
 void library_not_found(Diagnosis& diagnosis) {
+  report_thin_archives(diagnosis);
   const bool link_fails =
       std::ranges::any_of(diagnosis.link.missing_libraries, &MissingLibrary::stops_link) ||
       std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "link/gcc_offload.h"
 #include "rules/library_fixes.h"
 #include "rules/rules.h"
 #include "support/system.h"
@@ -55,7 +56,7 @@ bool is_unseen_need(const Link& link, const Input& library, const HostSymbols& s
     const auto is_it = [&](const Input& input) {
       return real_path(input.file->path) == real_path(user->path);
     };
-    return !user->is_linked() || std::ranges::any_of(link.inputs, is_it);
+    return user->is_linked() ? std::ranges::any_of(link.inputs, is_it) : user->path != kOffloadImageTitle;
   };
   const bool only_for_objects =
       library.file->kind == FileKind::shared && link.plan.linker.kind != LinkerKind::bfd;
@@ -69,8 +70,8 @@ void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const
   LinkEdit edit;
   if (library.file->kind == FileKind::shared) {
     finding.details.push_back(
-        fmt::format("With --as-needed, which some drivers add unseen, {} drops a shared library that no "
-                    "object needs, even if another library does.",
+        fmt::format("With --as-needed, which some drivers add unseen, {} drops a shared library that none of "
+                    "the given objects needs.",
                     diagnosis.link.plan.linker.name()));
     edit.libraries = {keep_library_words(diagnosis, spelling)};
   } else {

@@ -197,6 +197,10 @@ void report_other(Diagnosis& diagnosis, const Runtime& owner, const HostSymbols&
     finding.details.emplace_back(
         "nvcc compiles as C++, and the code that launches a kernel calls that runtime.");
   }
+  if (const Binary* copy = symbols.front()->private_in) {
+    finding.details.push_back(
+        fmt::format("{} has a copy, but keeps it hidden from shared libraries.", copy->path));
+  }
   finding.fixes = library_fixes(diagnosis, owner, symbols);
   diagnosis.findings.push_back(std::move(finding));
 }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "link/gcc_offload.h"
 #include "rules/diagnosis.h"
 #include "rules/library_fixes.h"
 #include "rules/rules.h"
@@ -46,10 +47,17 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
     finding.fixes.push_back(
         {.description = fmt::format("add {} to the link", shell_join(flag)), .edit = edit});
   }
+  if (first.file->path == kOffloadTableTitle) {
+    finding.details.emplace_back(
+        "GCC makes that object itself, and -z text or -static-pie refuses its text relocations.");
+    finding.fixes.push_back({.description = "link without -z text and -static-pie"});
+    std::erase(by_others, first.file->name());
+  }
   Words steps;
   if (!by_nvcc.empty()) steps.push_back(listing(by_nvcc) + " again with nvcc -Xcompiler -fPIC");
   if (!by_others.empty()) steps.push_back(listing(by_others) + " again with -fPIC");
-  finding.fixes.push_back({.kind = FixKind::compile, .description = "compile " + join(steps, ", and ")});
+  if (!steps.empty())
+    finding.fixes.push_back({.kind = FixKind::compile, .description = "compile " + join(steps, ", and ")});
   diagnosis.findings.push_back(std::move(finding));
 }
 

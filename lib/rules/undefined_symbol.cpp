@@ -35,22 +35,9 @@ std::optional<Fix> drop_unneeded_users(const Diagnosis& diagnosis, const Files& 
              .edit = edit};
 }
 
-}  // namespace
-
-void undefined_symbol(Diagnosis& diagnosis) {
+void report(Diagnosis& diagnosis, const HostSymbols& symbols) {
   constexpr size_t kMostHints = 10;
   const Link& link = diagnosis.link;
-  // A routine that is missing on both sides has one cause, which a device rule has named.
-  for (const Finding& finding : diagnosis.findings) {
-    if (finding.severity == Severity::note) continue;
-    for (const FindingSymbol& named : finding.symbols) {
-      std::erase_if(diagnosis.host,
-                    [&](const Unresolved* symbol) { return named.on_device && symbol->name == named.name; });
-    }
-  }
-  if (diagnosis.host.empty() || diagnosis.lacks({GapKind::missing_library})) return;
-
-  const HostSymbols symbols = std::exchange(diagnosis.host, {});
   Finding finding = diagnosis.about(symbols);
   for (size_t i = 0; i < std::min(symbols.size(), kMostHints); ++i) {
     const Hint hint = hint_for(diagnosis, *symbols[i]);
@@ -78,6 +65,23 @@ void undefined_symbol(Diagnosis& diagnosis) {
     }
   }
   diagnosis.findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void undefined_symbol(Diagnosis& diagnosis) {
+  // A routine that is missing on both sides has one cause, which a device rule has named.
+  for (const Finding& finding : diagnosis.findings) {
+    if (finding.severity == Severity::note) continue;
+    for (const FindingSymbol& named : finding.symbols) {
+      std::erase_if(diagnosis.host,
+                    [&](const Unresolved* symbol) { return named.on_device && symbol->name == named.name; });
+    }
+  }
+  if (diagnosis.host.empty() || diagnosis.lacks({GapKind::missing_library})) return;
+
+  const auto stage = [](const Unresolved* symbol) { return std::optional(symbol->stops_link); };
+  for (const auto& group : take_groups(diagnosis.host, stage)) report(diagnosis, group.symptoms);
 }
 
 }  // namespace accdoctor

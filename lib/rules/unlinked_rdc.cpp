@@ -6,6 +6,7 @@
 #include "rules/library_fixes.h"
 #include "rules/nvhpc_fixes.h"
 #include "support/lists.h"
+#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -23,6 +24,16 @@ bool only_clashes(const Link& link, const Input& input) {
   };
   return !input.used && !link.device_links.empty() &&
          std::ranges::any_of(link.device_links.front().duplicates, involves_it);
+}
+
+/// The file itself or, where nvlink could not open them through it, its members.
+Words paths_for_nvlink(const Binary& file) {
+  if (!is_lost_on_nvlink(&file)) return {file.path};
+  Words paths;
+  for (const Binary& member : file.members) {
+    if (has_rdc(member)) paths.push_back(in_folder(folder_of(file.path), member.member));
+  }
+  return paths;
 }
 
 /// The device-link objects that the command names itself.
@@ -120,7 +131,8 @@ Fix one_device_link(const Diagnosis& diagnosis) {
   Words inputs;
   for (const Input& input : link.inputs) {
     if (!is_user_rdc(input) || only_clashes(link, input)) continue;
-    add_unique(inputs, file_words(diagnosis, input.file->path).front());
+    for (const std::string& path : paths_for_nvlink(*input.file))
+      add_unique(inputs, file_words(diagnosis, path).front());
     append(modules, input.file->parts());
   }
   const std::vector<Arch> archs = common_archs(modules);

@@ -27,6 +27,8 @@ constexpr std::array kHabits{
     HabitRow{Habit::checks_named_libraries, "gold lld"},
     HabitRow{Habit::checks_library_exports, "ld lld", 19},
     HabitRow{Habit::common_extracts_member, "ld lld mold", 0, 14},
+    HabitRow{Habit::library_beats_common, "ld mold"},
+    HabitRow{Habit::tolerates_lto_duplicate, "mold"},
     HabitRow{Habit::takes_shared_when_static, "gold mold"},
     HabitRow{Habit::wraps_definitions, "lld"},
     HabitRow{Habit::wraps_in_libraries, "ld gold"},

@@ -18,6 +18,8 @@ enum class Habit : uint8_t {
   checks_named_libraries,    // checks each library on its line, needed or not, whose own needs are there too
   checks_library_exports,    // in that check, a symbol that the program does not export is missing
   common_extracts_member,    // COMMON pulls in a member that initialises it
+  library_beats_common,      // a shared library's initialised variable replaces COMMON
+  tolerates_lto_duplicate,   // an LTO object's definition yields to an earlier one
   takes_shared_when_static,  // accepts a shared library by its path under -static
   wraps_definitions,         // --wrap also redirects a file's calls to its own function
   wraps_in_libraries,        // --wrap also renames what a shared library asks for

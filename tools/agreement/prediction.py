@@ -7,6 +7,10 @@ from typing import Literal
 from .complaints import without_version
 from .process import run
 
+# A lost offload image is a fault only for a build that is to run on a GPU. Whether nvcc's images suit that GPU is
+# more than a linker or a loader can judge.
+FOR_A_GPU = ("--gpu", "sm_90", "--ignore", "no-code-for-gpu")
+
 
 @dataclass(frozen=True)
 class Symbol:
@@ -25,7 +29,7 @@ class Prediction:
 
 
 def predict(accdoctor: Path, arguments: list[str], folder: Path) -> Prediction:
-    done = run([str(accdoctor), "check", "--format", "json", *arguments], folder)
+    done = run([str(accdoctor), "check", "--format", "json", *FOR_A_GPU, *arguments], folder)
     crashed = Prediction("crashed", [f"status {done.status}: {done.err.strip()[-300:]}"])
     try:
         document = json.loads(done.out)
