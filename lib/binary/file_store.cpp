@@ -1,6 +1,7 @@
 #include "binary/file_store.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Object/Archive.h>
@@ -67,9 +68,11 @@ void require_whole(const llvm::object::Archive& reader, const Binary& archive) {
 
 /// ar lists the symbols of an LTO object only if it has the compiler's plugin.
 bool is_listed(const Binary& member, std::string_view index) {
-  const auto symbol = std::ranges::find_if(member.symbols, &Symbol::is_definition);
-  return symbol == member.symbols.end() ||
-         index.find(std::string(symbol->name) + '\0') != std::string_view::npos;
+  // GCC's LTO symbols come last; with -g, the ELF table before them has a marker that the plugin does not
+  // list.
+  const auto backwards = std::views::reverse(member.symbols);
+  const auto symbol = std::ranges::find_if(backwards, &Symbol::is_definition);
+  return symbol == backwards.end() || index.find(std::string(symbol->name) + '\0') != std::string_view::npos;
 }
 
 }  // namespace

@@ -81,7 +81,8 @@ std::vector<Image> find_images(const Binary& file) {
   if (file.is_linked() && file.sections.empty()) return search_fatbins({.data = file.bytes});
 
   std::vector<Image> images;
-  const bool gcc_registers_images = file.imports("GOMP_offload_register*");
+  const bool gcc_registers_images = file.imports("GOMP_offload_register*") ||
+                                    (file.is_linked() && file.section(".gnu.offload_funcs") != nullptr);
   for (const Section& section : file.sections) {
     append(images, section.name == kRdcSection ? read_fatbins(file, section) : search_fatbins(section));
     if (gcc_registers_images && section.name == ".rodata") find_embedded_ptx(section, images);

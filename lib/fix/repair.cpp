@@ -67,6 +67,7 @@ void propose_repair(const Command& command, Report& report, const Words& ignored
   if (outlook.edits.empty()) return;
   const bool relinking_may_do = outlook.beyond_relinking.empty();
   bool fully_checked = false;
+  bool may_fail = false;
   LinkSteps steps{.link = command};
   std::vector<Words> tried;
   for (int round = 0; round < kMostRounds && !outlook.edits.empty(); ++round) {
@@ -77,6 +78,7 @@ void propose_repair(const Command& command, Report& report, const Words& ignored
       // The output must load in any environment, so LD_LIBRARY_PATH does not count here.
       const Report next = diagnose(resolve_command(steps, {}, workspace));
       fully_checked = next.complete;
+      may_fail = next.may_fail;
       outlook = look_at(next, ignored);
     } catch (const InputError&) {
       // The repair would bring in a file that cannot be read. The diagnosis stands, without a command.
@@ -90,7 +92,7 @@ void propose_repair(const Command& command, Report& report, const Words& ignored
     if (finding.severity != Severity::note && fix != nullptr) fix->commands = commands_of(steps);
   }
   // A fault that has merely gone out of sight, behind a driver that is not installed, is not repaired.
-  if (outlook.beyond_relinking.empty() && (relinking_may_do || fully_checked))
+  if (outlook.beyond_relinking.empty() && !may_fail && (relinking_may_do || fully_checked))
     report.link_commands = commands_of(steps);
   note_next_faults(report, std::move(outlook.beyond_relinking));
 }

@@ -26,7 +26,8 @@ VersionScript read_scripts(const Words& names, const LinkerLine& line, FileStore
 }
 
 bool is_excluded(const Binary& object, const LinkerLine& line) {
-  if (object.member.empty()) return false;
+  if (object.member.empty() || (line.compiles(object) && !line.linker.has(Habit::excludes_lto_members)))
+    return false;
   return std::ranges::any_of(line.excluded_libraries, [&](const std::string& names) {
     const Words listed = split(names, ':');
     return contains(listed, "ALL") || contains(listed, file_name(object.path));
@@ -79,7 +80,8 @@ std::vector<VersionFault> settle_exports(HostLink& host, const std::vector<Input
     if (!state.defined_in_object()) continue;
     const VersionScript::Entry* rule = state.definition->version.empty() ? versions.find(name) : nullptr;
     const bool is_listed = listed.find(name) != nullptr || matches(join(line.exported, " "), name);
-    if (!shared && !line.export_all && !is_listed && !state.named_by_library)
+    const bool is_in_script = rule != nullptr && line.linker.has(Habit::exports_by_version_script);
+    if (!shared && !line.export_all && !is_listed && !is_in_script && !state.named_by_library)
       state.privacy = Privacy::not_asked_for;
     if (is_excluded(*state.file, line)) state.privacy = Privacy::excluded_library;
     if (rule != nullptr && rule->local) state.privacy = Privacy::version_script;

@@ -98,7 +98,7 @@ struct MissingLibrary {
   Words searched;
   std::string rejected;      // why a file of that name would not do
   bool only_shared = false;  // it is there, but -static or -Bstatic asks for an archive
-  Words lacked_symbols;      // by the file that the loader would take
+  Words lacked_symbols;      // for want of it
   std::string found_at;      // a file that would do, in a place that is not searched
 };
 

@@ -149,6 +149,12 @@ std::vector<Relocation> LiveCode::relocations_of(const Binary& object) const {
   return line_.compiles(object) ? std::vector<Relocation>{} : live_relocations(object);
 }
 
+bool LiveCode::keeps(const Binary& object, const Symbol& definition) const {
+  const auto marks = marks_.find(&object);
+  return marks == marks_.end() || definition.section == 0 || is_opaque(object, line_) ||
+         marks->second.sections[definition.section];
+}
+
 std::vector<const Symbol*> LiveCode::uses_of(const Binary& object) const {
   std::vector<bool> used(object.symbols.size());
   if (is_opaque(object, line_)) {

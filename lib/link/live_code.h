@@ -21,6 +21,7 @@ class LiveCode {
 
   /// None for an object that the link compiles anew.
   [[nodiscard]] std::vector<Relocation> relocations_of(const Binary& object) const;
+  [[nodiscard]] bool keeps(const Binary& object, const Symbol& definition) const;
   /// The global symbols that the object's live code uses, in table order.
   [[nodiscard]] std::vector<const Symbol*> uses_of(const Binary& object) const;
   struct Marks {

@@ -1,6 +1,7 @@
 #include "link/nvlink.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "link/inputs.h"
@@ -77,6 +78,20 @@ void add_stubs(DeviceLink& device, const Binary& file) {
   }
 }
 
+/// nvcc registers each module under its id, and cannot compile that for two copies of one.
+void add_repeated_modules(DeviceLink& device) {
+  std::map<std::string, const Binary*> first;
+  for (const Binary* module : device.modules) {
+    for (const std::string& id : module_ids(*module, kFatbinWrapperPrefix, true)) {
+      const Files pair{first.try_emplace(id, module).first->second, module};
+      if (pair.front() == module ||
+          std::ranges::find(device.duplicates, pair, &DeviceConflict::files) != device.duplicates.end())
+        continue;
+      device.duplicates.push_back({std::string(kFatbinWrapperPrefix) + id, pair});
+    }
+  }
+}
+
 }  // namespace
 
 Files nvlink_inputs(const Arguments& arguments, Workspace& workspace) {
@@ -147,6 +162,7 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
       return is_nvhpc_device_symbol(reference.name) && host_only_api(reference.name) == nullptr;
     });
   }
+  if (step.registers_modules && device.linker == DeviceLinker::nvlink) add_repeated_modules(device);
   append(link.gaps, gaps);
   link.device_links.push_back(std::move(device));
 }

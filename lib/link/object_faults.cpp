@@ -13,6 +13,12 @@ bool is_unresolved(const Symbol& symbol, const HostLink& link, const LinkerLine&
   return is_use && !link.state_of(symbol).is_defined() && !is_linker_defined(symbol.name, line);
 }
 
+bool has_assembler_text(const Binary* object) {
+  return object->lto == Lto::gcc_slim && std::ranges::any_of(object->sections, [](const Section& section) {
+           return section.name.starts_with(".gnu.lto_.asm");
+         });
+}
+
 /// GCC's LTO table, and the model's own objects, do not mark thread-local symbols.
 bool has_types(const Binary& file) { return file.lto != Lto::gcc_slim && !file.sections.empty(); }
 
@@ -41,15 +47,44 @@ std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const L
   return result;
 }
 
-void mark_doubts(std::vector<Unresolved>& unresolved, const HostLink& link, const LinkerLine& line) {
+void mark_doubts(std::vector<Unresolved>& unresolved, const std::vector<Input>& inputs, const HostLink& link,
+                 const LinkerLine& line) {
   const auto is_gcc_lto = [&](const Binary* object) {
     return object->lto != Lto::llvm && line.compiles(*object);
   };
   if (unresolved.empty() || std::ranges::none_of(link.objects, is_gcc_lto)) return;
+  Files libraries;
+  for (const Input& input : inputs) {
+    if (input.file->is_linked()) libraries.push_back(input.file);
+  }
   const std::vector<Unresolved> certain =
       find_unresolved_in_objects(link, line, LiveCode(link, line, LiveCode::Degree::certain));
-  for (Unresolved& symbol : unresolved)
-    symbol.in_doubt = std::ranges::find(certain, symbol.name, &Unresolved::name) == certain.end();
+  for (Unresolved& symbol : unresolved) {
+    // Assembler text, which is not read, can ask for an old version of a name.
+    const bool may_be_renamed =
+        std::ranges::all_of(symbol.users, has_assembler_text) &&
+        std::ranges::any_of(libraries, [&](const Binary* library) { return library->defines(symbol.name); });
+    symbol.in_doubt =
+        may_be_renamed || std::ranges::find(certain, symbol.name, &Unresolved::name) == certain.end();
+  }
+}
+
+std::vector<Duplicate> find_refused_duplicates(const HostLink& link, const LinkerLine& line,
+                                               const LiveCode& live) {
+  if (line.allow_duplicates) return {};
+  std::vector<Duplicate> duplicates = link.duplicates;
+  if (!line.linker.has(Habit::tolerates_dead_duplicate)) return duplicates;
+  std::erase_if(duplicates, [&](const Duplicate& duplicate) {
+    return std::none_of(duplicate.definers.begin() + 1, duplicate.definers.end(), [&](const Binary* object) {
+      const auto is_it = [&](const Symbol& symbol) {
+        return symbol.is_definition() && symbol.name == duplicate.name;
+      };
+      // Of a file that is named twice, the second copy is dead.
+      return (object != duplicate.definers.front() || !line.gc_sections) &&
+             live.keeps(*object, *std::ranges::find_if(object->symbols, is_it));
+    });
+  });
+  return duplicates;
 }
 
 std::vector<TlsConflict> find_tls_conflicts(const HostLink& link, const LinkerLine& line) {

@@ -9,7 +9,12 @@ std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const L
                                                    const LiveCode& live);
 
 /// Marks those that only possibly live code needs.
-void mark_doubts(std::vector<Unresolved>& unresolved, const HostLink& link, const LinkerLine& line);
+void mark_doubts(std::vector<Unresolved>& unresolved, const std::vector<Input>& inputs, const HostLink& link,
+                 const LinkerLine& line);
+
+/// Those of the link's duplicates on which its linker fails.
+std::vector<Duplicate> find_refused_duplicates(const HostLink& link, const LinkerLine& line,
+                                               const LiveCode& live);
 
 std::vector<TlsConflict> find_tls_conflicts(const HostLink& link, const LinkerLine& line);
 

@@ -77,7 +77,7 @@ void drop_indirectly_defined(Link& link, const Files& libraries, bool copies_nee
 }
 
 /// The loader may take another file of a library's name than the linker did, and that one may not do.
-void reject_other_copies(Process& process, const Link& link, const HostLink& host, const Files& suppliers,
+void reject_other_copies(Process& process, const Link& link, const HostLink& host, Files& suppliers,
                          FileStore& store) {
   for (const Unresolved& symbol : find_unresolved_in_process({link.linked}, suppliers)) {
     const std::string name =
@@ -90,15 +90,17 @@ void reject_other_copies(Process& process, const Link& link, const HostLink& hos
           known, {.name = name,
                   .needed_by = link.linked,
                   .rejected = fmt::format("{} is not the file that the link reads", loaded->path)});
-      process.unread.push_back(name);
     }
     known->lacked_symbols.emplace_back(symbol.name);
   }
 
   for (const Input* library : host.libraries) {
     for (MissingLibrary& missing : process.missing) {
-      if (missing.name == needed_name(*library) && missing.needed_by == link.linked)
-        missing.found_at = by_soname(library->file, missing.name, store)->path;
+      if (missing.name != needed_name(*library) || missing.needed_by != link.linked) continue;
+      missing.found_at = by_soname(library->file, missing.name, store)->path;
+      // The rest is judged with the file that was meant.
+      add_unique(suppliers, library->file);
+      std::erase(process.unread, missing.name);
     }
   }
 }
@@ -118,6 +120,9 @@ void blame_missing_dependencies(std::vector<Unresolved>& refused, const Indirect
       known = process.missing.insert(known, std::move(missing));
     }
     known->stops_link = true;
+    for (const Unresolved& symbol : refused) {
+      if (is_its(symbol)) add_unique(known->lacked_symbols, std::string(symbol.name));
+    }
   }
   std::erase_if(refused, [&](const Unresolved& symbol) { return blamed.contains(symbol.users.front()); });
 }
@@ -148,7 +153,8 @@ void add_output_process(Link& link, HostLink& host, const LinkerLine& line, cons
                         Workspace& workspace) {
   link.run_path = line.run_path.empty() ? split(environment_variable("LD_RUN_PATH"), ':') : line.run_path;
   IndirectLibraries indirect = find_indirect_libraries(link, host, line, workspace);
-  const bool reads_indirect = line.linker.has(Habit::reads_indirect_libraries);
+  const bool reads_indirect =
+      line.linker.has(Habit::reads_indirect_libraries) && (line.checks_libraries() || line.copy_needed);
   if (reads_indirect) export_to_indirect_libraries(host, indirect);
   link.linked = &predict_output(link, host, line, workspace.files);
 

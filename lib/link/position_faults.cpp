@@ -58,7 +58,7 @@ std::optional<NonPic> judge(const Binary& object, const Relocation& relocation, 
   const bool read_only = (section.flags & SHF_WRITE) == 0;
   const bool is_constant = target.defined && target.section == 0 && !target.common &&
                            (&target == &symbol || state.file->lto != Lto::gcc_slim);
-  const bool is_absent_weak = !target.defined && symbol.binding == Binding::weak &&
+  const bool is_absent_weak = !shared && !target.defined && symbol.binding == Binding::weak &&
                               line.linker.kind != LinkerKind::bfd && line.linker.kind != LinkerKind::lld;
   const bool moves = (shared || line.pie) && !is_constant && !is_absent_weak;
 

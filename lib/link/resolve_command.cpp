@@ -79,7 +79,8 @@ class CommandResolver {
       const LiveCode live(host, line_, LiveCode::Degree::possible);
       drop_libraries_of_dead_code(host, line_, live);
       link_.unresolved = find_unresolved_in_objects(host, line_, live);
-      mark_doubts(link_.unresolved, host, line_);
+      link_.duplicates = find_refused_duplicates(host, line_, live);
+      mark_doubts(link_.unresolved, link_.inputs, host, line_);
       link_.non_pic = find_non_pic(host, line_, live);
       link_.tls_conflicts = find_tls_conflicts(host, line_);
       link_.unread_lto = find_unread_lto(link_.inputs, line_);
@@ -197,7 +198,7 @@ class CommandResolver {
       return unsure;
     });
     if (doubtful.empty()) return;
-    link_.gaps.push_back({GapKind::remark, link_.output,
+    link_.gaps.push_back({excused ? GapKind::remark : GapKind::doubtful_symbol, link_.output,
                           fmt::format("nothing defines {}, but {}", listing(doubtful),
                                       excused ? "an option of the command may excuse that"
                                               : "link-time optimisation may remove the calls")});

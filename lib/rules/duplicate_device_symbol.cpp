@@ -36,6 +36,9 @@ void duplicate_device_symbol(Diagnosis& diagnosis) {
         finding.symbols.push_back({.name = conflict.name, .on_device = true});
       finding.message = fmt::format("defines {} on the device, and so does {}", symbol_listing(finding),
                                     files.front()->name());
+      if (finding.symbols.front().name.starts_with(kFatbinWrapperPrefix)) {
+        finding.message = fmt::format("is a copy of the device code in {}", files.front()->name());
+      }
       if (!files.back()->member.empty()) {
         finding.details.emplace_back(
             "Unlike the host linker, nvlink takes every member of an archive, needed or not.");

@@ -54,6 +54,7 @@ struct Finding {
 
 struct Report {
   bool complete = true;
+  bool may_fail = false;  // for a reason that is too doubtful for a finding
   std::vector<Finding> findings;
   std::vector<Words> link_commands;
 };

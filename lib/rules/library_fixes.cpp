@@ -48,7 +48,14 @@ std::optional<Fix> take_off_link(const Diagnosis& diagnosis, std::string_view pa
     append(words, argument.words);
   }
   if (words.empty()) return std::nullopt;
-  return Fix{.description = fmt::format("take {} off the link", shell_join(words)), .edit = edit};
+  Fix fix{.description = fmt::format("take {} off the link", shell_join(words)), .edit = edit};
+  if (!matches("*-fuse-ld=*", join(words, " "))) return fix;
+  for (const LinkerWord& word : diagnosis.link.plan.linker_words) {
+    if (!word.argument || (is_known_to_gnu_ld(word.text) && !word.text.starts_with('@'))) continue;
+    return Fix{.description = fmt::format("{}, and whatever GNU ld does not know, such as {}",
+                                          fix.description, word.text)};
+  }
+  return fix;
 }
 
 std::vector<Fix> add_to_link(const Diagnosis& diagnosis, const Files& users, const LinkEdit& edit,

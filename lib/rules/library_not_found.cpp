@@ -76,12 +76,15 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
   if (!first.rejected.empty())
     finding.message = fmt::format("needs {}, but the file that the loader finds will not do", listing(names));
   for (const MissingLibrary* missing : libraries) {
-    for (const std::string& name : missing->lacked_symbols) finding.symbols.push_back({.name = name});
+    for (const std::string& name : missing->lacked_symbols) {
+      if (std::ranges::find(finding.symbols, name, &FindingSymbol::name) == finding.symbols.end())
+        finding.symbols.push_back({.name = name});
+    }
   }
   for (const MissingLibrary* missing : libraries) {
     if (!missing->rejected.empty()) finding.details.push_back(missing->rejected + ".");
   }
-  if (!finding.symbols.empty())
+  if (!finding.symbols.empty() && !first.rejected.empty())
     finding.details.push_back(fmt::format("It lacks {}.", symbol_listing(finding)));
   finding.details.push_back(fmt::format("Searched: {}the loader's cache and the system's folders.",
                                         first.searched.empty() ? "" : join(first.searched, ", ") + ", "));

@@ -20,7 +20,8 @@ bool has_entries(const Binary& file, std::string_view tables) {
 }
 
 bool lacks_gcc_image(const Link& link, const Binary& file) {
-  if (!has_entries(file, ".gnu.offload_funcs")) return false;
+  // --gc-sections can remove the table.
+  if (!has_entries(file, ".gnu.offload_funcs") && !file.imports("GOACC_parallel*")) return false;
   if (!file.is_linked()) return !has_gcc_offload(file) || (link.plan.derived && !link.plan.gcc_offload);
   const auto is_its = [](const Image& image) {
     return image.format == ImageFormat::ptx && image.section == ".rodata";

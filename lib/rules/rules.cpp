@@ -62,7 +62,7 @@ Words rule_ids() {
 
 Report diagnose(const Link& link) {
   Diagnosis diagnosis(link);
-  Report report{.complete = link.gaps.empty()};
+  Report report{.complete = link.gaps.empty(), .may_fail = diagnosis.lacks({GapKind::doubtful_symbol})};
   for (const Rule& rule : kRules) {
     rule.check(diagnosis);
     for (Finding& finding : diagnosis.findings) {

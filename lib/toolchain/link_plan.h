@@ -25,7 +25,8 @@ struct NvlinkStep {
   bool keeps_all_functions = false;  // -G
   bool resolves_symbols = true;      // false for a PTX-only target, which the GPU driver links later
   bool by_nvhpc = false;
-  bool optimises = false;  // -dlto
+  bool registers_modules = true;  // false for a bare nvlink
+  bool optimises = false;         // -dlto
   bool fails_on_warning = false;
   bool ignores_host_info = false;
   Words kernels_used;  // patterns; the other kernels are dropped

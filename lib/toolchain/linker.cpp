@@ -29,6 +29,9 @@ constexpr std::array kHabits{
     HabitRow{Habit::common_extracts_member, "ld lld mold", 0, 14},
     HabitRow{Habit::library_beats_common, "ld mold"},
     HabitRow{Habit::tolerates_lto_duplicate, "mold"},
+    HabitRow{Habit::tolerates_dead_duplicate, "mold"},
+    HabitRow{Habit::exports_by_version_script, "mold"},
+    HabitRow{Habit::excludes_lto_members, "ld lld mold"},
     HabitRow{Habit::takes_shared_when_static, "gold mold"},
     HabitRow{Habit::wraps_definitions, "lld"},
     HabitRow{Habit::wraps_in_libraries, "ld gold"},
@@ -49,6 +52,17 @@ constexpr std::string_view kWithValue =
     "export-dynamic-symbol export-dynamic-symbol-list unresolved-symbols dependency-file audit depaudit "
     "trace-symbol oformat format auxiliary filter orphan-handling compress-debug-sections Ttext Tdata Tbss "
     "Ttext-segment symbol-ordering-file section-ordering-file call-graph-ordering-file undefined-glob";
+
+constexpr std::string_view kKnownToGnuLd =
+    "[lLzuTeohO]* E s S x X g ( ) rpath* soname* *as-needed *whole-archive *-group push-state pop-state "
+    "Bstatic "
+    "Bdynamic Bsymbolic Bsymbolic-functions *gc-sections *-new-dtags *export-dynamic version-script* wrap* "
+    "dynamic-list* defsym* no-undefined *allow-shlib-undefined hash-style* build-id* strip-* Map* *pie "
+    "static "
+    "shared relax no-relax sort-common fatal-warnings dependency-file* compress-debug-sections* *demangle";
+// These start like the one-letter options above.
+constexpr std::string_view kUnknownToGnuLd =
+    "lto-* error-limit* error-handling* execute-only opt* use-* undefined-glob* undefined-version";
 
 /// lld holds the text of its --version, such as "Debian LLD 19.1.7".
 std::optional<Version> lld_release(const std::string& path) {
@@ -81,6 +95,12 @@ Linker identify_linker(const std::string& program) {
   if (matches("*lld*", name)) return {LinkerKind::lld, path ? lld_release(*path) : std::nullopt};
   if (matches("*mold*", name)) return {LinkerKind::mold};
   return {matches("*gold*", name) ? LinkerKind::gold : LinkerKind::bfd};
+}
+
+bool is_known_to_gnu_ld(std::string_view word) {
+  if (!word.starts_with('-')) return true;
+  word.remove_prefix(word.starts_with("--") ? 2 : 1);
+  return matches(kKnownToGnuLd, word) && !matches(kUnknownToGnuLd, word);
 }
 
 bool linker_option_takes_value(std::string_view name) { return matches(kWithValue, name); }

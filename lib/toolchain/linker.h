@@ -14,15 +14,18 @@ enum class LinkerKind : uint8_t { bfd, gold, lld, mold };
 enum class Habit : uint8_t {
   has_default_folders,  // -l searches the system's folders without a -L
   needs_archive_index,
-  reads_indirect_libraries,  // follows DT_NEEDED, and checks all that it finds
-  checks_named_libraries,    // checks each library on its line, needed or not, whose own needs are there too
-  checks_library_exports,    // in that check, a symbol that the program does not export is missing
-  common_extracts_member,    // COMMON pulls in a member that initialises it
-  library_beats_common,      // a shared library's initialised variable replaces COMMON
-  tolerates_lto_duplicate,   // an LTO object's definition yields to an earlier one
-  takes_shared_when_static,  // accepts a shared library by its path under -static
-  wraps_definitions,         // --wrap also redirects a file's calls to its own function
-  wraps_in_libraries,        // --wrap also renames what a shared library asks for
+  reads_indirect_libraries,   // follows DT_NEEDED, and checks all that it finds
+  checks_named_libraries,     // checks each library on its line, needed or not, whose own needs are there too
+  checks_library_exports,     // in that check, a symbol that the program does not export is missing
+  common_extracts_member,     // COMMON pulls in a member that initialises it
+  library_beats_common,       // a shared library's initialised variable replaces COMMON
+  tolerates_lto_duplicate,    // an LTO object's definition yields to an earlier one
+  tolerates_dead_duplicate,   // one that --gc-sections removes
+  exports_by_version_script,  // even from a program
+  excludes_lto_members,       // --exclude-libs holds for them too
+  takes_shared_when_static,   // accepts a shared library by its path under -static
+  wraps_definitions,          // --wrap also redirects a file's calls to its own function
+  wraps_in_libraries,         // --wrap also renames what a shared library asks for
   refuses_text_relocations,
   accepts_absolute_in_pie,  // and leaves the address wrong
   uses_plt_for_addresses,   // for a function whose address code that is not PIC takes
@@ -43,6 +46,9 @@ struct Linker {
 
 /// Tells which linker a program is by the file behind its name. Does not start it.
 Linker identify_linker(const std::string& program);
+
+/// Whether GNU ld is certain to accept this word of another linker's line.
+bool is_known_to_gnu_ld(std::string_view word);
 
 /// Whether this option of ld, named without its dashes, takes the next word as its value.
 bool linker_option_takes_value(std::string_view name);

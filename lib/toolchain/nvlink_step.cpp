@@ -64,6 +64,7 @@ void plan_nvlink(LinkPlan& plan, DriverQueries& queries) {
   NvlinkStep step = read_nvlink_step(plan.host_arguments);
   if (find_option(plan.host_arguments, "-arch") == nullptr) throw InputError("", "nvlink needs an -arch");
   step.keeps_all_functions = find_option(plan.host_arguments, "-g --debug") != nullptr;
+  step.registers_modules = false;
   plan.nvlink = std::move(step);
   plan.device_link_only = true;
   plan.derived = true;

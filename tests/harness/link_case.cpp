@@ -11,13 +11,13 @@ std::string RealLink::load_errors() const {
 
 TEST_P(RealLink, AgreesWithTheRealTools) {
   const LinkCase& test = GetParam();
-  if (matches("*nvcc*", test.build + test.link)) {
+  if (matches("*nvcc* *.cu*", test.build + test.link)) {
     REQUIRE_NVCC();
   }
   run(test.build);
 
   const std::string files_before = shell("ls -lR").out;
-  const Json report = check("-- " + test.link);
+  const Json report = check(test.options + " -- " + test.link);
   EXPECT_EQ(shell("ls -lR").out, files_before);
   EXPECT_EQ(loud_rules(report), test.rules) << report.dump(1);
   for (const std::string& text : test.mentions) {
@@ -31,7 +31,7 @@ TEST_P(RealLink, AgreesWithTheRealTools) {
   ASSERT_EQ(complaint.empty(), test.real == Real::works) << complaint;
   EXPECT_THAT(complaint, HasSubstr(test.complaint));
   if (test.also_finished || (test.real == Real::works && test.rules.empty())) {
-    EXPECT_EQ(loud_rules(check(output())), test.rules);
+    EXPECT_EQ(loud_rules(check(test.options + " " + output())), test.rules);
   }
 
   ASSERT_EQ(!link_commands(report).empty(), test.relinks) << report.dump(1);
@@ -39,7 +39,7 @@ TEST_P(RealLink, AgreesWithTheRealTools) {
   run("rm -f app libout.so");
   for (const std::string& command : link_commands(report)) run(command);
   EXPECT_EQ(load_errors(), "");
-  EXPECT_EQ(loud_rules(check(output())), "");
+  EXPECT_EQ(loud_rules(check(test.options + " " + output())), "");
 }
 
 }  // namespace accdoctor

@@ -22,6 +22,7 @@ struct LinkCase {
   bool relinks = false;
   /// Judge the output as well, which must draw the same rules.
   bool also_finished = false;
+  std::string options;  // for accdoctor
 };
 
 class RealLink : public Sandbox, public testing::WithParamInterface<LinkCase> {

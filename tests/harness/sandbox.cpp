@@ -35,7 +35,8 @@ Outcome Sandbox::shell(const std::string& command) const {
   const std::string script =
       "cd " + shell_join({folder_}) + "; unset LD_LIBRARY_PATH NO_COLOR; export LC_ALL=C" +
       "; PATH=" + shell_join({ACCDOCTOR_FOLDER}) + ":$PATH:" + shell_join({LLVM_TOOLS_FOLDER}) +
-      "; CUDA=" + shell_join({cuda.empty() ? "" : cuda.front()}) + "; set -e; " + command;
+      "; CUDA=" + shell_join({cuda.empty() ? "" : cuda.front()}) +
+      "; LLVM=" + shell_join({LLVM_TOOLS_FOLDER}) + "; source steps.sh; set -e; " + command;
   const std::string out = path("../out");
   const std::string err = path("../err");
   fs::remove(out);

@@ -20,8 +20,8 @@ struct Outcome {
   std::string err;
 };
 
-/// A temporary folder with all the fixtures in it, and accdoctor on PATH. In commands, $CUDA is the toolkit's
-/// library folder.
+/// A temporary folder with all the fixtures in it, and accdoctor on PATH. Commands have the words of
+/// steps.sh; $CUDA is the toolkit's library folder, and $LLVM the folder of LLVM's programs.
 class Sandbox : public testing::Test {
  protected:
   void SetUp() override;

@@ -1,0 +1,141 @@
+#include "harness/link_case.h"
+
+namespace accdoctor {
+namespace {
+
+std::vector<LinkCase> cases() {
+  return {
+      {.name = "gcc_live_call",
+       .build = "program a -O2 -flto; object a gone -O2 -flto",
+       .link = "gcc -O2 main.o a.o -o app",
+       .real = Real::link_fails,
+       .complaint = "gone",
+       .rules = "undefined-symbol"},
+      {.name = "gcc_dead_call_without_optimisation",
+       .build = "program a -flto; object a - -flto; object b gone -flto",
+       .link = "gcc main.o a.o b.o -o app",
+       .real = Real::link_fails,
+       .complaint = "gone",
+       .rules = "undefined-symbol"},
+      {.name = "gcc_exported_call",
+       .build = "program a -O2 -flto; object a - -O2 -flto; object b gone -O2 -flto",
+       .link = "gcc -rdynamic main.o a.o b.o -o app",
+       .real = Real::link_fails,
+       .complaint = "gone",
+       .rules = "undefined-symbol"},
+      {.name = "gcc_name_mismatch",
+       .build = "program a -O2 -flto; CC=g++ object a - -O2 -flto",
+       .link = "g++ main.o a.o -o app",
+       .real = Real::link_fails,
+       .complaint = "undefined",
+       .rules = "cxx-name-mismatch"},
+      {.name = "gcc_plugin_switched_off",
+       .build = "program a; object a - -flto",
+       .link = "gcc -fno-lto main.o a.o -o app",
+       .real = Real::link_fails,
+       .complaint = "undefined",
+       .rules = "lto-mismatch",
+       .relinks = true},
+      {.name = "gcc_object_for_clang",
+       .build = "program a; object a - -flto",
+       .link = "clang-19 main.o a.o -o app",
+       .real = Real::link_fails,
+       .complaint = "undefined",
+       .rules = "lto-mismatch",
+       .mentions = {"link with gcc"}},
+      {.name = "gcc_archive_indexed_without_plugin",
+       .build = "program a; object a - -flto; ar --plugin $LLVM/../lib/LLVMgold.so rcs liba.a a.o",
+       .link = "gcc main.o liba.a -o app",
+       .real = Real::link_fails,
+       .complaint = "undefined",
+       .rules = "lto-mismatch",
+       .mentions = {"gcc-ranlib"}},
+      {.name = "llvm_live_call",
+       .build = "export CC=clang-19; program a -O2 -flto; object a gone -O2 -flto",
+       .link = "clang-19 -flto main.o a.o -o app",
+       .real = Real::link_fails,
+       .complaint = "gone",
+       .rules = "undefined-symbol"},
+      {.name = "llvm_thin_archive_order",
+       .build = "export CC=clang-19; program a -flto=thin; object a - -flto=thin; llvm-ar rcs liba.a a.o",
+       .link = "clang-19 -flto=thin liba.a main.o -o app",
+       .real = Real::link_fails,
+       .complaint = "undefined",
+       .rules = "link-order",
+       .relinks = true},
+      {.name = "llvm_duplicate",
+       .build = "export CC=clang-19; program a -flto; object a - -flto; cp a.o b.o",
+       .link = "clang-19 -fuse-ld=lld main.o a.o b.o -o app",
+       .real = Real::link_fails,
+       .complaint = "duplicate",
+       .rules = "duplicate-symbol"},
+      {.name = "llvm_without_plugin",
+       .build = "export CC=clang-19; program a -flto; object a - -flto",
+       .link = "clang-19 main.o a.o -o app",
+       .real = Real::link_fails,
+       .complaint = "not recognized",
+       .rules = "lto-mismatch",
+       .relinks = true},
+      {.name = "llvm_for_gcc",
+       .build = "export CC=clang-19; program a -flto; object a - -flto",
+       .link = "gcc main.o a.o -o app",
+       .real = Real::link_fails,
+       .complaint = "not recognized",
+       .rules = "lto-mismatch"},
+      {.name = "gcc_object_and_an_option_only_for_lld",
+       .build = "program a -flto; object a - -flto",
+       .link = "gcc -fuse-ld=lld -Wl,--icf=all main.o a.o -o app",
+       .real = Real::link_fails,
+       .rules = "lto-mismatch",
+       .mentions = {"such as --icf=all"}},
+      {.name = "healthy_gcc_archive_with_debug_information",
+       .build = "program a -g -flto; object a - -g -flto; gcc-ar rcs liba.a a.o",
+       .link = "gcc main.o liba.a -o app"},
+      {.name = "healthy_gcc_dead_function",
+       .build = "program a -O2 -flto; compile two.c 'int gone(void); int dead(void) { return gone(); } int "
+                "a(void) { return 1; }' -O2 -flto",
+       .link = "gcc main.o two.o -o app",
+       .mentions = {"link-time optimisation may remove"}},
+      {.name = "healthy_gcc_dead_runtime_call",
+       .build = "program a -O2 -flto; object a - -O2 -flto; object b GOMP_barrier -O2 -flto",
+       .link = "gcc main.o a.o b.o -o app"},
+      {.name = "healthy_gcc_fat_under_lld",
+       .build = "program a -flto -ffat-lto-objects; object a - -flto -ffat-lto-objects",
+       .link = "gcc -fuse-ld=lld main.o a.o -o app"},
+      {.name = "healthy_llvm_dead_function",
+       .build = "export CC=clang-19; program a -O2 -flto; compile two.c 'int gone(void); int dead(void) { "
+                "return gone(); } int a(void) { return 1; }' -O2 -flto",
+       .link = "clang-19 -flto main.o two.o -o app"},
+      {.name = "healthy_llvm_under_lld",
+       .build = "export CC=clang-19; program a -flto; object a - -flto; archive a a.o",
+       .link = "clang-19 -fuse-ld=lld main.o liba.a -o app"},
+  };
+}
+
+INSTANTIATE_TEST_SUITE_P(Lto, RealLink, testing::ValuesIn(cases()), case_name);
+
+using Bitcode = Sandbox;
+
+TEST_F(Bitcode, IsInspected) {
+  run("CC=clang-19 object a b -flto");
+  const Json file = inspect("a.o");
+  EXPECT_EQ(file.at("producer").at("family"), "clang");
+  EXPECT_THAT(file.at("symbols").dump(), HasSubstr(R"("defined":false,"name":"b")"));
+}
+
+TEST_F(Bitcode, DamageNeverCrashes) {
+  run("CC=clang-19 object a b -flto -g");
+  const std::string whole = read("a.o");
+  for (size_t at = 8; at < whole.size(); at += whole.size() / 40) {
+    std::string damaged = whole;
+    damaged[at] = static_cast<char>(~damaged[at]);
+    write("flipped.o", damaged);
+    EXPECT_THAT(shell("accdoctor inspect --symbols flipped.o").status, testing::AnyOf(0, 2)) << at;
+  }
+  write("cut.o", whole.substr(0, whole.size() / 2));
+  EXPECT_EQ(shell("accdoctor -- clang-19 -flto cut.o").status, 2);
+}
+
+}  // namespace
+
+}  // namespace accdoctor
