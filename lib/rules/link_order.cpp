@@ -74,6 +74,8 @@ void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const
                     "the given objects needs.",
                     diagnosis.link.plan.linker.name()));
     edit.libraries = {keep_library_words(diagnosis, spelling)};
+    // mold reads a library only at its first mention.
+    if (library.argument && names_one_file(diagnosis.link, library)) edit.removed = {*library.argument};
   } else {
     finding.details.emplace_back("The linker takes no archive member for a library that is not on its line.");
     Words options;
@@ -81,6 +83,7 @@ void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const
     edit.flags = spell_for_linker(diagnosis.syntax(), options);
   }
   finding.fixes = add_to_link(diagnosis, {}, edit, Confidence::derived);
+  if (!edit.removed.empty()) finding.fixes.front().description += ", in place of " + spelling;
 }
 
 }  // namespace

@@ -44,8 +44,7 @@ Fix gcc_fix(const Diagnosis& diagnosis, const Binary& file) {
   }
   if (!has_gcc_offload(file)) {
     return {.kind = FixKind::compile,
-            .description =
-                "compile it without -foffload=disable, with a GCC that has the nvptx offload compiler"};
+            .description = "compile it with a GCC that has the nvptx offload compiler"};
   }
   if (std::optional<Fix> fix = take_off_link(diagnosis, kPreventingOptions)) return *fix;
   return {.kind = FixKind::environment,

@@ -44,6 +44,8 @@ Hint template_hint(const Definitions& definitions, const SymbolName& wanted) {
 
 std::string retired_version_hint(const Link& link, std::string_view name) {
   for (const Input& input : link.inputs) {
+    // glibc has retired plain words such as step and advance, which are more likely the user's own.
+    if (is_system_library(input.file->path) && !matches("_* sys_*", name)) continue;
     const auto old = std::ranges::find_if(
         input.file->symbols, [&](const Symbol& symbol) { return symbol.old_version && symbol.name == name; });
     if (old == input.file->symbols.end()) continue;
@@ -82,7 +84,7 @@ Hint hint_for(Diagnosis& diagnosis, const Unresolved& symbol) {
     return {fmt::format("{} stands for {} only under --wrap.", symbol.name, symbol.name.substr(7))};
   if (!symbol.version.empty())
     return {fmt::format("{} is asked for in version {}.", symbol.name, symbol.version)};
-  if (std::string text = retired_version_hint(diagnosis.link, symbol.name); !text.empty()) return {text};
+
   const Runtime* owner = diagnosis.link.runtime_of(symbol);
   if (owner != nullptr && matches(owner->symbols, symbol.name) && diagnosis.sees_everything()) {
     return {
@@ -95,7 +97,8 @@ Hint hint_for(Diagnosis& diagnosis, const Unresolved& symbol) {
     if (matches("_ZT[VIT]*", symbol.name)) return class_table_hint(definitions, symbol.name);
     if (wanted.is_function_template || wanted.scope.ends_with('>')) return template_hint(definitions, wanted);
   }
-  return {nearest_hint(definitions, symbol, wanted)};
+  const std::string retired = retired_version_hint(diagnosis.link, symbol.name);
+  return {retired.empty() ? nearest_hint(definitions, symbol, wanted) : retired};
 }
 
 }  // namespace accdoctor

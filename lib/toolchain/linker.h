@@ -22,10 +22,11 @@ enum class Habit : uint8_t {
   tolerates_lto_duplicate,    // an LTO object's definition yields to an earlier one
   tolerates_dead_duplicate,   // one that --gc-sections removes
   exports_by_version_script,  // even from a program
-  excludes_lto_members,       // --exclude-libs holds for them too
-  takes_shared_when_static,   // accepts a shared library by its path under -static
-  wraps_definitions,          // --wrap also redirects a file's calls to its own function
-  wraps_in_libraries,         // --wrap also renames what a shared library asks for
+  excludes_gcc_lto_members,   // --exclude-libs holds for them too
+  excludes_bitcode_members,
+  takes_shared_when_static,  // accepts a shared library by its path under -static
+  wraps_definitions,         // --wrap also redirects a file's calls to its own function
+  wraps_in_libraries,        // --wrap also renames what a shared library asks for
   refuses_text_relocations,
   accepts_absolute_in_pie,  // and leaves the address wrong
   uses_plt_for_addresses,   // for a function whose address code that is not PIC takes

@@ -57,7 +57,8 @@ std::vector<LinkCase> cases() {
        .complaint = "gone",
        .rules = "undefined-symbol"},
       {.name = "llvm_thin_archive_order",
-       .build = "export CC=clang-19; program a -flto=thin; object a - -flto=thin; llvm-ar rcs liba.a a.o",
+       .build =
+           "export CC=clang-19; program a -flto=thin; object a - -flto=thin; $LLVM/llvm-ar rcs liba.a a.o",
        .link = "clang-19 -flto=thin liba.a main.o -o app",
        .real = Real::link_fails,
        .complaint = "undefined",
