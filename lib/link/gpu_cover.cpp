@@ -1,6 +1,7 @@
 #include "link/gpu_cover.h"
 
 #include <algorithm>
+#include <set>
 
 #include "support/lists.h"
 
@@ -22,6 +23,15 @@ std::optional<Words> kernels_of(const Binary& file, const Image& image) {
 
 bool may_have_kernels(const Binary& file, const Image& image) { return kernels_of(file, image) != Words{}; }
 
+/// The global names in a file's relocatable code: those that it defines, or those that it needs.
+void add_names(const Binary& file, Fatbin fatbin, bool defined, std::set<std::string>& names) {
+  if (fatbin.front().section != kRdcSection) return;
+  for (const DeviceSymbol& symbol :
+       read_device_code(file, *choose_image(fatbin, std::nullopt)).value_or(DeviceCode{}).symbols) {
+    if (symbol.defined == defined && symbol.binding == Binding::global) names.insert(symbol.name);
+  }
+}
+
 class Judge {
  public:
   Judge(const Link& link, const Binary& file, std::optional<Arch> gpu)
@@ -37,7 +47,13 @@ class Judge {
         lacking.push_back(fatbin);
       }
     }
-    if (std::ranges::none_of(lacking, [&](Fatbin fatbin) { return matters(fatbin); })) return std::nullopt;
+    // Without a callee the driver cannot link any of the relocatable code.
+    const bool loses_callee = holds_callee(lacking);
+    if (loses_callee) std::erase_if(chosen, [](const Image* image) { return image->section == kRdcSection; });
+    const auto has_kernels = [&](Fatbin fatbin) {
+      return kernels_of(file_, *choose_image(fatbin, std::nullopt)).value_or(Words{}) != Words{};
+    };
+    if (!loses_callee && std::ranges::none_of(lacking, has_kernels)) return std::nullopt;
     GpuShortfall shortfall{
         .file = &file_, .gpu = gpu_, .fatbins = lacking.size(), .of_fatbins = fatbins.size()};
     // A vendor's library holds many fatbins for other GPUs only, and chooses among them.
@@ -46,6 +62,8 @@ class Judge {
         is_vendors_member || (file_.is_linked() && std::ranges::any_of(chosen, [&](const Image* image) {
                                 return may_have_kernels(file_, *image);
                               }));
+    if (file_.is_linked() && loses_callee && !may_have_any_kernel(fatbins)) return std::nullopt;
+
     describe(lacking, shortfall);
     return shortfall;
   }
@@ -67,11 +85,25 @@ class Judge {
     return nullptr;
   }
 
-  /// A file without kernels needs no image, unless it lends device functions to others.
-  [[nodiscard]] bool matters(Fatbin fatbin) const {
-    if (!file_.is_linked() && fatbin.front().section == kRdcSection && has_rdc_definitions(file_))
-      return true;
-    return kernels_of(file_, *choose_image(fatbin, std::nullopt)).value_or(Words{}) != Words{};
+  /// Whether these define what other relocatable code needs. For a loose object, any code might.
+  [[nodiscard]] bool holds_callee(const std::vector<Fatbin>& lacking) const {
+    std::set<std::string> defined;
+    for (const Fatbin fatbin : lacking) add_names(file_, fatbin, true, defined);
+    if (defined.empty() || link_.subject == Subject::loose_files) return !defined.empty();
+    std::set<std::string> needed;
+    for (const Binary* user : file_.is_linked() ? Files{&file_} : link_.objects) {
+      const std::vector<Image> images = find_relocatable_images(*user);
+      for (const Fatbin fatbin : by_fatbin(images)) {
+        if (choose_image_to_run(fatbin, gpu_, std::nullopt) != nullptr || !file_.is_linked())
+          add_names(*user, fatbin, false, needed);
+      }
+    }
+    return std::ranges::any_of(needed, [&](const std::string& name) { return defined.contains(name); });
+  }
+
+  [[nodiscard]] bool may_have_any_kernel(const std::vector<Fatbin>& fatbins) const {
+    return std::ranges::any_of(
+        fatbins, [&](Fatbin fatbin) { return may_have_kernels(file_, *choose_image(fatbin, std::nullopt)); });
   }
 
   void describe(const std::vector<Fatbin>& lacking, GpuShortfall& shortfall) const {
