@@ -7,4 +7,5 @@ render                            that link as files and a command
 oracle, complaints                what the real tools say; they know nothing of accdoctor
 prediction                        what accdoctor says
 trial, report, cli                the comparison and its figures
+installed                         the same comparison for the files of this machine
 """

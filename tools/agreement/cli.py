@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from . import report
+from . import installed, report
 from .device_units import cuda_units, openacc_units
 from .host_units import host_units
 from .pool import Pool
@@ -50,12 +50,12 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--pool", type=Path, default=BUILD / "agree-pool", metavar="DIR",
                         help="where compiled objects are cached (build/agree-pool)")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the inputs of disagreeing trials here")
+    parser.add_argument("--installed", type=Path, nargs="+", metavar="DIR",
+                        help="instead, judge each program and library below these folders, against ldd -r")
     return parser.parse_args()
 
 
 def _setting(arguments: argparse.Namespace) -> Setting:
-    if not (arguments.accdoctor.is_file() and os.access(arguments.accdoctor, os.X_OK)):
-        raise CannotRun(f"{arguments.accdoctor} is not a program: build it, or name one with --accdoctor")
     if missing := sorted({package for program, package in PROGRAMS.items() if not shutil.which(program)}):
         raise CannotRun(f"tools are missing; on Debian: apt-get install {' '.join(missing)}")
     cuda = shutil.which("nvcc") is not None
@@ -86,6 +86,10 @@ def main() -> int:
     arguments = _arguments()
     start = time.monotonic()
     try:
+        if not (arguments.accdoctor.is_file() and os.access(arguments.accdoctor, os.X_OK)):
+            raise CannotRun(f"{arguments.accdoctor} is not a program: build it, or name one with --accdoctor")
+        if arguments.installed:
+            return 0 if installed.sweep(arguments.accdoctor.resolve(), arguments.installed, arguments.jobs) else 1
         results = _run_trials(arguments)
     except (CannotRun, OSError) as error:
         print(f"tools/agree: {error}", file=sys.stderr)

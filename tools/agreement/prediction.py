@@ -28,8 +28,8 @@ class Prediction:
     link_commands: list[list[str]] = field(default_factory=list)
 
 
-def predict(accdoctor: Path, arguments: list[str], folder: Path) -> Prediction:
-    done = run([str(accdoctor), "check", "--format", "json", *FOR_A_GPU, *arguments], folder)
+def predict(accdoctor: Path, arguments: list[str], folder: Path, options: tuple[str, ...] = FOR_A_GPU) -> Prediction:
+    done = run([str(accdoctor), "check", "--format", "json", *options, *arguments], folder)
     crashed = Prediction("crashed", [f"status {done.status}: {done.err.strip()[-300:]}"])
     try:
         document = json.loads(done.out)
