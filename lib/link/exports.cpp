@@ -52,7 +52,6 @@ std::vector<VersionFault> find_undefined_entries(const std::vector<Input>& input
   std::unordered_set<std::string_view> defined;
   for (const Input& input : inputs) {
     for (const Binary* part : input.file->parts()) {
-      if (part->kind == FileKind::bitcode) return {};
       for (const Symbol& symbol : part->symbols) {
         if (symbol.is_definition() && !part->is_linked()) defined.insert(symbol.name);
       }

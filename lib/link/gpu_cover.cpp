@@ -51,9 +51,11 @@ class Judge {
     const bool loses_callee = holds_callee(lacking);
     if (loses_callee) std::erase_if(chosen, [](const Image* image) { return image->section == kRdcSection; });
     const auto has_kernels = [&](Fatbin fatbin) {
-      return kernels_of(file_, *choose_image(fatbin, std::nullopt)).value_or(Words{}) != Words{};
+      return may_have_kernels(file_, *choose_image(fatbin, std::nullopt));
     };
-    if (!loses_callee && std::ranges::none_of(lacking, has_kernels)) return std::nullopt;
+    if (std::ranges::none_of(loses_callee ? fatbins : lacking, has_kernels) &&
+        (!loses_callee || file_.is_linked()))
+      return std::nullopt;
     GpuShortfall shortfall{
         .file = &file_, .gpu = gpu_, .fatbins = lacking.size(), .of_fatbins = fatbins.size()};
     // A vendor's library holds many fatbins for other GPUs only, and chooses among them.
@@ -62,7 +64,6 @@ class Judge {
         is_vendors_member || (file_.is_linked() && std::ranges::any_of(chosen, [&](const Image* image) {
                                 return may_have_kernels(file_, *image);
                               }));
-    if (file_.is_linked() && loses_callee && !may_have_any_kernel(fatbins)) return std::nullopt;
 
     describe(lacking, shortfall);
     return shortfall;
@@ -101,11 +102,6 @@ class Judge {
     return std::ranges::any_of(needed, [&](const std::string& name) { return defined.contains(name); });
   }
 
-  [[nodiscard]] bool may_have_any_kernel(const std::vector<Fatbin>& fatbins) const {
-    return std::ranges::any_of(
-        fatbins, [&](Fatbin fatbin) { return may_have_kernels(file_, *choose_image(fatbin, std::nullopt)); });
-  }
-
   void describe(const std::vector<Fatbin>& lacking, GpuShortfall& shortfall) const {
     constexpr uint64_t kMostBytesToList = uint64_t{64} << 20;
     uint64_t bytes = 0;
@@ -130,16 +126,29 @@ class Judge {
   std::optional<Arch> gpu_;
 };
 
-/// GCC compiles its offload code to PTX at the link.
-void judge_gcc_offload(const Link& link, std::vector<GpuShortfall>& shortfalls) {
-  for (const DeviceLink& device : link.device_links) {
-    for (const Arch gpu : link.targets.gpus) {
-      if (device.linker != DeviceLinker::gcc || device.archs.front().number <= gpu.number) continue;
-      for (const Binary* module : device.modules) {
-        shortfalls.push_back(
-            {.file = module, .gpu = gpu, .built_for = {to_string(device.archs.front(), "compute_")}});
-      }
-    }
+/// A bare device image has no relocatable code for the driver to fall back on.
+bool makes_bare_image(const Link& link) {
+  return link.command && link.plan.device_link_only &&
+         (link.command->driver.kind == DriverKind::nvlink ||
+          find_option(link.command->arguments, "-cubin -fatbin --cubin --fatbin") != nullptr);
+}
+
+/// Where the link's targets alone decide: for a bare image, and for GCC's offload code, which becomes PTX at
+/// the link.
+void judge_targets(const Link& link, const DeviceLink& device, Arch gpu,
+                   std::vector<GpuShortfall>& shortfalls) {
+  const bool by_gcc = device.linker == DeviceLinker::gcc;
+  const auto runs = [&](Arch target) {
+    return by_gcc ? target.number <= gpu.number : machine_code_fits(target, gpu);
+  };
+  if ((!by_gcc && !makes_bare_image(link)) || device.archs.empty() || std::ranges::any_of(device.archs, runs))
+    return;
+  Words targets;
+  for (const Arch target : device.archs) targets.push_back(to_string(target, by_gcc ? "compute_" : "sm_"));
+  for (const Binary* module : device.modules) {
+    const auto is_known = [&](const GpuShortfall& known) { return known.file == module && known.gpu == gpu; };
+    if (!is_device_runtime(module) && std::ranges::none_of(shortfalls, is_known))
+      shortfalls.push_back({.file = module, .gpu = gpu, .built_for = targets});
   }
 }
 
@@ -161,7 +170,9 @@ std::vector<GpuShortfall> find_gpu_shortfalls(const Link& link) {
         shortfalls.push_back(std::move(*shortfall));
     }
   }
-  judge_gcc_offload(link, shortfalls);
+  for (const DeviceLink& device : link.device_links) {
+    for (const Arch gpu : link.targets.gpus) judge_targets(link, device, gpu, shortfalls);
+  }
   return shortfalls;
 }
 

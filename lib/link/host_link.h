@@ -15,6 +15,7 @@ struct SymbolState {
   const Binary* file = nullptr;  // where it is defined
   const Symbol* definition = nullptr;
   bool wanted_by_object = false;
+  bool wanted_before_lto = false;  // by an object that has its machine code already
   bool wanted_by_library = false;
   bool named_by_library = false;  // as a reference, even a weak one, or as a definition
   bool hidden = false;            // by any object that names it

@@ -1,5 +1,7 @@
 #include "link/inputs.h"
 
+#include <utility>
+
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
 
@@ -102,16 +104,25 @@ class Locator {
     return nullptr;
   }
 
+  [[nodiscard]] bool refuses_shared(const LinkerItem& item, int depth) const {
+    // For GNU ld a later -Bdynamic does not undo -static.
+    if (line_.is_static && line_.linker.kind == LinkerKind::bfd &&
+        line_.output_kind == OutputKind::executable)
+      return true;
+    return item.mode.static_only && depth == 0 && !line_.linker.has(Habit::takes_shared_when_static);
+  }
+
   void add_file(const LinkerItem& item, const Binary& file, int depth) {
     constexpr int kDeepestScript = 16;
     if (file.kind == FileKind::executable)
       throw InputError(file.path, "a program, which cannot be an input of a link");
-    if (file.kind == FileKind::shared && item.mode.static_only && depth == 0 &&
-        !line_.linker.has(Habit::takes_shared_when_static)) {
-      located_.missing.push_back(
-          {{.name = file.path, .stops_link = true, .only_shared = true}, !item.argument});
+    if (file.kind == FileKind::shared && refuses_shared(item, depth)) {
+      if (!std::exchange(refused_shared_, true))
+        located_.missing.push_back(
+            {{.name = file.path, .stops_link = true, .only_shared = true}, !item.argument});
       return;
     }
+
     if (file.kind != FileKind::other) {
       located_.files.push_back({.file = &file,
                                 .argument = item.argument,
@@ -143,7 +154,8 @@ class Locator {
   FileStore& store_;
   const Binary* planned_;
   LocatedInputs located_;
-  int script_groups_ = 0;  // counts down, to stay clear of the line's own groups
+  bool refused_shared_ = false;  // one is enough to show the fault
+  int script_groups_ = 0;        // counts down, to stay clear of the line's own groups
 };
 
 }  // namespace

@@ -165,6 +165,8 @@ struct Link {
   std::string start_up_object;
   /// Where libcudadevrt is, if a device link leaves symbols undefined.
   std::string device_runtime_folder;
+  /// A device link with -dlto could run.
+  bool can_optimise_device_code = false;
 
   std::vector<Gap> gaps;
 

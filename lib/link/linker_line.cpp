@@ -86,7 +86,9 @@ class Parser {
       }
       std::string name = word.substr(word.starts_with("--") ? 2 : 1);
       std::string value;
-      if (matches("-[lL]?* -z?* -R/*", word) || (matches("-T?*", word) && is_file(word.substr(2)))) {
+      if ((matches("-[lLzRu]?*", word) &&
+           !matches("-undefined* -unique* -unresolved-* -library* -lto-*", word)) ||
+          (matches("-T?*", word) && is_file(word.substr(2)))) {
         value = name.substr(1);
         name.resize(1);
       } else if (const size_t equals = name.find('='); equals != std::string::npos) {
@@ -95,7 +97,9 @@ class Parser {
       } else if (linker_option_takes_value(name) && i + 1 < words.size()) {
         value = words[++i].text;
       }
-      after_unknown_option = value.empty() && argument_ == words[std::min(i + 1, words.size() - 1)].argument;
+      after_unknown_option = value.empty();
+      // A leading = stands for the sysroot, which is / here.
+      if (name == "L" && value.starts_with('=')) value.erase(0, 1);
       apply_switches(name, value);
       apply_mode(name);
       apply_value(name, value);
@@ -119,6 +123,7 @@ class Parser {
       line_.allow_library_undefined = true;
     }
     if (name == "no-allow-shlib-undefined") line_.allow_library_undefined = false;
+    line_.is_static |= name == "static" && line_.items.empty();
     if (matches("shared Bshareable", name)) line_.output_kind = OutputKind::shared;
     if (matches("r i Ur relocatable", name)) line_.output_kind = OutputKind::partial;
   }

@@ -31,7 +31,8 @@ struct LinkerLine {
   Words link_path;  // -rpath-link
   OutputKind output_kind = OutputKind::executable;
   bool pie = false;
-  bool new_dtags = true;  // -rpath makes DT_RUNPATH rather than DT_RPATH
+  bool is_static = false;  // -static before the first input
+  bool new_dtags = true;   // -rpath makes DT_RUNPATH rather than DT_RPATH
   bool gc_sections = false;
   bool refuses_text_relocations = false;
   bool gcc_plugin = false;

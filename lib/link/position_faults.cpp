@@ -5,6 +5,8 @@
 
 #include <llvm/BinaryFormat/ELF.h>
 
+#include "binary/gcc_sections.h"
+
 namespace accdoctor {
 namespace {
 
@@ -90,6 +92,18 @@ std::optional<NonPic> judge(const Binary& object, const Relocation& relocation, 
 }
 
 }  // namespace
+
+Files find_doubtful_lto(const HostLink& link, const LinkerLine& line) {
+  const bool shared = line.output_kind == OutputKind::shared;
+  Files files;
+  std::ranges::copy_if(link.objects, std::back_inserter(files), [&](const Binary* object) {
+    if (object->lto == Lto::llvm || !line.compiles(*object) || (!shared && !line.pie)) return false;
+    return std::ranges::none_of(read_gcc_lto_options(*object), [&](const std::string& option) {
+      return matches(shared ? "-fPIC -fpic" : "-fPI[CE] -fpi[ce]", option);
+    });
+  });
+  return files;
+}
 
 std::vector<NonPic> find_non_pic(const HostLink& link, const LinkerLine& line, const LiveCode& live) {
   std::vector<NonPic> result;

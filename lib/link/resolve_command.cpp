@@ -13,6 +13,7 @@
 #include "link/output_process.h"
 #include "link/position_faults.h"
 #include "link/resolve.h"
+#include "link/sources_on_line.h"
 #include "link/survey.h"
 #include "support/error.h"
 #include "support/lists.h"
@@ -82,11 +83,16 @@ class CommandResolver {
       link_.duplicates = find_refused_duplicates(host, line_, live);
       mark_doubts(link_.unresolved, link_.inputs, host, line_);
       link_.non_pic = find_non_pic(host, line_, live);
+      for (const Binary* object : find_doubtful_lto(host, line_)) {
+        link_.gaps.push_back(
+            {GapKind::doubt, object->name(),
+             "was built with -flto and without -fPIC; the link fails if its code needs a fixed address"});
+      }
       link_.tls_conflicts = find_tls_conflicts(host, line_);
       link_.unread_lto = find_unread_lto(link_.inputs, line_);
       add_output_process(link_, host, line_, library_path, workspace_);
       drop_uncertain_symbols();
-
+      drop_what_sources_may_settle(link_);
       find_unlinked_device_code(host);
       if (link_.plan.gcc_offload) add_gcc_offload_link(link_, *link_.plan.gcc_offload, line_, workspace_);
     }
@@ -198,7 +204,7 @@ class CommandResolver {
       return unsure;
     });
     if (doubtful.empty()) return;
-    link_.gaps.push_back({excused ? GapKind::remark : GapKind::doubtful_symbol, link_.output,
+    link_.gaps.push_back({excused ? GapKind::remark : GapKind::doubt, link_.output,
                           fmt::format("nothing defines {}, but {}", listing(doubtful),
                                       excused ? "an option of the command may excuse that"
                                               : "link-time optimisation may remove the calls")});

@@ -9,16 +9,38 @@ class Selector {
  public:
   explicit Selector(SymbolTable& table) : table_(table) {}
 
+  void add_all(std::span<Input> inputs) {
+    for (auto start = inputs.begin(); start != inputs.end();) {
+      const int group = start->mode.group;
+      const auto end = std::find_if(
+          start + 1, inputs.end(), [&](const Input& next) { return group == 0 || next.mode.group != group; });
+      add_group({start, end});
+      start = end;
+    }
+  }
+
+  /// Once it has compiled the LTO objects, GNU ld searches again from the first of them. Other LTO code comes
+  /// too late.
+  void rescan(std::span<Input> inputs) {
+    const auto brings_lto = [&](const Input& input) {
+      return std::ranges::any_of(input.file->parts(), [&](const Binary* part) {
+        return table_.line().compiles(*part) && !table_.is_available(*part);
+      });
+    };
+    rescanning_ = true;
+    add_all({std::ranges::find_if(inputs, brings_lto), inputs.end()});
+  }
+
+ private:
   /// A group is searched until a pass adds nothing.
   void add_group(std::span<Input> inputs) {
-    for (bool first = true, progress = true; progress; first = false) {
+    for (bool first = !rescanning_, progress = true; progress; first = false) {
       progress = false;
       for (Input& input : inputs) progress |= add(input, first);
       progress &= inputs.size() > 1;
     }
   }
 
- private:
   bool add(Input& input, bool first_pass) {
     if (input.file->kind == FileKind::shared) return !input.used && add_shared(input);
     if (!input.is_searched()) {
@@ -34,7 +56,9 @@ class Selector {
     bool added = false;
     for (const Binary* member : input.file->parts()) {
       const auto is_wanted = [&](const Symbol& symbol) { return table_.wants(symbol); };
-      if (!table_.is_available(*member) || std::ranges::none_of(member->symbols, is_wanted)) continue;
+      if (!table_.is_available(*member) || (rescanning_ && member->needs_lto()) ||
+          std::ranges::none_of(member->symbols, is_wanted))
+        continue;
       table_.add_object(input, *member);
       added = true;
     }
@@ -46,7 +70,9 @@ class Selector {
   [[nodiscard]] bool is_needed(const Input& input) const {
     const bool listed = listed_by_libraries_.contains(needed_name(input));
     const auto is_open = [&](const SymbolState& state) {
-      return state.file == nullptr && (state.wanted_by_object || (state.wanted_by_library && !listed));
+      // What LTO code needs counts only once it is compiled.
+      return state.file == nullptr && ((rescanning_ ? state.wanted_by_object : state.wanted_before_lto) ||
+                                       (state.wanted_by_library && !listed));
     };
     return std::ranges::any_of(input.file->symbols, [&](const Symbol& symbol) {
       if (!symbol.is_definition()) return false;
@@ -69,6 +95,7 @@ class Selector {
   }
 
   SymbolTable& table_;
+  bool rescanning_ = false;
   std::set<std::string> listed_by_libraries_;
 };
 
@@ -76,13 +103,9 @@ class Selector {
 
 void select_in_order(std::span<Input> inputs, SymbolTable& table) {
   Selector selector(table);
-  for (auto start = inputs.begin(); start != inputs.end();) {
-    const int group = start->mode.group;
-    const auto end = std::find_if(start + 1, inputs.end(),
-                                  [&](const Input& next) { return group == 0 || next.mode.group != group; });
-    selector.add_group({start, end});
-    start = end;
-  }
+  selector.add_all(inputs);
+  if (table.line().linker.kind == LinkerKind::bfd) selector.rescan(inputs);
+
   if (table.line().linker.kind == LinkerKind::gold) table.drop_unneeded_libraries();
 }
 

@@ -176,6 +176,11 @@ void survey_machine(Link& link, const SurveyFolders& folders, Workspace& workspa
       if (is_file(in_folder(folder, "libcudadevrt.a"))) link.device_runtime_folder = folder;
     }
   }
+  if (link.command && link.command->driver.kind == DriverKind::nvlink) {
+    link.can_optimise_device_code = find_option(link.command->arguments, "-nvvmpath") != nullptr;
+  } else if (!link.device_links.empty()) {
+    link.can_optimise_device_code = has_device_optimiser();
+  }
   if (link.unresolved.empty() && link.missing_libraries.empty()) return;
   const std::vector<Folder> all = folders_to_survey(link, folders, workspace);
   for (MissingLibrary& missing : link.missing_libraries)

@@ -19,7 +19,8 @@ bool beats_common(const Binary& file, const Symbol& definition, const Linker& li
 SymbolTable::SymbolTable(std::span<const Input> inputs, const LinkerLine& line, FileStore& store,
                          OffloadObjects offload)
     : line_(line), offload_(offload) {
-  for (const std::string& name : line.required) link_.symbols[store.intern(name)].wanted_by_object = true;
+  for (const std::string& name : line.required)
+    link_.symbols[store.intern(name)] = {.wanted_by_object = true, .wanted_before_lto = true};
   link_.renames_definitions = line.linker.has(Habit::wraps_definitions);
   for (const std::string& name : line.wrapped) {
     const std::string_view plain = store.intern(name);
@@ -72,11 +73,14 @@ void SymbolTable::add_symbols(const Binary& object) {
     if (symbol.defined) define_version(object, symbol);
     if (symbol.old_version) continue;
     if (!symbol.defined && !symbol.version.empty()) {
-      link_.versioned[{symbol.name, symbol.version}].wanted_by_object |= symbol.binding == Binding::global;
+      SymbolState& wanted = link_.versioned[{symbol.name, symbol.version}];
+      wanted.wanted_by_object |= symbol.binding == Binding::global;
+      wanted.wanted_before_lto = wanted.wanted_by_object;
       continue;
     }
     SymbolState& state = link_.symbols[symbol.defined ? symbol.name : link_.target_of(symbol)];
     state.hidden |= symbol.is_hidden();
+    state.wanted_before_lto |= symbol.binding == Binding::global && !line_.compiles(object);
     if (!symbol.defined) {
       state.wanted_by_object |= symbol.binding == Binding::global;
     } else if (!link_.is_discarded(object, symbol.section)) {

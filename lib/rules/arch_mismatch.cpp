@@ -54,7 +54,8 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
   if (symbols.empty() && !refused) {
     finding.severity = Severity::note;
     finding.details.emplace_back(
-        "The GPU driver can still link that code at load time, on a GPU that it was built for.");
+        "The GPU driver can still link its machine code or PTX at load time, on a GPU that it was built "
+        "for.");
   }
   finding.fixes.push_back(
       {.kind = FixKind::compile,

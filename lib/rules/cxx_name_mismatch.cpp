@@ -22,17 +22,25 @@ void describe(NameMismatch& mismatch) {
   Finding& finding = mismatch.finding;
   Fix fix{.kind = FixKind::source};
   std::string why;
+  // C++ leaves the name of a global variable as it is, so between two C++ files only the namespace differs.
+  const bool is_data = pair.definition->symbol->is_data();
+  const auto is_cxx = [](const Binary& file) { return identify_producer(file).language == Language::cxx; };
+  const bool by_linkage = mismatch.relation == Relation::caller_lacks_extern_c ||
+                          mismatch.relation == Relation::definition_lacks_extern_c;
+  if (is_data && by_linkage && is_cxx(*pair.definition->file) && is_cxx(*pair.symbol->users.front()))
+    mismatch.relation = Relation::scope;
+  const char* verb = is_data ? "uses" : "calls";
   switch (mismatch.relation) {
     case Relation::caller_lacks_extern_c:
       finding.message =
-          fmt::format("calls {} by its C++ name, but {} defines it with C linkage", wanted, definer);
+          fmt::format("{} {} by its C++ name, but {} defines it with C linkage", verb, wanted, definer);
       why = fmt::format("The caller asks for {}; the definition is called {}.", pair.wanted.symbol,
                         defined.symbol);
       fix.description = fmt::format("declare it extern \"C\" in the source of {}", user);
       fix.snippet = extern_c_declaration(pair.wanted);
       break;
     case Relation::definition_lacks_extern_c:
-      finding.message = fmt::format("calls {} by its C name, but {} defines it as C++", wanted, definer);
+      finding.message = fmt::format("{} {} by its C name, but {} defines it as C++", verb, wanted, definer);
       why =
           fmt::format("The definition is called {}, which is {}.", defined.symbol, demangle(defined.symbol));
       fix.description = fmt::format("define it as extern \"C\" in the source of {}", definer);
@@ -47,7 +55,8 @@ void describe(NameMismatch& mismatch) {
       break;
     }
     case Relation::abi_tag:
-      finding.message = fmt::format("calls {}, but {} defines {}", wanted, definer, demangle(defined.symbol));
+      finding.message =
+          fmt::format("{} {}, but {} defines {}", verb, wanted, definer, demangle(defined.symbol));
       why =
           "The two differ only by an ABI tag, which a library's headers set for one release or "
           "configuration.";
@@ -55,7 +64,8 @@ void describe(NameMismatch& mismatch) {
              .description = fmt::format("compile {} and {} with the same headers and macros", user, definer)};
       break;
     default:
-      finding.message = fmt::format("calls {}, but {} defines {}", wanted, definer, demangle(defined.symbol));
+      finding.message =
+          fmt::format("{} {}, but {} defines {}", verb, wanted, definer, demangle(defined.symbol));
       why = mismatch.relation == Relation::scope
                 ? "The two are in different namespaces."
                 : "The parameters, qualifiers and template arguments are part of a C++ name.";

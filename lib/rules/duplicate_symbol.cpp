@@ -47,10 +47,40 @@ Fix choose_fix(const Diagnosis& diagnosis, const Files& definers, const Finding&
               symbol_listing(finding))};
 }
 
+/// --whole-archive that is left on takes in the driver's own libraries, some of which it names twice.
+void report_open_whole_archive(Diagnosis& diagnosis) {
+  const std::vector<Input>& inputs = diagnosis.link.inputs;
+  const auto is_swallowed = [&](const Binary* file) {
+    return std::ranges::any_of(inputs, [&](const Input& input) {
+      return !input.argument && input.mode.whole_archive && !file->member.empty() &&
+             input.file->path == file->path;
+    });
+  };
+  Finding finding{
+      .message = "is linked with --whole-archive left on, so the driver's own libraries are taken whole",
+      .files = {diagnosis.link.output}};
+  for (const Duplicate* duplicate : take(diagnosis.duplicates, [&](const Duplicate* one) {
+         return std::ranges::any_of(one->definers, is_swallowed);
+       })) {
+    finding.symbols.push_back({.name = std::string(duplicate->name)});
+  }
+  if (finding.symbols.empty()) return;
+  finding.fixes = add_to_link(diagnosis, {},
+                              {.libraries = {spell_for_linker(diagnosis.syntax(), {"--no-whole-archive"})}},
+                              Confidence::derived);
+  diagnosis.findings.push_back(std::move(finding));
+}
+
 }  // namespace
 
 void duplicate_symbol(Diagnosis& diagnosis) {
-  const auto definers_of = [](const Duplicate* duplicate) { return std::optional(duplicate->definers); };
+  report_open_whole_archive(diagnosis);
+  const auto definers_of = [](const Duplicate* duplicate) {
+    // An archive that is linked twice is one cause, whichever member it is.
+    const Binary* first = duplicate->definers.front();
+    return std::optional(first == duplicate->definers.back() ? Words{first->path}
+                                                             : names_of(duplicate->definers));
+  };
   for (const auto& group : take_groups(diagnosis.duplicates, definers_of)) {
     const Files& definers = group.symptoms.front()->definers;
     Finding finding{.files = names_of({definers.rbegin(), definers.rend()})};

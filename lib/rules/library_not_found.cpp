@@ -17,9 +17,8 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
   if (missing.only_shared && !missing.name.starts_with("-l")) {
     finding.message =
         fmt::format("is linked statically, and so cannot take the shared library {}", missing.name);
-    finding.fixes.push_back(
-        {.description =
-             "name the library's archive instead, or put it where neither -static nor -Bstatic holds"});
+    finding.fixes.push_back({.description = "link its archive instead, and have no -Bdynamic on the line; or "
+                                            "let neither -static nor -Bstatic hold for it"});
   } else if (missing.only_shared) {
     finding.details.emplace_back(
         "It exists only as a shared library, and -static or -Bstatic asks for an archive.");

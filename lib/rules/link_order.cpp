@@ -60,7 +60,16 @@ bool is_unseen_need(const Link& link, const Input& library, const HostSymbols& s
   };
   const bool only_for_objects =
       library.file->kind == FileKind::shared && link.plan.linker.kind != LinkerKind::bfd;
-  return only_for_objects || std::ranges::none_of(users_of(symbols), is_named);
+  // Under LTO GNU ld learns late of some needs, and can then take no more LTO members.
+  const auto stands_before = [&](const Binary* user) {
+    const auto first = std::ranges::find_if(link.inputs, [&](const Input& input) {
+      return real_path(input.file->path) == real_path(user->path);
+    });
+    return first != link.inputs.end() && &*first <= &library;
+  };
+  const bool asked_late =
+      library.file->kind == FileKind::archive && std::ranges::all_of(users_of(symbols), stands_before);
+  return only_for_objects || asked_late || std::ranges::none_of(users_of(symbols), is_named);
 }
 
 void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const HostSymbols& symbols,
@@ -77,7 +86,9 @@ void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const
     // mold reads a library only at its first mention.
     if (library.argument && names_one_file(diagnosis.link, library)) edit.removed = {*library.argument};
   } else {
-    finding.details.emplace_back("The linker takes no archive member for a library that is not on its line.");
+    finding.details.emplace_back(
+        "The linker learns of that need too late to take an archive member: from a library that is not on "
+        "its line or, under LTO, after the compilation.");
     Words options;
     for (const Unresolved* symbol : symbols) options.push_back("--undefined=" + std::string(symbol->name));
     edit.flags = spell_for_linker(diagnosis.syntax(), options);

@@ -97,10 +97,13 @@ void lto_mismatch(Diagnosis& diagnosis) {
 
   for (const DeviceLink& device : diagnosis.link.device_links) {
     if (device.unoptimised.empty()) continue;
+    Fix fix = add_to_link(diagnosis, {}, {.flags = {"-dlto"}}, Confidence::derived).front();
+    if (!diagnosis.link.can_optimise_device_code)
+      fix = {.description = fix.description + "; nvlink must also find lib64/libnvvm.so below its -nvvmpath"};
     diagnosis.findings.push_back(
         {.message = "has its device code only as LTO IR, and the device link lacks -dlto",
          .files = names_of(device.unoptimised),
-         .fixes = add_to_link(diagnosis, {}, {.flags = {"-dlto"}}, Confidence::derived)});
+         .fixes = {fix}});
   }
 }
 

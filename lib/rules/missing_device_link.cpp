@@ -2,6 +2,7 @@
 
 #include "rules/rules.h"
 #include "rules/unlinked_rdc.h"
+#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -15,8 +16,17 @@ const char* why_not_covered(Reach reach) {
 }  // namespace
 
 void missing_device_link(Diagnosis& diagnosis) {
-  if (std::optional<Finding> finding = take_unlinked_rdc(diagnosis, false))
+  if (std::optional<Finding> finding = take_unlinked_rdc(diagnosis, false)) {
+    // Calls into the files that nvlink is not given fail for the same reason.
+    const DeviceSymbols calls = take(diagnosis.device, [&](const DeviceSymbolInLink& symbol) {
+      const Binary* file = symbol.definer(Reach::not_offered);
+      return file != nullptr && contains(finding->files, file->name());
+    });
+    if (!calls.empty()) finding->details.emplace_back(why_not_covered(Reach::not_offered));
+    append(finding->symbols, Diagnosis::about(calls).symbols);
+    add_files(*finding, users_of(calls));
     diagnosis.findings.push_back(std::move(*finding));
+  }
 
   for (const Reach reach : {Reach::not_offered, Reach::already_linked, Reach::merged}) {
     const auto definer = [&](const DeviceSymbolInLink& symbol) { return symbol.definer(reach); };

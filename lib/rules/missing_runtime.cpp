@@ -39,6 +39,14 @@ const Runtime* likely_owner(const Diagnosis& diagnosis, const Unresolved& symbol
         provider_within(diagnosis, symbol, row) != nullptr)
       owner = &row;
   }
+  // Both OpenMP runtimes have the API; the code's own regions, or else the driver, tell which is meant.
+  if (owner == &runtime(gcc_openmp) && !matches(owner->symbols, symbol.name)) {
+    const auto imports = [&](std::string_view names) {
+      return has([&](const Binary* file) { return file->imports(names); });
+    };
+    if (imports("__kmpc_*") || (is_clang(link.plan.host_driver) && !imports("GOMP_* GOACC_*")))
+      return &runtime(llvm_openmp);
+  }
   // Offload code registers itself in the same way, whether it came from OpenACC or OpenMP.
   if (matches("__offload_* GOMP_offload_*", symbol.name) && has([](const Binary* file) {
         return file->imports("GOACC_*") || contains(read_gcc_offload_options(*file), "-fopenacc");
@@ -136,6 +144,22 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
   diagnosis.findings.push_back(std::move(finding));
 }
 
+Fix link_with_gcc(const Link& link, const std::string& flag) {
+  const std::string driver = gnu_driver(link.plan.host_driver.language).program;
+  Fix fix{.description =
+              fmt::format("link with {} {}: only GCC's own driver can link its offload code", driver, flag)};
+  // A change of driver keeps only the options that every driver has.
+  const auto carries_over = [](const Argument& argument) {
+    if (argument.role == Role::linker) return std::ranges::all_of(argument.values, is_known_to_gnu_ld);
+    return argument.role != Role::option ||
+           matches("-shared -g* -O* -W* -D* -I* -std=* -fPIC -fpic -fopenacc", argument.name);
+  };
+  if (std::ranges::all_of(link.plan.host_arguments, carries_over)) {
+    fix.edit = LinkEdit{.flags = {flag}, .libraries = {link.plan.wrapper_words}, .driver = driver};
+  }
+  return fix;
+}
+
 std::vector<Fix> library_fixes(const Diagnosis& diagnosis, const Runtime& owner, const HostSymbols& symbols) {
   const Files users = users_of(symbols);
   LinkEdit edit;
@@ -155,14 +179,14 @@ std::vector<Fix> library_fixes(const Diagnosis& diagnosis, const Runtime& owner,
     return add_to_link(diagnosis, users, {.flags = spell_for_host_compiler(diagnosis.syntax(), "-fopenmp")},
                        Confidence::derived);
   }
-  if (owner.libraries == "gomp" && is_clang(plan.host_driver)) {
-    const std::string driver = gnu_driver(plan.host_driver.language).program;
-    return {{.description =
-                 fmt::format("link with {} {}: only GCC's own driver knows this runtime", driver, owner.flag),
-             .edit = LinkEdit{
-                 .flags = {std::string(owner.flag)}, .libraries = {plan.wrapper_words}, .driver = driver}}};
+  const bool clang_for_gomp = owner.libraries == "gomp" && is_clang(plan.host_driver);
+  if (clang_for_gomp && std::ranges::any_of(diagnosis.link.objects,
+                                            [](const Binary* file) { return has_gcc_offload(*file); })) {
+    return {link_with_gcc(diagnosis.link, std::string(owner.flag))};
   }
-  if (owner.supplier == Supplier::gcc_flag && !plan.nvhpc && diagnosis.syntax() != DriverKind::linker) {
+
+  if (owner.supplier == Supplier::gcc_flag && !plan.nvhpc && !clang_for_gomp &&
+      diagnosis.syntax() != DriverKind::linker) {
     edit.flags = spell_for_host_compiler(diagnosis.syntax(), std::string(owner.flag));
     std::vector<Fix> fixes = add_to_link(
         diagnosis, users, edit, diagnosis.link.plan.derived ? Confidence::derived : Confidence::documented);

@@ -62,7 +62,9 @@ Words rule_ids() {
 
 Report diagnose(const Link& link) {
   Diagnosis diagnosis(link);
-  Report report{.complete = link.gaps.empty(), .may_fail = diagnosis.lacks({GapKind::doubtful_symbol})};
+  Report report{
+      .complete = link.gaps.empty(),
+      .may_fail = diagnosis.lacks({GapKind::doubt}) || !link.non_pic.empty() || !link.tls_conflicts.empty()};
   for (const Rule& rule : kRules) {
     rule.check(diagnosis);
     for (Finding& finding : diagnosis.findings) {

@@ -59,7 +59,8 @@ void check_newer_objects(Diagnosis& diagnosis, const DeviceLink& device, Version
 void check_driver(Diagnosis& diagnosis, Version driver) {
   for (const Binary* file : diagnosis.link.objects) {
     const Producer producer = identify_producer_fully(*file);
-    if (producer.family != Family::nvcc || !producer.version || producer.version->major <= driver.major)
+    if (file->machine == Machine::cuda || producer.family != Family::nvcc || !producer.version ||
+        producer.version->major <= driver.major)
       continue;
     diagnosis.findings.push_back(
         {.severity = Severity::note,

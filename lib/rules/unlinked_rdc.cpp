@@ -69,15 +69,18 @@ Fix let_nvcc_link(const Diagnosis& diagnosis, const Command& command) {
         argument.role == Role::input ||
         (!dropped.empty() && argument.role == Role::library && !argument.values.front().starts_with(':'));
     if (is_seen || would_be_seen) continue;
-    edit.libraries.push_back(file_words(diagnosis, input.file->path));
+    // Named a second time, a whole archive would be linked twice.
+    edit.libraries.push_back(input.mode.whole_archive ? Words{"-Xnvlink", input.file->path}
+                                                      : file_words(diagnosis, input.file->path));
     added.push_back(input.file->path);
-    if (input.file->kind == FileKind::object) edit.removed.push_back(*input.argument);
+    if (input.file->kind == FileKind::object && !input.mode.whole_archive)
+      edit.removed.push_back(*input.argument);
   }
   Words steps;
   if (!dropped.empty()) steps.push_back("take " + listing(dropped) + " off the line");
   if (!added.empty())
     steps.push_back("name " + listing(added) +
-                    " as a plain input, since nvlink sees nothing behind -l: or -Xlinker");
+                    " as a plain input or behind -Xnvlink, since nvlink sees nothing behind -l: or -Xlinker");
   if (steps.empty())
     return {.description =
                 "leave the device link to nvcc: take the old device-link object out of its archive"};
@@ -145,7 +148,13 @@ Fix one_device_link(const Diagnosis& diagnosis) {
     const Image* image = choose_image(images, archs.front());
     return image != nullptr && image->format == ImageFormat::lto;
   };
-  if (std::ranges::any_of(modules, has_only_lto)) edit.device_link.emplace_back("-dlto");
+  if (std::ranges::any_of(modules, has_only_lto)) {
+    if (!link.can_optimise_device_code)
+      return {.description = fmt::format(
+                  "run nvcc -dlto -dlink on {}, with a toolkit that has nvvm/lib64, and link its output too",
+                  listing(inputs))};
+    edit.device_link.emplace_back("-dlto");
+  }
   if (link.output_kind == OutputKind::shared) append(edit.device_link, Words{"-Xcompiler", "-fPIC"});
   edit.device_link.emplace_back("-dlink");
   append(edit.device_link, inputs);

@@ -15,17 +15,43 @@ namespace accdoctor {
 namespace {
 
 constexpr std::string_view kSources =
-    "*.c *.i *.cc *.cp *.cpp *.cxx *.c++ *.C *.ii *.cu *.cuf *.CUF *.[fF] *.for *.FOR *.ftn *.fpp "
-    "*.[fF][0-9][0-9] *.[sS]";
+    "*.c *.i *.cc *.cp *.cpp *.cxx *.c++ *.C *.ii *.cu *.cuf *.CUF *.[fF] *.for *.FOR *.ftn *.fpp *.[sS] "
+    "*.sx "
+    "*.[fF][0-9][0-9]";
+// $^ puts these on many a line, and they add nothing to the link.
+constexpr std::string_view kHeaders = "*.h *.hh *.hp *.hpp *.hxx *.h++ *.H *.tcc";
 constexpr std::string_view kBinaries = "*.o *.obj *.a *.so *.so.* *.cubin *.fatbin *.ptx";
 
 constexpr std::string_view kGnuWithValue =
-    "-I -D -U -J -B -x -MF -MT -MQ -include -imacros -isystem -iquote -idirafter -isysroot -iprefix "
-    "-Xassembler "
-    "-Xpreprocessor -Xclang -mllvm -target --param --sysroot -specs -wrapper -dumpbase -dumpdir "
-    "-dumpbase-ext "
-    "-module -tp -gpu -fintrinsic-modules-path";
+    "-I -D -U -J -B -x -MF -MJ -MT -MQ -include -imacros -isystem -iquote -idirafter -isysroot -iprefix -tp "
+    "-gpu "
+    "-Xassembler -Xpreprocessor -Xclang -mllvm -target --param --sysroot -specs -wrapper -dumpbase -dumpdir "
+    "-dumpbase-ext -aux-info -module -fintrinsic-modules-path -Xoffload-linker* -Xopenmp-target* -Xcuda-* "
+    "-Xarch_*";
 constexpr std::string_view kGnuForLinker = "-u -T -z -e -rpath -R -soname";
+
+/// GCC's other spellings of options that matter to a link.
+std::string usual_spelling(const std::string& word) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kAliases{{
+      {"-coverage", "--coverage"},
+      {"--library-directory", "-L"},
+      {"--output", "-o"},
+      {"--for-linker", "-Xlinker"},
+      {"--force-link", "-u"},
+      {"--prefix", "-B"},
+      {"--profile", "-pg"},
+      {"--no-standard-libraries", "-nostdlib"},
+  }};
+  for (const auto& [alias, usual] : kAliases) {
+    if (word == alias) return std::string(usual);
+    if (word.starts_with(std::string(alias) + "="))
+      return std::string(usual == "-Xlinker" ? "-Wl," : usual) + word.substr(alias.size() + 1);
+  }
+  if (matches("--shared --static --static-pie --pie", word)) return word.substr(1);
+  return matches("--openmp --openacc --offload=* --lto* --no-lto --sanitize=* --use-ld=* --profile-*", word)
+             ? "-f" + word.substr(2)
+             : word;
+}
 
 struct NvccOption {
   std::string_view name;
@@ -50,6 +76,7 @@ constexpr std::array kNvccOptions{
     NvccOption{"-gencode", "--generate-code"},
     NvccOption{"-optf", "--options-file"},
     NvccOption{"-x", "--x"},
+    NvccOption{"-arbin", "--archiver-binary"},
     NvccOption{"-shared", "--shared", Role::option, false},
     NvccOption{"-dlink", "--device-link", Role::option, false},
     NvccOption{"-nodlink", "--no-device-link", Role::option, false},
@@ -62,6 +89,8 @@ constexpr std::array kNvccOptions{
 // nvlink's own; it shares the rest with nvcc.
 constexpr std::array kNvlinkOptions{
     NvccOption{"-arch", "--arch"},
+    NvccOption{"-host-ccbin", "--host-ccbin"},
+    NvccOption{"-nvvmpath", "--nvvmpath"},
     NvccOption{"-kernels-used", "--kernels-used"},
     NvccOption{"-ignore-host-info", "--ignore-host-info", Role::option, false},
     NvccOption{"-Werror", "--warning-as-error", Role::option, false},
@@ -136,7 +165,7 @@ class Parser {
     const std::string& path = argument.values.front();
     const bool is_option =
         last.role == Role::option || (last.role == Role::linker && last.values == Words{last.name});
-    return is_option && last.words.size() == 1 && !matches("*=* -shared -g -O?", last.name) &&
+    return is_option && last.words.size() == 1 && !matches("*=* -shared -g -O? [!-]*", last.name) &&
            !matches(kBinaries, path) && !is_file(path);
   }
 
@@ -157,6 +186,7 @@ class Parser {
   }
 
   [[nodiscard]] Argument file(const std::string& path) const {
+    if (matches(kHeaders, path) && !language_forced_) return {.name = path};
     const bool source = language_forced_ || matches(kSources, path);
     return {.role = source ? Role::source : Role::input, .values = {path}};
   }
@@ -166,7 +196,8 @@ class Parser {
     if (syntax == DriverKind::nvlink) {
       if (std::optional<Argument> own = listed_option(kNvlinkOptions, word)) return *own;
     }
-    return syntax == DriverKind::nvcc || syntax == DriverKind::nvlink ? nvcc_option(word) : gnu_option(word);
+    return syntax == DriverKind::nvcc || syntax == DriverKind::nvlink ? nvcc_option(word)
+                                                                      : gnu_option(usual_spelling(word));
   }
 
   Argument linker_option(const std::string& word) {
@@ -189,7 +220,9 @@ class Parser {
     if (word.starts_with("-Wl,")) return {Role::linker, "-Wl", split(word.substr(4), ',')};
     if (word == "-Xlinker") return {Role::linker, word, {take_value(word)}};
     if (matches(kGnuForLinker, word)) return {Role::linker, word, {word, take_value(word)}};
-    if (matches("-T?* -Bstatic -Bdynamic", word)) return {Role::linker, word, {word}};
+    if (matches("-[TzR]?* -u?* -Bstatic -Bdynamic -export-dynamic", word) &&
+        !matches("-undef -unwindlib* -R[a-z]*", word))
+      return {Role::linker, word, {word}};
     if (matches(kGnuWithValue, word)) return {Role::option, word, {take_value(word)}};
     if (word.starts_with("-x")) return {Role::option, "-x", {word.substr(2)}};
     return {.name = word};

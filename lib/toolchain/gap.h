@@ -8,7 +8,7 @@ namespace accdoctor {
 /// What was not seen decides what may still be said about a symbol that nothing defines.
 enum class GapKind : uint8_t {
   remark,             // hides no symbol
-  doubtful_symbol,    // is undefined, but may be optimised away
+  doubt,              // the link may fail, depending on what the compiler makes of it
   device_code,        // may define any device symbol
   driver_libraries,   // a driver's own libraries: they hold its runtimes and little else
   unknown_libraries,  // loose objects: the libraries of their link are not known

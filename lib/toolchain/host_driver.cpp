@@ -18,7 +18,7 @@ constexpr std::string_view kGnuModeFlags =
     "-static-openmp -shared-libgcc -fsanitize=* -fno-sanitize=* --coverage -fprofile-arcs -fprofile-generate "
     "-fprofile-instr-generate -pg -fgnu-tm -fsplit-stack -ftree-parallelize-loops=* -stdlib=lib*c++ -rtlib=* "
     "--rtlib=* -unwindlib=* --unwindlib=* -fuse-ld=bfd -fuse-ld=gold -fuse-ld=lld -fuse-ld=mold -flto "
-    "-flto=thin -flto=full -flto=auto -fno-lto -fno-use-linker-plugin";
+    "-fno-lto -fno-use-linker-plugin --driver-mode=*";
 constexpr std::string_view kNvhpcModeFlags =
     "-shared -r -acc -acc[=:]* -noacc -ta[=:]* -gpu[=:]* -cuda -cuda=* -Mcuda -Mcuda=* -cudalib* -Mcudalib* "
     "-mp -mp=* -nomp -fopenmp -stdpar -stdpar=* -fortranlibs -pgf90libs -c++libs -pgc++libs -pgcpplibs "
@@ -26,15 +26,16 @@ constexpr std::string_view kNvhpcModeFlags =
     "-Mnostartup";
 // These change where the driver finds its files, and cannot be passed on safely.
 constexpr std::string_view kRedirectingOptions =
-    "-specs* --specs* -B -B[!sd]* -Bs[!ty]* -Bd[!y]* --sysroot* -wrapper -target --target=* "
+    "-specs* --specs* -B* --sysroot* -wrapper -target --target=* "
     "--gcc-toolchain=* "
     "--gcc-install-dir=* --config* --hip-link";
 
 Words mode_flags(const Arguments& arguments, std::string_view allowed) {
   Words flags;
   for (const Argument& argument : arguments) {
-    const std::string flag =
-        argument.name.starts_with("-fprofile-generate=") ? "-fprofile-generate" : argument.name;
+    const bool drops_value =
+        matches("-fprofile-generate=* -fprofile-instr-generate=* -flto=*", argument.name);
+    const std::string flag = drops_value ? argument.name.substr(0, argument.name.find('=')) : argument.name;
     if (matches(allowed, flag) && !matches("*[!A-Za-z0-9+=:,._-]*", flag)) flags.push_back(flag);
   }
   return flags;
@@ -107,9 +108,11 @@ void find_gcc_offload(LinkPlan& plan, const std::string& answer, const PrintedCo
   }
   step.release = parse_version(file_name(folder_of(printed.program)) + ".0").value_or(Version{}).major;
   // The linker plugin starts the offload compiler, and neither lld nor mold does so.
+  const Argument* lto = find_option(plan.host_arguments, "-flto -flto=* -fno-lto");
   const LinkerKind linker = choose_linker(plan.host_arguments, printed.program).kind;
   const bool plugin_runs = linker != LinkerKind::lld && linker != LinkerKind::mold &&
-                           find_option(plan.host_arguments, "-fno-lto -fno-use-linker-plugin -r") == nullptr;
+                           (lto == nullptr || lto->name != "-fno-lto") &&
+                           find_option(plan.host_arguments, "-fno-use-linker-plugin -r") == nullptr;
   const Argument* targets = find_option(
       plan.host_arguments, "-foffload=disable -foffload=default -foffload=nvptx* -foffload=amdgcn*");
   const bool wanted = targets == nullptr || matches("*default *nvptx*", targets->name);
@@ -169,7 +172,8 @@ void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& 
                          why + "; its libraries are taken from built-in knowledge"});
   }
   const auto option = std::ranges::find_if(plan.host_arguments, [](const Argument& argument) {
-    return matches(kRedirectingOptions, argument.name) && !only_chooses_linker(argument);
+    return matches(kRedirectingOptions, argument.name) &&
+           !matches("-Bstatic* -Bdynamic -Bsymbolic*", argument.name) && !only_chooses_linker(argument);
   });
   if (option != plan.host_arguments.end()) {
     plan.gaps.push_back(

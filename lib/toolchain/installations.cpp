@@ -66,6 +66,12 @@ Words cuda_library_folders() {
   return {};
 }
 
+bool has_device_optimiser() {
+  return std::ranges::any_of(cuda_roots(), [](const std::string& root) {
+    return !root.empty() && !list_folder(in_folder(root, "nvvm/lib64"), "libnvvm.so*").empty();
+  });
+}
+
 Words nvhpc_library_folders(Machine machine) {
   Words roots;
   if (const auto driver = find_program("nvfortran"))

@@ -16,6 +16,9 @@ Words gcc_library_folders(Machine machine);
 /// The library folders of the CUDA Toolkit on PATH, in CUDA_HOME or in /usr/local/cuda; stubs last.
 Words cuda_library_folders();
 
+/// Whether that toolkit has the library that nvlink needs for -dlto, where nvcc says it is.
+bool has_device_optimiser();
+
 /// The library folders of the HPC SDK on PATH, in NVHPC_ROOT or CRAY_NVIDIA_PREFIX, or else of the newest one
 /// in its default place.
 Words nvhpc_library_folders(Machine machine);

@@ -1,7 +1,9 @@
 #include "toolchain/link_plan.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/FileSystem.h>
 
+#include "support/error.h"
 #include "toolchain/plan_steps.h"
 
 namespace accdoctor {
@@ -51,6 +53,8 @@ LinkPlan plan_link(const Command& command, const InputFacts& facts, DriverQuerie
   expand_host_driver(plan, facts, queries);
   for (const Argument& argument : plan.host_arguments) {
     if (argument.role != Role::source) continue;
+    if (argument.values.front() != "-" && !llvm::sys::fs::exists(argument.values.front()))
+      throw InputError(argument.values.front(), "No such file or directory");
     plan.gaps.push_back({GapKind::unread_input, argument.values.front(),
                          "a source file, whose symbols are not known; compile it first for a full check"});
   }

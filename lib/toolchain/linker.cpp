@@ -52,7 +52,8 @@ constexpr std::string_view kWithValue =
     "dynamic-list exclude-libs hash-style retain-symbols-file just-symbols section-start init fini sysroot "
     "export-dynamic-symbol export-dynamic-symbol-list unresolved-symbols dependency-file audit depaudit "
     "trace-symbol oformat format auxiliary filter orphan-handling compress-debug-sections Ttext Tdata Tbss "
-    "Ttext-segment symbol-ordering-file section-ordering-file call-graph-ordering-file undefined-glob";
+    "Ttext-segment symbol-ordering-file section-ordering-file call-graph-ordering-file undefined-glob "
+    "out-implib error-handling-script spare-dynamic-tags sort-section default-script dT";
 
 constexpr std::string_view kKnownToGnuLd =
     "[lLzuTeohO]* E s S x X g ( ) rpath* soname* *as-needed *whole-archive *-group push-state pop-state "

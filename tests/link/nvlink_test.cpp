@@ -66,6 +66,12 @@ std::vector<LinkCase> cases() {
        .complaint = "__cudaRegisterLinkedBinary",
        .rules = "missing-device-link",
        .relinks = true},
+      {.name = "whole_archive_hidden_from_nvlink",
+       .build = "program advance; nvcc -arch=sm_80 -dc -DCALLS=damp kernel.cu damp.cu; archive d damp.o",
+       .link = "nvcc -arch=sm_80 main.o kernel.o -Xlinker --whole-archive,libd.a,--no-whole-archive -o app",
+       .real = Real::link_fails,
+       .rules = "missing-device-link",
+       .relinks = true},
       {.name = "copy_of_a_module",
        .build = "program advance; nvcc -arch=sm_80 -dc kernel.cu; compile e.cu 'static __global__ void k() "
                 "{}'; cp e.o f.o; archive e e.o f.o",
@@ -166,7 +172,8 @@ TEST_F(BareNvlink, IsJudged) {
       "nvcc -arch=sm_80 -rdc=true -cubin damp.cu");
   expect("-arch=sm_80 kernel.o damp.cubin", "");
   expect("--arch sm_80 -m64 -cpu-arch X86_64 kernel.o --library-path . --library d -lnone", "");
-  expect("-arch=sm_80 -r kernel.o", "");
+  expect("-arch=sm_80 -r kernel.o --host-ccbin /usr/bin/gcc", "");
+  EXPECT_EQ(loud_rules(check("--gpu sm_90 -- nvlink -arch=sm_80 kernel.o damp.o")), "no-code-for-gpu");
   expect("-arch=sm_80 kernel.o", "undefined-device-symbol");
   expect("-arch=sm_90 damp.cubin", "arch-mismatch", true);
   expect("-arch=sm_80 nested_launch.o", "missing-runtime", true);
@@ -177,6 +184,7 @@ TEST_F(BareNvlink, LtoCodeNeedsItsFlag) {
   // nvlink looks for the optimiser in a lib64 folder, which not every toolkit's layout has in its place.
   run("nvcc -arch=sm_80 -dc -DCALLS=damp kernel.cu; nvcc -gencode arch=compute_80,code=lto_80 -dc damp.cu;"
       "mkdir -p nvvm/lib64; ln -s $(find -L $CUDA $CUDA/../nvvm -name libnvvm.so | head -1) nvvm/lib64");
+  expect("-arch=sm_80 kernel.o damp.o", "lto-mismatch");
   expect("-arch=sm_80 -nvvmpath=nvvm kernel.o damp.o", "lto-mismatch", true);
 }
 

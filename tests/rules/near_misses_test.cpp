@@ -41,6 +41,13 @@ std::vector<LinkCase> cases() {
        .complaint = "getpid",
        .rules = "undefined-symbol",
        .mentions = {"extern \"C\""}},
+      {.name = "variable_in_another_namespace",
+       .build = "compile u.cpp 'namespace a { extern int n; } int main() { return a::n; }'; compile d.cpp "
+                "'int n;'",
+       .link = "g++ u.o d.o -o app",
+       .real = Real::link_fails,
+       .rules = "cxx-name-mismatch",
+       .mentions = {"uses a::n", "different namespaces"}},
       {.name = "abi_tag",
        .build = "CC=g++ program a; compile t.cpp '[[gnu::abi_tag(\"v2\")]] int a() { return 1; }' ; :",
        .link = "g++ main.o t.o -o app",
