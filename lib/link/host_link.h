@@ -14,6 +14,9 @@ namespace accdoctor {
 struct SymbolState {
   const Binary* file = nullptr;  // where it is defined
   const Symbol* definition = nullptr;
+  /// The first object that refers to it, and whether it does so weakly.
+  const Binary* first_user = nullptr;
+  bool first_use_is_weak = false;
   bool wanted_by_object = false;
   bool wanted_before_lto = false;  // by an object that has its machine code already
   bool wanted_by_library = false;

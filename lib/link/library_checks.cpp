@@ -70,17 +70,21 @@ IndirectLibraries find_indirect_libraries(const Link& link, const HostLink& host
   return result;
 }
 
-std::vector<Unresolved> find_commons_of_indirect_libraries(const HostLink& host, const LinkerLine& line,
-                                                           const IndirectLibraries& indirect) {
+std::vector<Unresolved> find_uses_of_indirect_libraries(const HostLink& host, const LinkerLine& line,
+                                                        const IndirectLibraries& indirect) {
   std::vector<Unresolved> found;
-  if (line.output_kind != OutputKind::executable || line.copy_needed) return found;
+  if (line.copy_needed) return found;
   for (const Binary* library : std::span(indirect.all).subspan(host.libraries.size())) {
     for (const Symbol& symbol : library->symbols) {
       const SymbolState& state = host.state(symbol.name);
-      if (state.defined_in_object() && state.definition->common && !state.hidden && is_offered(symbol) &&
-          beats_common(*library, symbol, line.linker)) {
-        found.push_back({.name = symbol.name, .users = {state.file}, .stops_link = true});
-      }
+      if (!is_offered(symbol) || state.hidden || !state.wanted_before_lto ||
+          is_linker_defined(symbol.name, line))
+        continue;
+      const bool is_common = state.defined_in_object() && state.definition->common &&
+                             beats_common(*library, symbol, line.linker);
+      const Binary* user = is_common ? state.file : state.first_user;
+      if (user != nullptr && (is_common || state.file == nullptr))
+        found.push_back({.name = symbol.name, .users = {user}, .stops_link = true});
     }
   }
   return found;

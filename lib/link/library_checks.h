@@ -20,9 +20,10 @@ struct IndirectLibraries {
 IndirectLibraries find_indirect_libraries(const Link& link, const HostLink& host, const LinkerLine& line,
                                           Workspace& workspace);
 
-/// GNU ld refuses a COMMON symbol that only a library which is not on the line initialises.
-std::vector<Unresolved> find_commons_of_indirect_libraries(const HostLink& host, const LinkerLine& line,
-                                                           const IndirectLibraries& indirect);
+/// GNU ld refuses what an object names, even in dead code or as COMMON, and only a library that is not on the
+/// line defines.
+std::vector<Unresolved> find_uses_of_indirect_libraries(const HostLink& host, const LinkerLine& line,
+                                                        const IndirectLibraries& indirect);
 
 /// The symbols of shared libraries on which the linker itself fails.
 std::vector<Unresolved> find_refused_library_symbols(const Link& link, const HostLink& host,

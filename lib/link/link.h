@@ -48,6 +48,7 @@ struct Unresolved {
   Files users;
   bool hidden = false;      // no shared library may supply it
   bool stops_link = false;  // otherwise it is left to the loader
+  bool made_weak = false;   // the output loads without it
   bool in_doubt = false;    // link-time optimisation may remove every use
   /// An object that defines it, where a library needs it and the output does not export it.
   const Binary* private_in = nullptr;

@@ -42,6 +42,8 @@ std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const L
       known.users.push_back(object);
       // An option, too, needs its symbol at the link.
       known.stops_link |= refuses || known.hidden || !known.version.empty() || object->path.starts_with("--");
+      known.made_weak = !known.stops_link && link.state(name).first_use_is_weak &&
+                        line.linker.has(Habit::keeps_first_binding);
     }
   }
   return result;

@@ -133,6 +133,7 @@ void merge_unresolved(Link& link, const HostLink& host, const std::vector<Unreso
     if (known == link.unresolved.end()) known = link.unresolved.insert(known, symbol);
     known->stops_link |= symbol.stops_link;
     known->in_doubt = false;
+    known->made_weak = false;
     // The loader and the linker may have reached one library by two paths.
     for (const Binary* user : symbol.users) {
       const auto is_same = [&](const Binary* other) {
@@ -169,7 +170,10 @@ void add_output_process(Link& link, HostLink& host, const LinkerLine& line, cons
   std::vector<Unresolved> refused = find_refused_library_symbols(link, host, line, indirect);
   if (reads_indirect) {
     blame_missing_dependencies(refused, indirect, process);
-    append(link.unresolved, find_commons_of_indirect_libraries(host, line, indirect));
+    for (const Unresolved& symbol : find_uses_of_indirect_libraries(host, line, indirect)) {
+      if (std::ranges::find(link.unresolved, symbol.name, &Unresolved::name) == link.unresolved.end())
+        link.unresolved.push_back(symbol);
+    }
   }
   merge_unresolved(link, host, refused);
   merge_unresolved(link, host, find_unresolved_in_process(process.libraries, suppliers));

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 
+#include "link/doubts.h"
 #include "link/driver_objects.h"
 #include "link/exports.h"
 #include "link/gcc_offload.h"
@@ -13,7 +13,6 @@
 #include "link/output_process.h"
 #include "link/position_faults.h"
 #include "link/resolve.h"
-#include "link/sources_on_line.h"
 #include "link/survey.h"
 #include "support/error.h"
 #include "support/lists.h"
@@ -91,8 +90,7 @@ class CommandResolver {
       link_.tls_conflicts = find_tls_conflicts(host, line_);
       link_.unread_lto = find_unread_lto(link_.inputs, line_);
       add_output_process(link_, host, line_, library_path, workspace_);
-      drop_uncertain_symbols();
-      drop_what_sources_may_settle(link_);
+      drop_doubtful_faults(link_, line_);
       find_unlinked_device_code(host);
       if (link_.plan.gcc_offload) add_gcc_offload_link(link_, *link_.plan.gcc_offload, line_, workspace_);
     }
@@ -183,31 +181,6 @@ class CommandResolver {
     if (link_.plan.nvhpc && link_.plan.nvhpc->links_device_code())
       added.push_back({.file = &nvhpc_device_link_object(link_, store_), .mode = mode});
     link_.inputs.insert(first_of_user, added.begin(), added.end());
-  }
-
-  void drop_uncertain_symbols() {
-    std::erase_if(link_.unresolved, [&](const Unresolved& symbol) {
-      const Runtime* owner = link_.plan.assumed_runtimes.empty() ? nullptr : link_.runtime_of(symbol);
-      return owner != nullptr && contains(link_.plan.assumed_runtimes, owner->id);
-    });
-
-    // GNU ld and mold then give the symbol the address 0, and the program loads.
-    const bool excused = line_.allow_undefined && link_.output_kind == OutputKind::executable &&
-                         contains(std::array{LinkerKind::bfd, LinkerKind::mold}, line_.linker.kind);
-
-    Words doubtful;
-    std::erase_if(link_.unresolved, [&](const Unresolved& symbol) {
-      // Nothing but a library could define a runtime's symbols, and code that calls them is rarely dead.
-      const bool unsure = (excused && !symbol.users.front()->is_linked()) ||
-                          (symbol.in_doubt && link_.runtime_of(symbol) == nullptr);
-      if (unsure) doubtful.emplace_back(symbol.name);
-      return unsure;
-    });
-    if (doubtful.empty()) return;
-    link_.gaps.push_back({excused ? GapKind::remark : GapKind::doubt, link_.output,
-                          fmt::format("nothing defines {}, but {}", listing(doubtful),
-                                      excused ? "an option of the command may excuse that"
-                                              : "link-time optimisation may remove the calls")});
   }
 
   /// The device link that the command lacks is judged too, so that its faults are reported at once.

@@ -69,13 +69,12 @@ class Selector {
   /// list it.
   [[nodiscard]] bool is_needed(const Input& input) const {
     const bool listed = listed_by_libraries_.contains(needed_name(input));
-    const auto is_open = [&](const SymbolState& state) {
-      // What LTO code needs counts only once it is compiled.
-      return state.file == nullptr && ((rescanning_ ? state.wanted_by_object : state.wanted_before_lto) ||
-                                       (state.wanted_by_library && !listed));
-    };
     return std::ranges::any_of(input.file->symbols, [&](const Symbol& symbol) {
       if (!symbol.is_definition()) return false;
+      const auto is_open = [&](const SymbolState& state) {
+        return state.file == nullptr &&
+               (counts_object_need(state, symbol) || (state.wanted_by_library && !listed));
+      };
       const SymbolState& state = table_.link().state(symbol.name);
       const bool replaces = state.file != nullptr && state.definition->common &&
                             beats_common(*input.file, symbol, table_.line().linker);
@@ -83,6 +82,14 @@ class Selector {
              (!symbol.version.empty() &&
               is_open(table_.link().state_of({.name = symbol.name, .version = symbol.version})));
     });
+  }
+
+  /// LTO code's need for a versioned symbol counts only once it is compiled, and GCC then keeps the first
+  /// declaration that it met.
+  [[nodiscard]] bool counts_object_need(const SymbolState& state, const Symbol& definition) const {
+    if (!state.wanted_by_object || state.wanted_before_lto || definition.version.empty())
+      return state.wanted_by_object;
+    return rescanning_ && (!state.first_use_is_weak || state.first_user->lto == Lto::llvm);
   }
 
   bool add_shared(Input& input) {

@@ -83,6 +83,10 @@ void SymbolTable::add_symbols(const Binary& object) {
     state.wanted_before_lto |= symbol.binding == Binding::global && !line_.compiles(object);
     if (!symbol.defined) {
       state.wanted_by_object |= symbol.binding == Binding::global;
+      if (state.first_user == nullptr) {
+        state.first_user = &object;
+        state.first_use_is_weak = symbol.binding == Binding::weak;
+      }
     } else if (!link_.is_discarded(object, symbol.section)) {
       state.wanted_by_object |= symbol.common;
       define(state, object, symbol);

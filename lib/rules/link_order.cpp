@@ -60,15 +60,14 @@ bool is_unseen_need(const Link& link, const Input& library, const HostSymbols& s
   };
   const bool only_for_objects =
       library.file->kind == FileKind::shared && link.plan.linker.kind != LinkerKind::bfd;
-  // Under LTO GNU ld learns late of some needs, and can then take no more LTO members.
+  // Under LTO GNU ld learns of some needs too late, even of files that stand before the library.
   const auto stands_before = [&](const Binary* user) {
     const auto first = std::ranges::find_if(link.inputs, [&](const Input& input) {
       return real_path(input.file->path) == real_path(user->path);
     });
     return first != link.inputs.end() && &*first <= &library;
   };
-  const bool asked_late =
-      library.file->kind == FileKind::archive && std::ranges::all_of(users_of(symbols), stands_before);
+  const bool asked_late = std::ranges::all_of(users_of(symbols), stands_before);
   return only_for_objects || asked_late || std::ranges::none_of(users_of(symbols), is_named);
 }
 

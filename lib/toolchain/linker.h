@@ -24,6 +24,7 @@ enum class Habit : uint8_t {
   exports_by_version_script,  // even from a program
   excludes_gcc_lto_members,   // --exclude-libs holds for them too
   excludes_bitcode_members,
+  keeps_first_binding,       // a shared object's reference is weak if the first object's is
   takes_shared_when_static,  // accepts a shared library by its path under -static
   wraps_definitions,         // --wrap also redirects a file's calls to its own function
   wraps_in_libraries,        // --wrap also renames what a shared library asks for

@@ -49,7 +49,7 @@ std::vector<LinkCase> cases() {
       {.name = "healthy_source_without_its_library",
        .build = "program a; object a -; mkdir lib; gcc -shared a.o -o lib/liba.so; echo 'int main(void) { "
                 "return 0; }' > e.c",
-       .link = "gcc e.c -Wl,--as-needed -Llib -la -o app",
+       .link = "gcc -Wl,--as-needed e.c -Llib -la -o app",
        .mentions = {"may need liba.so"}},
       {.name = "healthy_source_replaces_a_member",
        .build = "program a; object a __cxa_guard_acquire; archive a a.o",

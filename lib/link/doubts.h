@@ -1,0 +1,11 @@
+#pragma once
+
+#include "link/linker_line.h"
+
+namespace accdoctor {
+
+/// Takes out of a resolved link the faults that are not certain, and leaves a gap for each kind that is worth
+/// a note.
+void drop_doubtful_faults(Link& link, const LinkerLine& line);
+
+}  // namespace accdoctor
