@@ -32,10 +32,10 @@ const Image* best_of(std::span<const Image> images, const Predicate& usable) {
 
 }  // namespace
 
-bool machine_code_fits(Arch built, Arch target) {
-  if (built.number == target.number) return true;
-  return built.number / 10 == target.number / 10 && built.number < target.number && built.suffix != 'a' &&
-         !contains(kStandAlone, built.number) && !contains(kStandAlone, target.number);
+bool machine_code_fits(Arch built, Arch gpu) {
+  if (built.number == gpu.number) return true;
+  return built.number / 10 == gpu.number / 10 && built.number < gpu.number && built.suffix != 'a' &&
+         !contains(kStandAlone, built.number) && !contains(kStandAlone, gpu.number);
 }
 
 const Image* choose_image(std::span<const Image> images, std::optional<Arch> target) {

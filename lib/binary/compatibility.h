@@ -14,7 +14,7 @@ struct GpuTargets {
   std::optional<Version> driver;  // the CUDA release that the GPU driver supports
 };
 
-bool machine_code_fits(Arch built, Arch target);
+bool machine_code_fits(Arch built, Arch gpu);
 
 /// The image that nvlink would take from a module, or null. Without a target any will do.
 const Image* choose_image(std::span<const Image> images, std::optional<Arch> target);

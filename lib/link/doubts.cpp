@@ -22,6 +22,20 @@ void excuse(Link& link, GapKind kind, std::string_view reason, const Predicate& 
         {kind, link.output, fmt::format("nothing defines {}, but {}", listing(names), reason)});
 }
 
+/// Whether an archive that stands before its users lists the symbol, or any does where --wrap is in play.
+bool was_offered(const Link& link, const LinkerLine& line, const Unresolved& symbol) {
+  for (const Input& input : link.inputs) {
+    const Files parts = input.file->parts();
+    const auto is_user = [&](const Binary* part) { return contains(symbol.users, part); };
+    const auto offers = [&](const Binary* part) {
+      return part->defines(symbol.name) && (!part->needs_lto() || part->indexed);
+    };
+    if (input.is_searched() && std::ranges::any_of(parts, offers)) return true;
+    if (std::ranges::any_of(parts, is_user) && !contains(line.wrapped, symbol.name)) break;
+  }
+  return false;
+}
+
 /// By defining a symbol itself, a source file can keep an archive member or a shared library out of the link.
 void drop_what_sources_may_settle(Link& link) {
   const auto is_member = [](const Binary* file) { return !file->member.empty(); };
@@ -60,6 +74,15 @@ void drop_doubtful_faults(Link& link, const LinkerLine& line) {
   }
   excuse(link, GapKind::doubt, "mold leaves the reference weak, as its first user has it; a call would crash",
          [](const Unresolved& symbol) { return symbol.made_weak; });
+  if (line.linker.has(Habit::forgets_offered_symbols)) {
+    excuse(link, GapKind::doubt,
+           "an old lld gives it the address 0, having taken it for an archive's (one built with GCC's -flto, "
+           "or for __real_); a call would crash",
+           [&](const Unresolved& symbol) {
+             return symbol.private_in == nullptr && symbol.version.empty() &&
+                    !symbol.users.front()->is_linked() && was_offered(link, line, symbol);
+           });
+  }
   // Nothing but a library could define a runtime's symbols, and code that calls them is rarely dead.
   excuse(link, GapKind::doubt, "link-time optimisation may remove the calls",
          [&](const Unresolved& symbol) { return symbol.in_doubt && link.runtime_of(symbol) == nullptr; });

@@ -162,7 +162,11 @@ std::vector<const Symbol*> LiveCode::uses_of(const Binary& object) const {
     const bool live = marks == marks_.end() || marks->second.unreached.empty();
     for (size_t i = 0; i < used.size(); ++i) used[i] = live && !object.symbols[i].defined;
   } else {
-    for (const Relocation& relocation : live_relocations(object)) used[relocation.symbol] = true;
+    const Section* ignored =
+        line_.linker.has(Habit::ignores_unwind_symbols) ? object.section(".eh_frame") : nullptr;
+    for (const Relocation& relocation : live_relocations(object)) {
+      if (&object.sections[relocation.section] != ignored) used[relocation.symbol] = true;
+    }
   }
   std::vector<const Symbol*> uses;
   for (size_t i = 0; i < used.size(); ++i) {

@@ -1,6 +1,7 @@
 #include <ranges>
 
 #include "link/selection.h"
+#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -27,10 +28,19 @@ class Selector {
     const Symbol* symbol = nullptr;
   };
 
+  /// In old releases __real_NAME alone takes no member.
+  [[nodiscard]] bool wants(const Symbol& definition) const {
+    const bool only_real = table_.link().renamed.contains(definition.name) &&
+                           !wrapped_calls_.contains(definition.name) &&
+                           !contains(table_.line().required, definition.name);
+    return table_.wants(definition) &&
+           (!only_real || !table_.line().linker.has(Habit::forgets_offered_symbols));
+  }
+
   void offer(Input& input, const Binary& member) {
     for (const Symbol& symbol : member.symbols) {
       if (!is_offered(symbol) || !table_.is_available(member)) continue;
-      if (table_.wants(symbol)) {
+      if (wants(symbol)) {
         table_.add_object(input, member);
         serve(member);
       } else {
@@ -48,22 +58,25 @@ class Selector {
       pending.pop_back();
       if (found == offers_.end()) continue;
       const auto [input, member, symbol] = found->second;
-      if (table_.link().state(symbol->name).is_defined() || !table_.wants(*symbol) ||
-          !table_.is_available(*member))
+      if (table_.link().state(symbol->name).is_defined() || !wants(*symbol) || !table_.is_available(*member))
         continue;
       table_.add_object(*input, *member);
       push_needs(*member, pending);
     }
   }
 
-  void push_needs(const Binary& file, std::vector<std::string_view>& pending) const {
+  void push_needs(const Binary& file, std::vector<std::string_view>& pending) {
     for (const Symbol& symbol : std::views::reverse(file.symbols)) {
-      if (symbol.is_reference())
-        pending.push_back(file.is_linked() ? symbol.name : table_.link().target_of(symbol));
+      if (!symbol.is_reference()) continue;
+      pending.push_back(symbol.name);
+      if (!table_.link().renamed.contains(symbol.name)) continue;
+      wrapped_calls_.insert(symbol.name);
+      pending.push_back(table_.link().target_of(symbol));
     }
   }
 
   SymbolTable& table_;
+  std::set<std::string_view> wrapped_calls_;
   std::unordered_map<std::string_view, Offer> offers_;
 };
 

@@ -4,6 +4,7 @@
 #include "rules/library_fixes.h"
 #include "rules/nvhpc_fixes.h"
 #include "rules/rules.h"
+#include "rules/runtime_fixes.h"
 #include "support/lists.h"
 #include "support/system.h"
 
@@ -11,15 +12,6 @@ namespace accdoctor {
 namespace {
 
 using enum RuntimeId;
-
-constexpr std::string_view kOffloadTables = "__offload_*";
-
-const Provider* provider_within(const Diagnosis& diagnosis, const Unresolved& symbol, const Runtime& owner) {
-  const std::vector<Provider>& providers = diagnosis.providers_of(symbol);
-  const auto found = std::ranges::find_if(
-      providers, [&](const Provider& provider) { return is_library_of(owner, provider.path); });
-  return found == providers.end() ? nullptr : &*found;
-}
 
 bool is_linked_in(const Link& link, const Runtime& owner) {
   const auto is_its = [&](const Binary* file) { return is_library_of(owner, file->path); };
@@ -144,71 +136,6 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
   diagnosis.findings.push_back(std::move(finding));
 }
 
-Fix link_with_gcc(const Link& link, const std::string& flag) {
-  const std::string driver = gnu_driver(link.plan.host_driver.language).program;
-  Fix fix{.description =
-              fmt::format("link with {} {}: only GCC's own driver can link its offload code", driver, flag)};
-  // A change of driver keeps only the options that every driver has.
-  const auto carries_over = [](const Argument& argument) {
-    if (argument.role == Role::linker) return std::ranges::all_of(argument.values, is_known_to_gnu_ld);
-    return argument.role != Role::option ||
-           matches("-shared -g* -O* -W* -D* -I* -std=* -fPIC -fpic -fopenacc", argument.name);
-  };
-  if (std::ranges::all_of(link.plan.host_arguments, carries_over)) {
-    fix.edit = LinkEdit{.flags = {flag}, .libraries = {link.plan.wrapper_words}, .driver = driver};
-  }
-  return fix;
-}
-
-std::vector<Fix> library_fixes(const Diagnosis& diagnosis, const Runtime& owner, const HostSymbols& symbols) {
-  const Files users = users_of(symbols);
-  LinkEdit edit;
-  const Provider* provider = provider_within(diagnosis, *symbols.front(), owner);
-  if (diagnosis.link.plan.nvhpc && owner.supplier != Supplier::gcc_flag && !owner.flag.empty()) {
-    for (const std::string& flag : spelling_for(diagnosis.link, users).flags(owner))
-      append(edit.flags, spell_for_host_compiler(diagnosis.syntax(), flag));
-    return add_to_link(diagnosis, users, edit, Confidence::documented);
-  }
-  const LinkPlan& plan = diagnosis.link.plan;
-  if (owner.id == llvm_offload) {
-    return {{.description = "link with clang -fopenmp and the --offload-arch that it was compiled with, "
-                            "which also links the device code",
-             .confidence = Confidence::documented}};
-  }
-  if (owner.id == llvm_openmp && is_clang(plan.host_driver)) {
-    return add_to_link(diagnosis, users, {.flags = spell_for_host_compiler(diagnosis.syntax(), "-fopenmp")},
-                       Confidence::derived);
-  }
-  const bool clang_for_gomp = owner.libraries == "gomp" && is_clang(plan.host_driver);
-  if (clang_for_gomp && std::ranges::any_of(diagnosis.link.objects,
-                                            [](const Binary* file) { return has_gcc_offload(*file); })) {
-    return {link_with_gcc(diagnosis.link, std::string(owner.flag))};
-  }
-
-  if (owner.supplier == Supplier::gcc_flag && !plan.nvhpc && !clang_for_gomp &&
-      diagnosis.syntax() != DriverKind::linker) {
-    edit.flags = spell_for_host_compiler(diagnosis.syntax(), std::string(owner.flag));
-    std::vector<Fix> fixes = add_to_link(
-        diagnosis, users, edit, diagnosis.link.plan.derived ? Confidence::derived : Confidence::documented);
-    // A library's offload tables must be its own; the program's would describe other code.
-    const auto lacks_tables = [](const Binary* file) {
-      return file->is_linked() && file->imports(kOffloadTables);
-    };
-    if (std::ranges::any_of(users, lacks_tables)) fixes.resize(1);
-    return fixes;
-  }
-  if (provider == nullptr) {
-    edit.libraries = {{"-l" + split(owner.libraries, ' ').front()}};
-    std::vector<Fix> fixes = add_to_link(diagnosis, users, edit, Confidence::documented);
-    if (diagnosis.link.subject == Subject::loose_files) return fixes;
-    fixes.front().description += ", and -L with its folder: the library was not found on this machine";
-    for (Fix& fix : fixes) fix.edit.reset();
-    return fixes;
-  }
-  edit.libraries = {library_words(diagnosis, *provider)};
-  return add_to_link(diagnosis, users, edit, Confidence::derived);
-}
-
 void report_other(Diagnosis& diagnosis, const Runtime& owner, const HostSymbols& symbols) {
   Finding finding = start_finding(diagnosis, symbols, std::string(owner.title));
   const auto is_table = [](const Unresolved* symbol) { return matches(kOffloadTables, symbol->name); };
@@ -225,7 +152,7 @@ void report_other(Diagnosis& diagnosis, const Runtime& owner, const HostSymbols&
     finding.details.push_back(
         fmt::format("{} has a copy, but keeps it hidden from shared libraries.", copy->path));
   }
-  finding.fixes = library_fixes(diagnosis, owner, symbols);
+  finding.fixes = runtime_fixes(diagnosis, owner, symbols);
   diagnosis.findings.push_back(std::move(finding));
 }
 

@@ -2,6 +2,7 @@
 
 #include "rules/diagnosis.h"
 #include "rules/rules.h"
+#include "support/lists.h"
 #include "toolchain/device_names.h"
 
 namespace accdoctor {
@@ -57,6 +58,32 @@ void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
   diagnosis.findings.push_back(std::move(finding));
 }
 
+/// nvfortran pools a module's device variables as _MODULE_16 or _17. On the host it has MODULE_ and
+/// _MODULE_N_.
+const Binary* module_without_device_data(const Link& link, const DeviceReference& reference) {
+  if (reference.kind != DeviceKind::variable || !matches("_[a-z]*_1[67]", reference.name)) return nullptr;
+  const std::string module = reference.name.substr(1, reference.name.size() - 4);
+  for (const Input& input : link.inputs) {
+    for (const Binary* part : input.file->parts()) {
+      if (!part->is_linked() && !contains(reference.users, part) && part->defines(module + "_")) return part;
+    }
+  }
+  return nullptr;
+}
+
+void report_module_data(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
+  Finding finding = Diagnosis::about(symbols);
+  finding.message =
+      fmt::format("uses a module's data in device code, but {} has only a host version", definer.name());
+  add_files(finding, {&definer});
+  finding.fixes.push_back({.kind = FixKind::source,
+                           .description = fmt::format("name the variables in !$acc declare create in that "
+                                                      "module, and compile the source of {} with -acc",
+                                                      definer.name()),
+                           .confidence = Confidence::documented});
+  diagnosis.findings.push_back(std::move(finding));
+}
+
 }  // namespace
 
 void no_device_version(Diagnosis& diagnosis) {
@@ -65,6 +92,11 @@ void no_device_version(Diagnosis& diagnosis) {
     report_api(diagnosis, *api, symbols);
 
   if (!diagnosis.sees_device_code()) return;
+  const auto module_of = [&](const DeviceSymbolInLink& symbol) {
+    return module_without_device_data(diagnosis.link, *symbol.reference);
+  };
+  for (const auto& [file, symbols] : take_groups(diagnosis.device, module_of))
+    report_module_data(diagnosis, *file, symbols);
   const auto host_definer = [&](const DeviceSymbolInLink& symbol) -> const Binary* {
     if (symbol.link->library_for_symbol.contains(symbol.reference->name)) return nullptr;
     const Binary* file = diagnosis.definitions().definer_of(symbol.reference->name);

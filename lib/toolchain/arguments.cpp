@@ -9,6 +9,7 @@
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchain/gnu_aliases.h"
 #include "toolchain/linker.h"
 
 namespace accdoctor {
@@ -29,29 +30,6 @@ constexpr std::string_view kGnuWithValue =
     "-dumpbase-ext -aux-info -module -fintrinsic-modules-path -Xoffload-linker* -Xopenmp-target* -Xcuda-* "
     "-Xarch_*";
 constexpr std::string_view kGnuForLinker = "-u -T -z -e -rpath -R -soname";
-
-/// GCC's other spellings of options that matter to a link.
-std::string usual_spelling(const std::string& word) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kAliases{{
-      {"-coverage", "--coverage"},
-      {"--library-directory", "-L"},
-      {"--output", "-o"},
-      {"--for-linker", "-Xlinker"},
-      {"--force-link", "-u"},
-      {"--prefix", "-B"},
-      {"--profile", "-pg"},
-      {"--no-standard-libraries", "-nostdlib"},
-  }};
-  for (const auto& [alias, usual] : kAliases) {
-    if (word == alias) return std::string(usual);
-    if (word.starts_with(std::string(alias) + "="))
-      return std::string(usual == "-Xlinker" ? "-Wl," : usual) + word.substr(alias.size() + 1);
-  }
-  if (matches("--shared --static --static-pie --pie", word)) return word.substr(1);
-  return matches("--openmp --openacc --offload=* --lto* --no-lto --sanitize=* --use-ld=* --profile-*", word)
-             ? "-f" + word.substr(2)
-             : word;
-}
 
 struct NvccOption {
   std::string_view name;

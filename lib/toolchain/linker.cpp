@@ -34,6 +34,8 @@ constexpr std::array kHabits{
     HabitRow{Habit::excludes_gcc_lto_members, "ld mold"},
     HabitRow{Habit::excludes_bitcode_members, "lld mold"},
     HabitRow{Habit::keeps_first_binding, "mold"},
+    HabitRow{Habit::forgets_offered_symbols, "lld", 0, 18},
+    HabitRow{Habit::ignores_unwind_symbols, "mold"},
     HabitRow{Habit::takes_shared_when_static, "gold mold"},
     HabitRow{Habit::wraps_definitions, "lld"},
     HabitRow{Habit::wraps_in_libraries, "ld gold"},

@@ -25,6 +25,8 @@ enum class Habit : uint8_t {
   excludes_gcc_lto_members,   // --exclude-libs holds for them too
   excludes_bitcode_members,
   keeps_first_binding,       // a shared object's reference is weak if the first object's is
+  forgets_offered_symbols,   // gives the address 0 to one that an archive offered and no member brought
+  ignores_unwind_symbols,    // those that only .eh_frame names
   takes_shared_when_static,  // accepts a shared library by its path under -static
   wraps_definitions,         // --wrap also redirects a file's calls to its own function
   wraps_in_libraries,        // --wrap also renames what a shared library asks for

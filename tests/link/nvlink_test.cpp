@@ -72,6 +72,13 @@ std::vector<LinkCase> cases() {
        .real = Real::link_fails,
        .rules = "missing-device-link",
        .relinks = true},
+      {.name = "module_data_of_an_nvfortran_replica",
+       .build = "program advance; nvcc -arch=sm_80 -dc -DREADS=4 -Dlimits=_grid_16 kernel.cu; object grid_ -",
+       .link = "nvcc -arch=sm_80 main.o kernel.o grid_.o -o app",
+       .real = Real::link_fails,
+       .complaint = "_grid_16",
+       .rules = "no-device-version",
+       .mentions = {"!$acc declare create", "grid_.o"}},
       {.name = "copy_of_a_module",
        .build = "program advance; nvcc -arch=sm_80 -dc kernel.cu; compile e.cu 'static __global__ void k() "
                 "{}'; cp e.o f.o; archive e e.o f.o",
