@@ -31,11 +31,11 @@ std::string describe_prototype(llvm::StringRef prototype) {
                      sizes.front());
 }
 
-/// Says of `symbol` what sets it apart from `other`.
-std::string describe(const DeviceSymbol& symbol, const DeviceSymbol& other) {
+/// Says of `symbol` what sets it apart from `rival`.
+std::string describe(const DeviceSymbol& symbol, const DeviceSymbol& rival) {
   constexpr std::array kSpaces{"__device__", "__managed__", "__constant__", "__shared__"};
-  if (symbol.kind != other.kind) return "a " + std::string(to_string(symbol.kind));
-  if (symbol.space != other.space)
+  if (symbol.kind != rival.kind) return "a " + std::string(to_string(symbol.kind));
+  if (symbol.space != rival.space)
     return fmt::format("a {} variable", kSpaces.at(static_cast<size_t>(symbol.space)));
   if (symbol.kind == DeviceKind::variable) return fmt::format("a variable of {} bytes", symbol.size);
   return describe_prototype(symbol.prototype);

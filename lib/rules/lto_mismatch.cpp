@@ -89,6 +89,7 @@ void report_host(Diagnosis& diagnosis, const std::vector<const UnreadLto*>& grou
 
 void lto_mismatch(Diagnosis& diagnosis) {
   std::vector<const UnreadLto*> open;
+  open.reserve(diagnosis.link.unread_lto.size());
   for (const UnreadLto& unread : diagnosis.link.unread_lto) open.push_back(&unread);
   const auto cause = [](const UnreadLto* unread) {
     return std::optional(std::pair(unread->file->lto, unread->not_indexed));
