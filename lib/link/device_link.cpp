@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "support/lists.h"
 #include "toolchain/runtimes.h"
 
 namespace accdoctor {
@@ -12,6 +13,7 @@ std::vector<Arch> common_archs(const Files& modules) {
   std::set<Arch> with_machine_code;
   std::set<Arch> all;
   for (const Binary* module : modules) {
+    if (is_device_runtime(module)) continue;
     images.push_back(find_relocatable_images(*module));
     for (const Image& image : images.back()) {
       all.insert(image.arch);
@@ -24,6 +26,10 @@ std::vector<Arch> common_archs(const Files& modules) {
       return std::ranges::all_of(
           images, [&](const auto& own) { return own.empty() || choose_image(own, arch) != nullptr; });
     });
+    // nvcc refuses a plain target beside the family target of its number.
+    const std::vector<Arch> both = common;
+    std::erase_if(common,
+                  [&](Arch arch) { return arch.suffix == '\0' && contains(both, Arch{arch.number, 'f'}); });
     if (!common.empty()) return common;
   }
   return {};

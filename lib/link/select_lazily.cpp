@@ -40,7 +40,10 @@ class Selector {
   void offer(Input& input, const Binary& member) {
     for (const Symbol& symbol : member.symbols) {
       if (!is_offered(symbol) || !table_.is_available(member)) continue;
-      if (wants(symbol)) {
+      // A shared library's reference does not make an earlier weak one strong.
+      const bool stays_weak =
+          weakly_begun_.contains(symbol.name) && !table_.link().state(symbol.name).wanted_by_object;
+      if (wants(symbol) && !stays_weak) {
         table_.add_object(input, member);
         serve(member);
       } else {
@@ -69,6 +72,8 @@ class Selector {
     for (const Symbol& symbol : std::views::reverse(file.symbols)) {
       if (!symbol.is_reference()) continue;
       pending.push_back(symbol.name);
+      if (named_.insert(symbol.name).second && symbol.binding == Binding::weak)
+        weakly_begun_.insert(symbol.name);
       if (!table_.link().renamed.contains(symbol.name)) continue;
       wrapped_calls_.insert(symbol.name);
       pending.push_back(table_.link().target_of(symbol));
@@ -77,6 +82,8 @@ class Selector {
 
   SymbolTable& table_;
   std::set<std::string_view> wrapped_calls_;
+  std::unordered_set<std::string_view> named_;
+  std::unordered_set<std::string_view> weakly_begun_;  // the first reference is weak
   std::unordered_map<std::string_view, Offer> offers_;
 };
 

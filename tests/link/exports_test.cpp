@@ -99,6 +99,13 @@ std::vector<LinkCase> cases() {
        .real = Real::link_fails,
        .complaint = "static link of dynamic",
        .rules = "library-not-found"},
+      {.name = "weak_use_hides_a_library_need_from_lld",
+       .build = "gcc -c weak_hook.c; object a hook; shared a a.o; object hook -; archive hook hook.o",
+       .link = "gcc -fuse-ld=lld weak_hook.o -Wl,--no-as-needed,--allow-shlib-undefined -L. -la -lhook "
+               "-Wl,-rpath,$PWD -o app",
+       .real = Real::load_fails,
+       .rules = "link-order",
+       .relinks = true},
       {.name = "required_symbol",
        .build = "program a; object a -",
        .link = "gcc main.o a.o -Wl,--require-defined=gone -o app",

@@ -79,6 +79,13 @@ std::vector<LinkCase> cases() {
        .complaint = "_grid_16",
        .rules = "no-device-version",
        .mentions = {"!$acc declare create", "grid_.o"}},
+      {.name = "plain_and_family_code",
+       .build = "program advance; nvcc -arch=sm_100 -dc -DCALLS=damp kernel.cu; nvcc -gencode "
+                "arch=compute_100f,code=sm_100f -dc damp.cu",
+       .link = "g++ main.o kernel.o damp.o -L$CUDA -lcudart_static -o app",
+       .real = Real::link_fails,
+       .rules = "missing-device-link",
+       .relinks = true},
       {.name = "copy_of_a_module",
        .build = "program advance; nvcc -arch=sm_80 -dc kernel.cu; compile e.cu 'static __global__ void k() "
                 "{}'; cp e.o f.o; archive e e.o f.o",
