@@ -31,6 +31,10 @@ struct DeviceSymbol {
   /// A function's result and then its parameters, as nvlink compares them: v for none, i for up to 4 bytes, l
   /// for 8, bN for a structure of N. Empty where it is not known.
   std::string prototype;
+  /// Known only from PTX: the alignment of each of those, 0 unless it is a structure; and whether the result
+  /// is stored as a floating-point value. How a parameter is loaded proves nothing about its type.
+  std::vector<uint32_t> alignments;
+  bool returns_floating = false;
 
   std::vector<DeviceUse> uses;
 };

@@ -14,6 +14,7 @@
 #include "binary/expected.h"
 #include "binary/fatbin.h"
 #include "binary/ptx.h"
+#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -80,7 +81,16 @@ bool is_listed(const Binary& member, std::string_view index) {
 FileStore::FileStore() = default;
 FileStore::~FileStore() = default;
 
+void FileStore::substitute(const std::string& path, const std::string& replacement) {
+  substitutes_[real_path(path)] = replacement;
+}
+
+bool FileStore::has_substitute(const std::string& path) const {
+  return !substitutes_.empty() && substitutes_.contains(real_path(path));
+}
+
 std::string_view FileStore::map(const std::string& path) {
+  if (has_substitute(path)) return map(substitutes_.at(real_path(path)));
   if (const auto known = buffers_.find(path); known != buffers_.end()) return known->second->getBuffer();
   llvm::sys::fs::file_status status;
   if (const std::error_code error = llvm::sys::fs::status(path, status))

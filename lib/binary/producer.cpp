@@ -133,4 +133,16 @@ Producer identify_producer_fully(const Binary& file) {
   return producer;
 }
 
+Words nvfortran_modules_in(const Binary& file) {
+  constexpr uint64_t kLargestStub = 16;
+  Words modules;
+  for (const Symbol& symbol : file.symbols) {
+    if (symbol.is_definition() && !symbol.is_data() && symbol.size <= kLargestStub &&
+        matches("[a-z]*_", symbol.name)) {
+      modules.emplace_back(symbol.name.substr(0, symbol.name.size() - 1));
+    }
+  }
+  return modules;
+}
+
 }  // namespace accdoctor

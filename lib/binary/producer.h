@@ -25,4 +25,7 @@ Producer identify_producer(const Binary& file);
 /// The same, and decompresses a device image for the version of nvcc.
 Producer identify_producer_fully(const Binary& file);
 
+/// nvfortran gives each module an empty function that is named after it.
+Words nvfortran_modules_in(const Binary& file);
+
 }  // namespace accdoctor

@@ -8,6 +8,7 @@
 #include <llvm/ADT/StringMap.h>
 
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/tokens.h"
 
 namespace accdoctor {
@@ -86,21 +87,28 @@ class Reader {
     return known;
   }
 
-  /// The rest of a list of .param, in the notation of DeviceSymbol::prototype.
-  std::string read_parameters() {
-    std::string codes;
+  struct Parameters {
+    std::string codes;  // in the notation of DeviceSymbol::prototype
+    std::vector<uint32_t> alignments;
+  };
+
+  /// The rest of a list of .param.
+  Parameters read_parameters() {
+    Parameters list;
     for (std::string_view token = require_token(); token != ")"; token = require_token()) {
-      if (matches(".[bsuf][1-9]*", token)) codes += token.ends_with("64") ? 'l' : 'i';
-      if (token != "[" || codes.empty()) continue;
-      codes.back() = 'b';
-      codes += std::to_string(number(require_token()));
+      if (token == ".param" || token == ".reg") list.alignments.push_back(0);
+      if (token == ".align" && !list.alignments.empty()) list.alignments.back() = number(require_token());
+      if (matches(".[bsuf][1-9]*", token)) list.codes += token.ends_with("64") ? 'l' : 'i';
+      if (token != "[" || list.codes.empty()) continue;
+      list.codes.back() = 'b';
+      list.codes += std::to_string(number(require_token()));
     }
-    return codes;
+    return list;
   }
 
   void read_function(DeviceSymbol symbol) {
-    std::string result;
-    std::string parameters;
+    Parameters result{"v", {0}};
+    Parameters parameters;
     std::string_view token = require_token();
     for (; token != ";" && token != "{"; token = require_token()) {
       if (token == "(") (symbol.name.empty() ? result : parameters) = read_parameters();
@@ -108,7 +116,11 @@ class Reader {
       if (symbol.name.empty() && is_name(token)) symbol.name = token;
     }
     symbol.defined = token == "{";
-    if (symbol.kind == DeviceKind::function) symbol.prototype = (result.empty() ? "v" : result) + parameters;
+    if (symbol.kind == DeviceKind::function) {
+      symbol.prototype = result.codes + parameters.codes;
+      symbol.alignments = result.alignments;
+      append(symbol.alignments, parameters.alignments);
+    }
     DeviceSymbol& function = declare(symbol);
     if (symbol.defined) read_body(function);
   }
@@ -116,8 +128,11 @@ class Reader {
   void read_body(DeviceSymbol& function) {
     llvm::StringMap<bool> seen;
     DeviceUse place;
+    std::string_view store;
     for (int depth = 1; depth > 0;) {
       const std::string_view token = require_token();
+      if (token.starts_with("st.") || token.starts_with("ld.")) store = token;
+      if (token == "func_retval0") function.returns_floating |= matches("st.param*.f32 st.param*.f64", store);
       if (token == "{") ++depth;
       if (token == "}") --depth;
       if (token == ".file") read_file_directive();

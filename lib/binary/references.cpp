@@ -1,14 +1,12 @@
 #include "binary/references.h"
 
 #include <algorithm>
-#include <memory>
+#include <optional>
 
 #include <llvm/BinaryFormat/ELF.h>
-#include <llvm/DebugInfo/DWARF/DWARFContext.h>
-#include <llvm/Object/ObjectFile.h>
 
+#include "binary/debug_info.h"
 #include "binary/elf.h"
-#include "binary/expected.h"
 
 namespace accdoctor {
 namespace {
@@ -21,17 +19,12 @@ bool covers(const Symbol& symbol, const Relocation& relocation) {
 class LineTables {
  public:
   explicit LineTables(const Binary& file) {
-    if (file.section(".debug_line") == nullptr) return;
-    // Damaged debug information costs a line number, not the diagnosis.
-    const auto ignore = [](llvm::Error error) { llvm::consumeError(std::move(error)); };
-    object_ = unwrap(llvm::object::ObjectFile::createObjectFile({file.bytes, file.path}), file);
-    dwarf_ = llvm::DWARFContext::create(*object_, llvm::DWARFContext::ProcessDebugRelocations::Process,
-                                        nullptr, "", ignore, ignore);
+    if (file.section(".debug_line") != nullptr) info_.emplace(file);
   }
 
   void locate(const Relocation& relocation, Place& place) const {
-    if (!dwarf_) return;
-    const llvm::DILineInfo line = dwarf_->getLineInfoForAddress(
+    if (!info_) return;
+    const llvm::DILineInfo line = info_->dwarf().getLineInfoForAddress(
         {relocation.offset, relocation.section},
         llvm::DILineInfoSpecifier(llvm::DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath));
     if (line.Line == 0) return;
@@ -40,8 +33,7 @@ class LineTables {
   }
 
  private:
-  std::unique_ptr<llvm::object::ObjectFile> object_;
-  std::unique_ptr<llvm::DWARFContext> dwarf_;
+  std::optional<DebugInfo> info_;
 };
 
 }  // namespace
@@ -71,22 +63,25 @@ std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file,
   return uses;
 }
 
-bool is_device_function_stub(const Binary& object, std::string_view name) {
-  // The stub is a few instructions; a real function that ends in exit has more to do.
+std::set<std::string_view> device_function_stubs(const Binary& object) {
+  // A stub is a few instructions; a real function that ends in exit has more to do.
   constexpr uint64_t kLargestStub = 128;
-  const auto stub = std::ranges::find(object.symbols, name, &Symbol::name);
-  if (stub == object.symbols.end() || stub->size > kLargestStub ||
-      object.section(".nvFatBinSegment") == nullptr) {
-    return false;
-  }
-  bool exits = false;
+  if (object.kind != FileKind::object || object.section(".nvFatBinSegment") == nullptr) return {};
+  std::multimap<std::pair<uint32_t, uint64_t>, std::string_view> targets;
   for (const Relocation& relocation : read_relocations(object)) {
-    if (!covers(*stub, relocation)) continue;
     const std::string_view target = object.symbols[relocation.symbol].name;
-    if (target != "exit" && target != ".TOC.") return false;
-    exits = true;
+    if (target != ".TOC.") targets.emplace(std::pair(relocation.section, relocation.offset), target);
   }
-  return exits;
+  std::set<std::string_view> stubs;
+  for (const Symbol& symbol : object.symbols) {
+    if (!symbol.defined || symbol.size > kLargestStub) continue;
+    const auto first = targets.lower_bound({symbol.section, symbol.value});
+    const auto last =
+        targets.lower_bound({symbol.section, std::max(symbol.value, symbol.value + symbol.size)});
+    if (first != last && std::all_of(first, last, [](const auto& use) { return use.second == "exit"; }))
+      stubs.insert(symbol.name);
+  }
+  return stubs;
 }
 
 }  // namespace accdoctor

@@ -25,7 +25,7 @@ struct Place {
 std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file,
                                                          const std::set<std::string>& names);
 
-/// Whether `name` is the host function that nvcc emits for a __device__ function, which only calls exit.
-bool is_device_function_stub(const Binary& object, std::string_view name);
+/// The host functions that nvcc emits for __device__ functions, which only call exit.
+std::set<std::string_view> device_function_stubs(const Binary& object);
 
 }  // namespace accdoctor

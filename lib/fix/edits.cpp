@@ -86,7 +86,7 @@ Words without_known_folders(const std::vector<Words>& libraries, Words known) {
 LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits) {
   const LinkEdit edit = merge(edits);
   const Command& old = steps.link;
-  LinkSteps result{.device_link = steps.device_link};
+  LinkSteps result = steps;
   Words words = edit.driver.empty() ? old.program : Words{edit.driver};
   append(words, edit.flags);
   if (!edit.device_link.empty()) {

@@ -15,35 +15,27 @@ constexpr int kMostRounds = 32;
 
 /// The first fix with an edit, or null.
 template <class Fixes>
-auto* link_fix(Fixes& fixes) {
-  const auto fix = std::ranges::find_if(fixes, [](const Fix& one) { return one.edit.has_value(); });
+auto* link_fix(Fixes& fixes, bool keeps_driver = false) {
+  const auto fix = std::ranges::find_if(
+      fixes, [&](const Fix& one) { return one.edit && (!keeps_driver || one.edit->driver.empty()); });
   return fix == fixes.end() ? nullptr : &*fix;
 }
 
-struct Outlook {
+/// The edits that `repair.last` calls for. Sorts its faults into `met` and `left`.
+std::vector<LinkEdit> take_edits(Repair& repair, const RepairLimits& limits) {
   std::vector<LinkEdit> edits;
-  std::vector<Finding> beyond_relinking;
-};
-
-Outlook look_at(const Report& report, const Words& ignored) {
-  Outlook outlook;
-  for (const Finding& finding : report.findings) {
-    if (finding.severity == Severity::note || contains(ignored, finding.rule)) continue;
-    const Fix* fix = link_fix(finding.fixes);
+  repair.left.clear();
+  for (const Finding& finding : repair.last.findings) {
+    if (!is_fault(finding, limits.ignored)) continue;
+    const Fix* fix = link_fix(finding.fixes, limits.keeps_driver);
     if (fix == nullptr) {
-      outlook.beyond_relinking.push_back(finding);
-    } else {
-      outlook.edits.push_back(fix->edit.value_or(LinkEdit{}));
+      repair.left.push_back(finding);
+      continue;
     }
+    edits.push_back(fix->edit.value_or(LinkEdit{}));
+    if (repair.changed) repair.met.push_back(finding);
   }
-  return outlook;
-}
-
-std::vector<Words> commands_of(const LinkSteps& steps) {
-  std::vector<Words> commands;
-  if (steps.device_link) commands.push_back(steps.device_link->words());
-  commands.push_back(steps.link.words());
-  return commands;
+  return edits;
 }
 
 /// Faults that show only once the first ones are repaired.
@@ -62,39 +54,52 @@ void note_next_faults(Report& report, std::vector<Finding> faults) {
 
 }  // namespace
 
-void propose_repair(const Command& command, Report& report, const Words& ignored, Workspace& workspace) {
-  Outlook outlook = look_at(report, ignored);
-  if (outlook.edits.empty()) return;
-  const bool relinking_may_do = outlook.beyond_relinking.empty();
-  bool fully_checked = false;
-  bool may_fail = false;
-  LinkSteps steps{.link = command};
+bool is_fault(const Finding& finding, const Words& ignored) {
+  return finding.severity != Severity::note && !contains(ignored, finding.rule);
+}
+
+std::vector<Words> commands_of(const LinkSteps& steps) {
+  std::vector<Words> commands;
+  if (steps.device_link) commands.push_back(steps.device_link->words());
+  commands.push_back(steps.link.words());
+  return commands;
+}
+
+Repair repair_link(const LinkSteps& steps, const Report& first, const RepairLimits& limits,
+                   Workspace& workspace) {
+  Repair repair{.steps = steps, .last = first};
   std::vector<Words> tried;
-  for (int round = 0; round < kMostRounds && !outlook.edits.empty(); ++round) {
+  for (int round = 0; round < kMostRounds; ++round) {
+    const std::vector<LinkEdit> edits = take_edits(repair, limits);
+    if (edits.empty()) return repair;
     try {
-      steps = apply_edits(steps, outlook.edits);
-      if (contains(tried, steps.link.words())) return;
-      tried.push_back(steps.link.words());
+      LinkSteps next = apply_edits(repair.steps, edits);
+      if (contains(tried, next.link.words())) break;
+      tried.push_back(next.link.words());
       // The output must load in any environment, so LD_LIBRARY_PATH does not count here.
-      const Report next = diagnose(resolve_command(steps, {}, workspace));
-      fully_checked = next.complete;
-      may_fail = next.may_fail;
-      outlook = look_at(next, ignored);
+      repair.last = diagnose(resolve_command(next, {}, workspace));
+      repair.steps = std::move(next);
+      repair.changed = true;
     } catch (const InputError&) {
-      // The repair would bring in a file that cannot be read. The diagnosis stands, without a command.
-      return;
+      break;
     }
   }
-  if (!outlook.edits.empty()) return;
+  repair.settled = false;
+  return repair;
+}
 
+void record_repair(Report& report, const Repair& repair, const Words& ignored) {
+  if (!repair.changed || !repair.settled) return;
+  bool relinking_may_do = true;
   for (Finding& finding : report.findings) {
     Fix* fix = link_fix(finding.fixes);
-    if (finding.severity != Severity::note && fix != nullptr) fix->commands = commands_of(steps);
+    relinking_may_do &= fix != nullptr || !is_fault(finding, ignored);
+    if (finding.severity != Severity::note && fix != nullptr) fix->commands = commands_of(repair.steps);
   }
   // A fault that has merely gone out of sight, behind a driver that is not installed, is not repaired.
-  if (outlook.beyond_relinking.empty() && !may_fail && (relinking_may_do || fully_checked))
-    report.link_commands = commands_of(steps);
-  note_next_faults(report, std::move(outlook.beyond_relinking));
+  if (repair.left.empty() && !repair.last.may_fail && (relinking_may_do || repair.last.complete))
+    report.link_commands = commands_of(repair.steps);
+  note_next_faults(report, repair.left);
 }
 
 }  // namespace accdoctor

@@ -1,9 +1,11 @@
 #include "link/doubts.h"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
+#include "names/symbol_name.h"
 #include "support/lists.h"
 
 namespace accdoctor {
@@ -36,6 +38,14 @@ bool was_offered(const Link& link, const LinkerLine& line, const Unresolved& sym
   return false;
 }
 
+/// GNU ld and gold quote a symbol; lld and mold end the line with it.
+bool complains_of(std::string_view complaint, std::string_view symbol) {
+  const std::string name = demangle(symbol);
+  return std::ranges::any_of(
+      std::array{"`" + name + "'", "'" + name + "'", ": " + name + "\n"},
+      [&](const std::string& form) { return complaint.find(form) != std::string_view::npos; });
+}
+
 /// By defining a symbol itself, a source file can keep an archive member or a shared library out of the link.
 void drop_what_sources_may_settle(Link& link) {
   const auto is_member = [](const Binary* file) { return !file->member.empty(); };
@@ -61,7 +71,7 @@ void drop_what_sources_may_settle(Link& link) {
 
 }  // namespace
 
-void drop_doubtful_faults(Link& link, const LinkerLine& line) {
+void drop_doubtful_faults(Link& link, const LinkerLine& line, std::string_view complaint) {
   std::erase_if(link.unresolved, [&](const Unresolved& symbol) {
     const Runtime* owner = link.plan.assumed_runtimes.empty() ? nullptr : link.runtime_of(symbol);
     return owner != nullptr && contains(link.plan.assumed_runtimes, owner->id);
@@ -84,8 +94,9 @@ void drop_doubtful_faults(Link& link, const LinkerLine& line) {
            });
   }
   // Nothing but a library could define a runtime's symbols, and code that calls them is rarely dead.
-  excuse(link, GapKind::doubt, "link-time optimisation may remove the calls",
-         [&](const Unresolved& symbol) { return symbol.in_doubt && link.runtime_of(symbol) == nullptr; });
+  excuse(link, GapKind::doubt, "link-time optimisation may remove the calls", [&](const Unresolved& symbol) {
+    return symbol.in_doubt && link.runtime_of(symbol) == nullptr && !complains_of(complaint, symbol.name);
+  });
   if (std::ranges::find(link.gaps, GapKind::unread_input, &Gap::kind) != link.gaps.end())
     drop_what_sources_may_settle(link);
 }

@@ -6,6 +6,6 @@ namespace accdoctor {
 
 /// Takes out of a resolved link the faults that are not certain, and leaves a gap for each kind that is worth
 /// a note.
-void drop_doubtful_faults(Link& link, const LinkerLine& line);
+void drop_doubtful_faults(Link& link, const LinkerLine& line, std::string_view complaint);
 
 }  // namespace accdoctor

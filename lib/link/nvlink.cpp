@@ -71,7 +71,7 @@ void add_stubs(DeviceLink& device, const Binary& file) {
         !wanted.contains(fold_fortran(parse_symbol_name(symbol.name).base)))
       continue;
     // A linked file has no relocations left to show what a function calls.
-    if (file.is_linked() ? symbol.size <= kLargestStub : is_device_function_stub(file, symbol.name)) {
+    if (file.is_linked() ? symbol.size <= kLargestStub : device_function_stubs(file).contains(symbol.name)) {
       device.definitions.push_back({std::string(symbol.name), DeviceKind::function, &file,
                                     file.is_linked() ? Reach::shared_object : Reach::not_rdc});
     }

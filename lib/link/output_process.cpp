@@ -137,7 +137,7 @@ void merge_unresolved(Link& link, const HostLink& host, const std::vector<Unreso
     // The loader and the linker may have reached one library by two paths.
     for (const Binary* user : symbol.users) {
       const auto is_same = [&](const Binary* other) {
-        return other->is_linked() && real_path(other->path) == real_path(user->path);
+        return other->is_linked() && is_same_file(other->path, user->path);
       };
       if (std::ranges::none_of(known->users, is_same)) known->users.push_back(user);
     }

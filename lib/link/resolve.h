@@ -11,9 +11,12 @@ namespace accdoctor {
 struct LinkSteps {
   std::optional<Command> device_link;
   Command link;
+  /// Runtimes that further words will link, from files that are not on this machine.
+  std::vector<RuntimeId> unseen_runtimes;
 };
 
-/// Predicts the link, host and device side, and whether its output would load with `library_path`.
+/// Predicts the link, host and device side, and whether its output would load with `library_path`. A source
+/// file that has a substitute in the workspace counts as that object.
 Link resolve_command(const LinkSteps& steps, const Words& library_path, Workspace& workspace);
 
 /// Judges a program or shared object as the loader would. `companions` may supply its symbols too.

@@ -52,6 +52,11 @@ class CommandResolver {
     link_.machine = facts.machine;
     link_.command = steps.link;
     link_.plan = plan_link(steps.link, facts, workspace.queries);
+    if (!steps.unseen_runtimes.empty()) {
+      append(link_.plan.assumed_runtimes, steps.unseen_runtimes);
+      link_.plan.gaps.push_back({GapKind::driver_libraries, link_.output,
+                                 "the files of the printed link are not on this machine, and were not read"});
+    }
     link_.gaps = link_.plan.gaps;
     link_.targets = workspace.targets;
     line_ = parse_linker_line(link_.plan.linker_words, link_.plan.linker);
@@ -90,7 +95,7 @@ class CommandResolver {
       link_.tls_conflicts = find_tls_conflicts(host, line_);
       link_.unread_lto = find_unread_lto(link_.inputs, line_);
       add_output_process(link_, host, line_, library_path, workspace_);
-      drop_doubtful_faults(link_, line_);
+      drop_doubtful_faults(link_, line_, workspace_.complaint);
       find_unlinked_device_code(host);
       if (link_.plan.gcc_offload) add_gcc_offload_link(link_, *link_.plan.gcc_offload, line_, workspace_);
     }
@@ -236,7 +241,12 @@ class CommandResolver {
 }  // namespace
 
 Link resolve_command(const LinkSteps& steps, const Words& library_path, Workspace& workspace) {
-  return CommandResolver(steps, workspace).resolve(library_path);
+  LinkSteps compiled = steps;
+  for (Argument& argument : compiled.link.arguments) {
+    if (argument.role == Role::source && workspace.files.has_substitute(argument.values.front()))
+      argument.role = Role::input;
+  }
+  return CommandResolver(compiled, workspace).resolve(library_path);
 }
 
 }  // namespace accdoctor

@@ -83,7 +83,7 @@ class ProviderSearch {
   }
 
   void consider(const Provider& provider) {
-    if (is_interposer(provider.path) || real_path(provider.path) == real_path(link_.output)) return;
+    if (is_interposer(provider.path) || is_same_file(provider.path, link_.output)) return;
     const Files files = files_behind(provider.path, link_.machine, store_);
     for (const Runtime& row : all_runtimes()) {
       if (!files.empty() && matches(split(row.libraries, ' ').front(), library_stem(provider.path))) {

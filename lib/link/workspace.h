@@ -16,6 +16,8 @@ struct Workspace {
   LoaderCache loader_cache;
   GpuTargets targets;
   Words search_folders;  // --search
+  /// What the real linker said of this link. A symbol that it names is missing beyond doubt.
+  std::string complaint;
 };
 
 }  // namespace accdoctor

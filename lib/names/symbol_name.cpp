@@ -33,6 +33,10 @@ std::optional<SymbolName> parse_cxx(const std::string& symbol) {
     name.parameters = adopt(tree.getFunctionParameters(nullptr, nullptr));
     // Only a template's name holds its return type.
     name.is_function_template = !adopt(tree.getFunctionReturnType(nullptr, nullptr)).empty();
+    const std::string whole = adopt(tree.getFunctionName(nullptr, nullptr));
+    const size_t arguments = whole.find('<', name.scope.size() + name.base.size());
+    if (name.is_function_template && arguments != std::string::npos)
+      name.template_arguments = whole.substr(arguments);
     return name;
   }
   name.base = adopt(tree.finishDemangle(nullptr, nullptr));

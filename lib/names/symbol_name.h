@@ -25,6 +25,7 @@ struct SymbolName {
   std::string base;        // the name without scope, template arguments or ABI tags
   std::string parameters;  // "(int, float*)"; empty unless it is a C++ function
 
+  std::string template_arguments;  // "<float, 3>"; empty unless it is a function template
   bool is_function_template = false;
 
   [[nodiscard]] bool in_module() const { return mangling != Mangling::plain && mangling != Mangling::cxx; }

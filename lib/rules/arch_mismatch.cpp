@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "binary/compatibility.h"
 #include "rules/rules.h"
 #include "rules/unlinked_rdc.h"
 #include "support/lists.h"
@@ -36,10 +37,12 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
   });
   Files skipped;
   Words targets;
+  CompileNeed need{CompileNeed::Kind::arch};
   for (const DeviceSymbolInLink& symbol : symbols) add_unique(skipped, symbol.definer(Reach::other_arch));
   for (const SkippedModule& module : device.skipped) {
     add_unique(skipped, module.file);
     add_unique(targets, to_string(module.target));
+    add_unique(need.archs, module.target);
   }
   Finding finding = Diagnosis::about(symbols);
   finding.files.clear();
@@ -59,9 +62,23 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
   }
   finding.fixes.push_back(
       {.kind = FixKind::compile,
-       .description = fmt::format("compile {} for {}", listing(names_of(skipped)), listing(targets))});
+       .description = fmt::format("compile {} for {}", listing(names_of(skipped)), listing(targets)),
+       .recompile = CompileEdit{need, skipped}});
   if (std::optional<Fix> fix = link_for_common_arch(diagnosis, device)) finding.fixes.push_back(*fix);
   diagnosis.findings.push_back(std::move(finding));
+}
+
+/// Code for a newer GPU may use what an older one lacks.
+CompileEdit for_newest_target(const Files& modules) {
+  Arch newest;
+  for (const Binary* module : modules) {
+    for (const Image& image : find_relocatable_images(*module)) newest = std::max(newest, image.arch);
+  }
+  CompileEdit edit{{CompileNeed::Kind::arch, {newest}}};
+  std::ranges::copy_if(modules, std::back_inserter(edit.objects), [&](const Binary* module) {
+    return choose_image(find_relocatable_images(*module), newest) == nullptr;
+  });
+  return edit;
 }
 
 void report_nothing_in_common(Diagnosis& diagnosis, const DeviceLink& device) {
@@ -73,8 +90,9 @@ void report_nothing_in_common(Diagnosis& diagnosis, const DeviceLink& device) {
       finding.details.push_back(fmt::format("{} is built for {}.", module->name(), built_for(*module)));
     add_unique(kinds, built_for(*module));
   }
-  finding.fixes.push_back(
-      {.kind = FixKind::compile, .description = "compile all of them for the same architecture"});
+  finding.fixes.push_back({.kind = FixKind::compile,
+                           .description = "compile all of them for the same architecture",
+                           .recompile = for_newest_target(device.modules)});
   diagnosis.findings.push_back(std::move(finding));
 }
 

@@ -20,7 +20,8 @@ void callee_not_rdc(Diagnosis& diagnosis) {
     finding.fixes.push_back(
         {.kind = FixKind::compile,
          .description = fmt::format("compile {} again {}", file->name(),
-                                    by_nvhpc ? "without nordc" : "with nvcc -dc in place of -c")});
+                                    by_nvhpc ? "without nordc" : "with nvcc -dc in place of -c"),
+         .recompile = CompileEdit{{CompileNeed::Kind::rdc}, {file}}});
     diagnosis.findings.push_back(std::move(finding));
   }
 }

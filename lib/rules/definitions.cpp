@@ -2,25 +2,10 @@
 
 #include <algorithm>
 
+#include "binary/producer.h"
 #include "support/lists.h"
 
 namespace accdoctor {
-namespace {
-
-/// nvfortran gives each module an empty function that is named after it.
-Words nvfortran_modules_in(const Binary& file) {
-  constexpr uint64_t kLargestStub = 16;
-  Words modules;
-  for (const Symbol& symbol : file.symbols) {
-    if (symbol.is_definition() && !symbol.is_data() && symbol.size <= kLargestStub &&
-        matches("[a-z]*_", symbol.name)) {
-      modules.emplace_back(symbol.name.substr(0, symbol.name.size() - 1));
-    }
-  }
-  return modules;
-}
-
-}  // namespace
 
 Definitions::Definitions(const Link& link) {
   Files all = link.loaded();

@@ -14,7 +14,7 @@ std::optional<Fix> drop_repeated_file(const Link& link, const Binary& file) {
   std::vector<const Input*> mentions;
   for (const Input& input : link.inputs) {
     const bool is_it = input.file->kind == (file.member.empty() ? file.kind : FileKind::archive) &&
-                       real_path(input.file->path) == real_path(file.path);
+                       is_same_file(input.file->path, file.path);
     if (is_it && input.argument) mentions.push_back(&input);
   }
   if (mentions.size() < 2) return std::nullopt;
@@ -30,7 +30,7 @@ std::optional<Fix> drop_repeated_file(const Link& link, const Binary& file) {
 }
 
 Fix choose_fix(const Diagnosis& diagnosis, const Files& definers, const Finding& finding) {
-  const bool is_one_file = real_path(definers.front()->path) == real_path(definers.back()->path) &&
+  const bool is_one_file = is_same_file(definers.front()->path, definers.back()->path) &&
                            definers.front()->member == definers.back()->member;
   if (std::optional<Fix> fix =
           is_one_file ? drop_repeated_file(diagnosis.link, *definers.front()) : std::nullopt)

@@ -17,7 +17,7 @@ std::string_view to_string(FixKind kind) {
 }
 
 std::string_view to_string(Confidence confidence) {
-  return std::array{"documented", "derived"}.at(static_cast<size_t>(confidence));
+  return std::array{"documented", "derived", "verified"}.at(static_cast<size_t>(confidence));
 }
 
 }  // namespace accdoctor

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "binary/references.h"
+#include "toolchain/compile_command.h"
 
 namespace accdoctor {
 
 enum class Severity : uint8_t { note, warning, error };
 enum class Stage : uint8_t { none, link, load, run };
 enum class FixKind : uint8_t { link, compile, source, environment };
-enum class Confidence : uint8_t { documented, derived };
+enum class Confidence : uint8_t { documented, derived, verified };
 
 /// A change to the link command, in its driver's own spelling.
 struct LinkEdit {
@@ -24,6 +25,12 @@ struct LinkEdit {
   Words device_link;             // an `nvcc -dlink` to run first, still without its output
 };
 
+/// Objects that must be compiled again.
+struct CompileEdit {
+  CompileNeed need;
+  Files objects;
+};
+
 struct Fix {
   FixKind kind = FixKind::link;
   std::string description;
@@ -32,6 +39,8 @@ struct Fix {
   /// The first fix of a finding that has one goes into the repaired link, which becomes its `commands`.
   std::optional<LinkEdit> edit;
   std::vector<Words> commands;
+  /// `fix` tries it where it knows how the objects were compiled.
+  std::optional<CompileEdit> recompile;
 };
 
 struct FindingSymbol {

@@ -21,10 +21,12 @@ std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_dr
   for (const auto& group : take_groups(open, cause)) {
     const GpuShortfall& first = *group.symptoms.front();
     Finding finding{.fails_at = Stage::run};
+    CompileEdit recompile{{CompileNeed::Kind::arch, {first.gpu.value_or(Arch{})}}};
     // A program may load a library whose kernels it never launches.
     if (contains(link.libraries, first.file)) finding.severity = Severity::warning;
     for (const GpuShortfall* shortfall : group.symptoms) {
       add_files(finding, {shortfall->file});
+      recompile.objects.push_back(shortfall->file);
       for (const std::string& kernel : shortfall->kernels)
         finding.symbols.push_back({.name = kernel, .on_device = true});
     }
@@ -38,7 +40,7 @@ std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_dr
           "That is {} of its {}. A library may carry code for other GPUs, and never launch it on this one.",
           first.fatbins, counted(first.of_fatbins, "fatbin")));
     }
-    findings.push_back({&first, std::move(finding)});
+    findings.push_back({&first, std::move(finding), first.gpu ? std::optional(recompile) : std::nullopt});
   }
   return findings;
 }
@@ -48,7 +50,7 @@ std::string option_for_gpu(const Binary& file, Arch gpu) {
   if (producer.family == Family::nvhpc)
     return NvhpcSpelling(producer.version).flags({RuntimeId::nvhpc_openacc}, {gpu}).back();
   if (producer.family == Family::gcc) return "-foffload-options=-march-map=" + to_string(gpu);
-  return fmt::format("-gencode arch={},code={}", to_string(gpu, "compute_"), to_string(gpu));
+  return join(gencode_option(gpu), " ");
 }
 
 }  // namespace accdoctor

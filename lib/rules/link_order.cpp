@@ -53,18 +53,15 @@ Fix reorder(const Diagnosis& diagnosis, const Input& library) {
 /// No order would help: the linker does not count the need of these users.
 bool is_unseen_need(const Link& link, const Input& library, const HostSymbols& symbols) {
   const auto is_named = [&](const Binary* user) {
-    const auto is_it = [&](const Input& input) {
-      return real_path(input.file->path) == real_path(user->path);
-    };
+    const auto is_it = [&](const Input& input) { return is_same_file(input.file->path, user->path); };
     return user->is_linked() ? std::ranges::any_of(link.inputs, is_it) : user->path != kOffloadImageTitle;
   };
   const bool only_for_objects =
       library.file->kind == FileKind::shared && link.plan.linker.kind != LinkerKind::bfd;
   // Under LTO GNU ld learns of some needs too late, even of files that stand before the library.
   const auto stands_before = [&](const Binary* user) {
-    const auto first = std::ranges::find_if(link.inputs, [&](const Input& input) {
-      return real_path(input.file->path) == real_path(user->path);
-    });
+    const auto first = std::ranges::find_if(
+        link.inputs, [&](const Input& input) { return is_same_file(input.file->path, user->path); });
     return first != link.inputs.end() && &*first <= &library;
   };
   const bool asked_late = std::ranges::all_of(users_of(symbols), stands_before);

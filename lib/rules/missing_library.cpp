@@ -37,10 +37,10 @@ void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbo
   Finding finding = diagnosis.about(symbols);
   finding.message = fmt::format("needs {}, which is not linked", file_name(provider.path));
   finding.details.push_back(fmt::format("{} defines {}.", provider.path, symbol_listing(finding)));
-  const auto is_same_file = [&](const Binary* library) {
+  const auto is_that_file = [&](const Binary* library) {
     return library_stem(library->path) == library_stem(provider.path);
   };
-  if (std::ranges::any_of(diagnosis.link.libraries, is_same_file)) {
+  if (std::ranges::any_of(diagnosis.link.libraries, is_that_file)) {
     finding.details.emplace_back(
         "Another library on the line depends on it, but a program must name each library that it calls.");
   }

@@ -122,7 +122,7 @@ Fix put_first(const Diagnosis& diagnosis, const Binary& runtime) {
     return {.description =
                 fmt::format("link {} again, with {} before all other libraries", link.output, runtime.path)};
   const auto input = std::ranges::find_if(
-      link.inputs, [&](const Input& one) { return real_path(one.file->path) == real_path(runtime.path); });
+      link.inputs, [&](const Input& one) { return is_same_file(one.file->path, runtime.path); });
   const std::string spelling = input == link.inputs.end() ? runtime.path : diagnosis.spelling_of(*input);
   return {.description = fmt::format("put {} before all other libraries", spelling),
           .edit = LinkEdit{.flags = keep_library_words(diagnosis, spelling)}};

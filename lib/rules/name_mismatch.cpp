@@ -34,7 +34,7 @@ bool is_plausible(Diagnosis& diagnosis, const Unresolved& symbol, const SymbolNa
   if (is_outranked(diagnosis, symbol, *definition.file, is_unused) ||
       is_wrapper(diagnosis, symbol, definition) ||
       (!wanted.parameters.empty() && definition.symbol->is_data()) ||
-      is_device_function_stub(*definition.file, definition.name.symbol)) {
+      device_function_stubs(*definition.file).contains(definition.name.symbol)) {
     return false;
   }
   // Inline functions and templates come from headers, and prove nothing about what a library holds.

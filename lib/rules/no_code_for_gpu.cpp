@@ -6,7 +6,7 @@
 namespace accdoctor {
 
 void no_code_for_gpu(Diagnosis& diagnosis) {
-  for (auto& [shortfall, finding] : start_gpu_findings(diagnosis.link, false)) {
+  for (auto& [shortfall, finding, recompile] : start_gpu_findings(diagnosis.link, false)) {
     const Arch gpu = shortfall->gpu.value_or(Arch{});
     if (shortfall->in_part) {
       finding.message = fmt::format("has some device code that does not run on {}", to_string(gpu));
@@ -19,7 +19,8 @@ void no_code_for_gpu(Diagnosis& diagnosis) {
           "family.");
       finding.fixes.push_back(
           {.kind = FixKind::compile,
-           .description = fmt::format("compile and link it with {}", option_for_gpu(*shortfall->file, gpu))});
+           .description = fmt::format("compile and link it with {}", option_for_gpu(*shortfall->file, gpu)),
+           .recompile = recompile});
     }
     diagnosis.findings.push_back(std::move(finding));
   }

@@ -29,8 +29,10 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
 
   Words by_nvcc;
   Words by_others;
+  CompileEdit recompile{{CompileNeed::Kind::pic}};
   for (const NonPic& object : objects) {
     finding.files.push_back(object.file->name());
+    recompile.objects.push_back(object.file);
     const bool nvcc = identify_producer(*object.file).family == Family::nvcc;
     (nvcc ? by_nvcc : by_others).push_back(object.file->name());
   }
@@ -57,7 +59,9 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
   if (!by_nvcc.empty()) steps.push_back(listing(by_nvcc) + " again with nvcc -Xcompiler -fPIC");
   if (!by_others.empty()) steps.push_back(listing(by_others) + " again with -fPIC");
   if (!steps.empty())
-    finding.fixes.push_back({.kind = FixKind::compile, .description = "compile " + join(steps, ", and ")});
+    finding.fixes.push_back({.kind = FixKind::compile,
+                             .description = "compile " + join(steps, ", and "),
+                             .recompile = recompile});
   diagnosis.findings.push_back(std::move(finding));
 }
 

@@ -110,6 +110,12 @@ NvhpcSpelling spelling_for(const Link& link, const Files& users) {
   return link.plan.nvhpc ? NvhpcSpelling::of_driver(link.plan.host_driver, release) : NvhpcSpelling(release);
 }
 
+Words nvhpc_flags(const Link& link, const NvhpcSpelling& spelling, std::vector<RuntimeId> runtimes,
+                  const Files& files) {
+  add_device_code_needs(files, runtimes);
+  return spelling.flags(runtimes, archs_to_name(link, files));
+}
+
 std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtimes, const Files& users) {
   Files finished;
   std::ranges::copy_if(users, std::back_inserter(finished),
@@ -119,12 +125,11 @@ std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtim
   const bool only_host_runtime =
       std::ranges::all_of(runtimes, is_host_runtime) && link.unlinked_nvhpc_code.empty();
   const bool needs_fortran = contains(runtimes, nvhpc_fortran) || contains(runtimes, nvhpc_cuda_fortran);
-  add_device_code_needs(affected, runtimes);
 
   const NvhpcSpelling spelling = spelling_for(link, users);
   const Language language = language_for(link, users, needs_fortran);
   const std::string driver = spelling.driver(language);
-  Words flags = spelling.flags(runtimes, archs_to_name(link, affected));
+  Words flags = nvhpc_flags(link, spelling, std::move(runtimes), affected);
 
   std::vector<Fix> fixes;
   if (!finished.empty()) fixes.push_back(relink_finished(finished, driver, flags));

@@ -7,7 +7,7 @@ namespace accdoctor {
 
 void ptx_too_new(Diagnosis& diagnosis) {
   const std::string driver = to_string(diagnosis.link.targets.driver.value_or(Version{}));
-  for (auto& [shortfall, finding] : start_gpu_findings(diagnosis.link, true)) {
+  for (auto& [shortfall, finding, recompile] : start_gpu_findings(diagnosis.link, true)) {
     const std::string needed = to_string(shortfall->needs_driver.value_or(Version{}));
     const std::optional<Arch> gpu = shortfall->gpu;
     finding.message = fmt::format("has {}only PTX{}, from CUDA {}, which a driver for CUDA {} cannot compile",
@@ -22,7 +22,8 @@ void ptx_too_new(Diagnosis& diagnosis) {
           {.kind = FixKind::compile,
            .description =
                gpu ? "add machine code: compile and link it with " + option_for_gpu(*shortfall->file, *gpu)
-                   : "add machine code for the GPU, with -gencode arch=compute_XY,code=sm_XY"});
+                   : "add machine code for the GPU, with -gencode arch=compute_XY,code=sm_XY",
+           .recompile = recompile});
       finding.fixes.push_back(
           {.kind = FixKind::environment,
            .description = fmt::format(

@@ -113,15 +113,6 @@ void explain_stale(const HostSymbols& stale, const Files& uncovered, Finding& fi
 
 }  // namespace
 
-Words arch_options(const std::vector<Arch>& archs) {
-  if (archs.size() == 1) return {"-arch=" + to_string(archs.front())};
-  Words options;
-  for (const Arch arch : archs)
-    append(options,
-           Words{"-gencode", fmt::format("arch={},code={}", to_string(arch, "compute_"), to_string(arch))});
-  return options;
-}
-
 Fix one_device_link(const Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
   if (link.command && link.command->driver.kind == DriverKind::nvcc)

@@ -13,7 +13,4 @@ std::optional<Finding> take_unlinked_rdc(Diagnosis& diagnosis, bool in_shared_ob
 /// The fix that puts all of the link's RDC through one new device link.
 Fix one_device_link(const Diagnosis& diagnosis);
 
-/// nvcc's options for these targets.
-Words arch_options(const std::vector<Arch>& archs);
-
 }  // namespace accdoctor

@@ -36,6 +36,8 @@ std::string real_path(std::string_view path) {
   return error ? std::string(path) : resolved.string();
 }
 
+bool is_same_file(std::string_view one, std::string_view other) { return real_path(one) == real_path(other); }
+
 bool is_file(std::string_view path) { return llvm::sys::fs::is_regular_file(path); }
 
 bool is_folder(std::string_view path) { return llvm::sys::fs::is_directory(path); }
@@ -76,6 +78,12 @@ std::optional<std::string> capture_output(const Words& command, std::string_view
   const auto output = llvm::MemoryBuffer::getFile(log);
   if (!output) return std::nullopt;
   return (*output)->getBuffer().str();
+}
+
+std::string read_file(const std::string& path) {
+  const auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!file) throw InputError(path, file.getError().message());
+  return (*file)->getBuffer().str();
 }
 
 Words expand_response_files(const Words& words) {

@@ -17,6 +17,7 @@ std::string folder_of(std::string_view path);
 std::string in_folder(std::string_view folder, std::string_view name);
 /// Absolute, with symbolic links resolved as far as the path exists.
 std::string real_path(std::string_view path);
+bool is_same_file(std::string_view one, std::string_view other);
 bool is_file(std::string_view path);
 bool is_folder(std::string_view path);
 /// The paths in `folder` whose names match one of `patterns`, sorted.
@@ -28,6 +29,9 @@ std::optional<std::string> find_program(const std::string& name);
 /// Runs an argument vector with no shell, no input and a time limit, and without the environment variables
 /// that match `hidden_variables`. Returns both of its output streams if it succeeded.
 std::optional<std::string> capture_output(const Words& command, std::string_view hidden_variables);
+
+/// Throws InputError if it cannot be read. "-" is standard input.
+std::string read_file(const std::string& path);
 
 /// Replaces each `@FILE` by the words in that file.
 Words expand_response_files(const Words& words);

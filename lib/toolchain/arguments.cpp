@@ -245,6 +245,8 @@ class Parser {
 
 Arguments parse_arguments(DriverKind syntax, const Words& words) { return Parser(words).parse(syntax); }
 
+bool is_source_name(std::string_view path) { return matches(kSources, path) || matches(kHeaders, path); }
+
 const Argument* find_option(const Arguments& arguments, std::string_view patterns) {
   for (const Argument& argument : std::views::reverse(arguments)) {
     if (matches(patterns, argument.name)) return &argument;

@@ -35,6 +35,9 @@ using Arguments = std::vector<Argument>;
 /// Reads the words after the driver's name, with response files expanded. Sets no `index`.
 Arguments parse_arguments(DriverKind syntax, const Words& words);
 
+/// Whether a driver would compile a file of this name.
+bool is_source_name(std::string_view path);
+
 /// The last option whose name matches one of the patterns, or null.
 const Argument* find_option(const Arguments& arguments, std::string_view patterns);
 

@@ -23,6 +23,27 @@ Words cuda_roots() {
   return roots;
 }
 
+/// The releases below an installation's prefix, newest first.
+Words nvhpc_releases(const std::string& folder, Machine machine) {
+  Words releases;
+  for (const std::string& level : {folder, in_folder(folder, "Linux_" + std::string(to_string(machine))),
+                                   in_folder(folder, "linux86-64"), in_folder(folder, "linux86-64-llvm"),
+                                   in_folder(folder, "linuxpower")})
+    append(releases, list_folder(level, "[0-9]*.[0-9]*"));
+  std::ranges::stable_sort(releases, std::greater{},
+                           [](const std::string& root) { return parse_version(file_name(root)); });
+  return releases;
+}
+
+Words nvhpc_places() {
+  Words places;
+  for (const char* variable : {"NVHPC_ROOT", "CRAY_NVIDIA_PREFIX", "NVCOMPILERS", "NVHPC", "PGI"})
+    places.push_back(environment_variable(variable));
+  std::erase(places, "");
+  append(places, Words{"/opt/nvidia/hpc_sdk", "/opt/pgi"});
+  return places;
+}
+
 }  // namespace
 
 Machine this_machine() {
@@ -76,14 +97,12 @@ Words nvhpc_library_folders(Machine machine) {
   Words roots;
   if (const auto driver = find_program("nvfortran"))
     roots.push_back(folder_of(folder_of(folder_of(real_path(*driver)))));
-  append(roots, Words{environment_variable("NVHPC_ROOT"), environment_variable("CRAY_NVIDIA_PREFIX")});
-  Words installed =
-      list_folder("/opt/nvidia/hpc_sdk/Linux_" + std::string(to_string(machine)), "[0-9]*.[0-9]*");
-  std::ranges::sort(installed, std::greater{},
-                    [](const std::string& root) { return parse_version(file_name(root)); });
-  append(roots, installed);
+  for (const std::string& place : nvhpc_places()) {
+    roots.push_back(place);
+    append(roots, nvhpc_releases(place, machine));
+  }
   for (const std::string& root : roots) {
-    if (root.empty() || !is_folder(in_folder(root, "compilers/lib"))) continue;
+    if (!is_folder(in_folder(root, "compilers/lib"))) continue;
     Words folders;
     for (const char* folder :
          {"math_libs/lib64", "cuda/lib64", "comm_libs/nccl/lib", "comm_libs/nvshmem/lib", "compilers/lib"}) {
@@ -92,6 +111,27 @@ Words nvhpc_library_folders(Machine machine) {
     return folders;
   }
   return {};
+}
+
+std::optional<std::string> find_nvhpc_driver(const Words& names, const std::string& given,
+                                             std::optional<Version> release) {
+  for (const std::string& name : given.empty() ? names : Words{}) {
+    if (find_program(name)) return name;
+  }
+  for (const std::string& place : given.empty() ? nvhpc_places() : Words{given}) {
+    Words roots = nvhpc_releases(place, this_machine());
+    std::ranges::stable_partition(
+        roots, [&](const std::string& root) { return parse_version(file_name(root)) == release; });
+    roots.insert(roots.begin(), place);
+    for (const std::string& root : roots) {
+      for (const std::string& folder : {in_folder(root, "compilers/bin"), in_folder(root, "bin"), root}) {
+        const auto found = std::ranges::find_if(
+            names, [&](const std::string& name) { return is_file(in_folder(folder, name)); });
+        if (found != names.end()) return in_folder(folder, *found);
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 Words flang_library_folders() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "binary/image.h"
@@ -19,10 +20,12 @@ Words cuda_library_folders();
 /// Whether that toolkit has the library that nvlink needs for -dlto, where nvcc says it is.
 bool has_device_optimiser();
 
-/// The library folders of the HPC SDK on PATH, in NVHPC_ROOT or CRAY_NVIDIA_PREFIX, or else of the newest one
-/// in its default place.
+/// The library folders of the HPC SDK on PATH, in its environment variables, or else in its default place.
 Words nvhpc_library_folders(Machine machine);
-
+/// The first of these drivers in the same places, or only below the folder `given`, which may be any level of
+/// an installation. Among several releases `release` comes first, and then the newest.
+std::optional<std::string> find_nvhpc_driver(const Words& names, const std::string& given,
+                                             std::optional<Version> release);
 /// The library folder of each Flang on PATH or in /usr/lib, which holds its runtime among much of LLVM.
 Words flang_library_folders();
 

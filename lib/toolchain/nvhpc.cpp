@@ -79,7 +79,8 @@ NvhpcMode read_nvhpc_mode(const Driver& driver, const Arguments& arguments, std:
   const bool stdpar = has(arguments, "-stdpar -stdpar[=:]*");
   const bool stdpar_gpu = has(arguments, "-stdpar -stdpar[=:]*gpu*");
   const bool cuda_source = std::ranges::any_of(arguments, [](const Argument& argument) {
-    return argument.role == Role::source && matches("*.cuf *.CUF *.cu", argument.values.front());
+    return (argument.role == Role::source || argument.role == Role::input) &&
+           matches("*.cuf *.CUF *.cu", argument.values.front());
   });
   const bool fortran =
       driver.language == Language::fortran || has(arguments, "-fortranlibs -pgf90libs -pgf77libs");

@@ -22,7 +22,8 @@ Report check_command(const CheckOptions& options, Workspace& workspace) {
   const Command command =
       parse_command(is_one_line ? shell_split(options.command.front()) : options.command, options.driver_as);
   Report report = diagnose(resolve_command({.link = command}, library_path_from_environment(), workspace));
-  propose_repair(command, report, options.ignored, workspace);
+  record_repair(report, repair_link({.link = command}, report, {options.ignored}, workspace),
+                options.ignored);
   return report;
 }
 

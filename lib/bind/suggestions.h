@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "binary/producer.h"
+#include "bind/settle_signature.h"
+#include "names/declaration.h"
+
+namespace accdoctor {
+
+struct BindRequest {
+  Words names;
+  /// Unknown for that of the caller where there is one, and else C.
+  Language language = Language::unknown;
+  std::optional<Type> returns;
+  bool wrappers = false;
+};
+
+/// A function with the text that calls it, or a name with the reason why nothing can.
+struct Suggestion {
+  std::string symbol;
+  std::string file;      // empty where nothing has the name
+  std::string reason;    // empty where it is callable
+  std::string asked_as;  // the --name, or the open device reference
+  Words callers;
+
+  Language language = Language::c;
+  std::string local_name;
+  Declaration declaration;
+  std::string wrapper;
+  std::string returns;  // in C; empty where it is unknown
+  ResultSource result_source = ResultSource::unknown;
+  bool is_complete = false;
+  Words archs;
+
+  [[nodiscard]] bool is_callable() const { return reason.empty(); }
+};
+
+struct Suggestions {
+  std::vector<Suggestion> list;
+  /// Each name that was asked for, or each open reference, has a callable suggestion.
+  bool satisfied = true;
+};
+
+Suggestions suggest_binds(const Files& files, const BindRequest& request);
+
+}  // namespace accdoctor

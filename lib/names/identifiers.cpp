@@ -1,0 +1,111 @@
+#include "names/identifiers.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "names/mangled_signature.h"
+
+namespace accdoctor {
+namespace {
+
+// Fortran allows 63 characters, and a number may be added.
+constexpr size_t kLongestName = 56;
+
+// A name from one language may be a keyword in the next.
+constexpr std::string_view kKeywords =
+    "and asm auto bool break case catch char class const continue default delete do double else enum "
+    "explicit "
+    "export extern false float for friend goto if inline int long mutable namespace new not operator or "
+    "private "
+    "protected public register requires restrict return short signed sizeof static struct switch template "
+    "this "
+    "throw true try typedef typename typeof union unsigned using virtual void volatile while xor c_int "
+    "c_float "
+    "c_double c_long c_char c_bool c_ptr iso_c_binding unknown_type";
+
+// The C library or CUDA declares these already, with types of its own.
+constexpr std::string_view kLibraryNames =
+    "abs sin sin[fh] cos cos[fh] tan tan[fh] asin acos atan atan2 ceil clock div erf* exp exp[2f] fabs* "
+    "floor fma* fmin* "
+    "fmod free hypot index log log[12f]* malloc max min norm norm[3-4cf]* pow powf printf rand round rsqrt* "
+    "sqrt sqrtf time trunc [jy][01n] any all main";
+
+using Word = std::pair<std::string_view, std::string_view>;
+
+constexpr std::array kOperators{Word{"+", "plus"},   Word{"-", "minus"},   Word{"*", "times"},
+                                Word{"/", "divide"}, Word{"()", "call"},   Word{"[]", "at"},
+                                Word{"=", "assign"}, Word{"==", "equals"}, Word{"<", "less"}};
+
+bool is_word_character(char c) { return llvm::isAlnum(c) || c == '_'; }
+
+std::string word_for(const Type& type) {
+  if (type.is_address())
+    return word_for(type.parts.front()) + (type.is(Type::Kind::pointer) ? " ptr" : " ref");
+  if (type.is(Type::Kind::array)) return word_for(type.parts.front());
+  if (type.is(Type::Kind::function)) return "function";
+  return (type.is_const ? "const " : "") + (type.name.empty() ? "void" : type.name);
+}
+
+std::string short_name(const SymbolName& name) {
+  if (name.mangling != Mangling::cxx) return to_identifier(name.in_module() ? name.base : name.symbol);
+  std::string base = name.base.starts_with('~') ? "destroy" : name.base;
+  for (const auto& [sign, word] : kOperators) {
+    if (base == "operator" + std::string(sign)) base = "operator " + std::string(word);
+  }
+  return to_identifier(name.scope + " " + base);
+}
+
+std::string name_with_types(const SymbolName& name) {
+  std::string text = short_name(name);
+  const std::optional<MangledSignature> mangled = read_mangled_signature(name.symbol);
+  if (!mangled) return name.in_module() ? name.scope + " " + text : text;
+  for (const Type& parameter : mangled->signature.parameters) text += " " + word_for(parameter);
+  return mangled->signature.parameters.empty() ? text + " void" : text;
+}
+
+}  // namespace
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && !llvm::isDigit(text.front()) && std::ranges::all_of(text, is_word_character);
+}
+
+std::string to_identifier(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace_if(spaced, [](char c) { return !llvm::isAlnum(c); }, ' ');
+  std::string name = join(split(spaced, ' '), "_");
+  if (name.empty() || llvm::isDigit(name.front())) name.insert(0, "n");
+  if (matches(kKeywords, name) || matches("c_*_t c_long_long c_short c_signed_char c_funptr", name))
+    name += "_1";
+  return name.substr(0, kLongestName);
+}
+
+std::string UniqueNames::take(std::string_view wanted) {
+  const std::string plain = to_identifier(wanted);
+  std::string name = plain;
+  for (int number = 2; !taken_.insert(lower(name)).second; ++number)
+    name = plain + "_" + std::to_string(number);
+  return name;
+}
+
+Words local_names(const std::vector<SymbolName>& functions) {
+  std::map<std::string, size_t> sharing;
+  for (const SymbolName& function : functions) ++sharing[lower(short_name(function))];
+  Words names(functions.size());
+  UniqueNames unique;
+  // A C function has the first claim to its own name.
+  for (const bool plain : {true, false}) {
+    for (size_t i = 0; i < functions.size(); ++i) {
+      if ((functions[i].mangling == Mangling::plain) != plain) continue;
+      const std::string name = short_name(functions[i]);
+      const bool is_free = sharing[lower(name)] == 1 && !matches(kLibraryNames, name);
+      names[i] = unique.take(is_free ? name : name_with_types(functions[i]));
+    }
+  }
+  return names;
+}
+
+}  // namespace accdoctor
