@@ -23,6 +23,7 @@ find_library(LZ4_LIBRARY NAMES liblz4.a lz4 REQUIRED)
 find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
 
 add_subdirectory(lib)
+add_subdirectory(tools/accdoctor-probe)
 add_subdirectory(tools/accdoctor)
 
 option(BUILD_TESTING "Build the tests" ON)

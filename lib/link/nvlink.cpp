@@ -66,12 +66,14 @@ void add_stubs(DeviceLink& device, const Binary& file) {
   std::set<std::string> wanted;
   for (const DeviceReference& reference : device.undefined)
     wanted.insert(fold_fortran(parse_symbol_name(reference.name).base));
+  std::optional<std::set<std::string_view>> stubs;
   for (const Symbol& symbol : file.symbols) {
     if (!symbol.is_definition() || symbol.is_data() ||
         !wanted.contains(fold_fortran(parse_symbol_name(symbol.name).base)))
       continue;
+    if (!stubs) stubs = device_function_stubs(file);
     // A linked file has no relocations left to show what a function calls.
-    if (file.is_linked() ? symbol.size <= kLargestStub : device_function_stubs(file).contains(symbol.name)) {
+    if (file.is_linked() ? symbol.size <= kLargestStub : stubs->contains(symbol.name)) {
       device.definitions.push_back({std::string(symbol.name), DeviceKind::function, &file,
                                     file.is_linked() ? Reach::shared_object : Reach::not_rdc});
     }

@@ -24,7 +24,7 @@ const char* name_of(Binding binding) {
 }
 
 template <class Range, class Convert>
-Json array_of(const Range& items, const Convert& convert) {
+Json list_of(const Range& items, const Convert& convert) {
   Json array = Json::array();
   for (const auto& item : items) array.push_back(convert(item));
   return array;
@@ -41,7 +41,7 @@ Json symbol_json(const FindingSymbol& symbol) {
   return {{"name", symbol.name},
           {"demangled", demangle(symbol.name)},
           {"side", symbol.on_device ? "device" : "host"},
-          {"referenced_by", array_of(symbol.referenced_by, place_json)}};
+          {"referenced_by", list_of(symbol.referenced_by, place_json)}};
 }
 
 Json fix_json(const Fix& fix) {
@@ -59,8 +59,8 @@ Json finding_json(const Finding& finding) {
           {"details", finding.details},
           {"fails_at", text_or_null(to_string(finding.fails_at))},
           {"files", finding.files},
-          {"symbols", array_of(finding.symbols, symbol_json)},
-          {"fixes", array_of(finding.fixes, fix_json)}};
+          {"symbols", list_of(finding.symbols, symbol_json)},
+          {"fixes", list_of(finding.fixes, fix_json)}};
 }
 
 Json host_symbol_json(const HostSymbolFacts& facts) {
@@ -86,9 +86,9 @@ Json file_json(const Inspection& facts) {
                {"section", text_or_null(entry.image.section)},
                {"compression", to_string(entry.image.compression)},
                {"readable", entry.image.format != ImageFormat::lto},
-               {"taken_by", array_of(entry.chosen_by, [](Arch gpu) { return to_string(gpu); })}};
+               {"taken_by", list_of(entry.chosen_by, [](Arch gpu) { return to_string(gpu); })}};
     if (!entry.member.empty()) image["member"] = entry.member;
-    if (facts.has_symbols) image["symbols"] = array_of(entry.symbols, device_symbol_json);
+    if (facts.has_symbols) image["symbols"] = list_of(entry.symbols, device_symbol_json);
     return image;
   };
   Json result{{"path", file.path},
@@ -103,24 +103,89 @@ Json file_json(const Inspection& facts) {
               {"needed", file.dynamic.needed},
               {"rpath", file.dynamic.rpath},
               {"runpath", file.dynamic.runpath},
-              {"members", array_of(file.members, [](const Binary& member) { return member.member; })},
+              {"members", list_of(file.members, [](const Binary& member) { return member.member; })},
               {"notes", facts.notes}};
-  if (facts.has_symbols) result["symbols"] = array_of(facts.symbols, host_symbol_json);
-  result["images"] = array_of(facts.images, image_json);
+  if (facts.has_symbols) result["symbols"] = list_of(facts.symbols, host_symbol_json);
+  result["images"] = list_of(facts.images, image_json);
   return result;
+}
+
+Json report_json(const Report& report) {
+  return {{"schema", kSchema},
+          {"complete", report.complete},
+          {"findings", list_of(report.findings, finding_json)},
+          {"link_commands", report.link_commands}};
+}
+
+Json suggestion_json(const Suggestion& suggestion) {
+  constexpr std::array kLanguages{"", "c", "c++", "fortran"};
+  constexpr std::array kSources{"", "name", "debug-info", "device-code", "option"};
+  const Declaration& declaration = suggestion.declaration;
+  return {
+      {"symbol", suggestion.symbol},
+      {"demangled", demangle(suggestion.symbol)},
+      {"file", text_or_null(suggestion.file)},
+      {"callable", suggestion.is_callable()},
+      {"reason", text_or_null(suggestion.reason)},
+      {"directive", text_or_null(declaration.directive)},
+      {"declaration", text_or_null(declaration.code)},
+      {"snippet", text_or_null(declaration.snippet)},
+      {"wrapper", text_or_null(suggestion.wrapper)},
+      {"language",
+       text_or_null(suggestion.is_callable() ? kLanguages.at(static_cast<size_t>(suggestion.language)) : "")},
+      {"local_name", text_or_null(suggestion.local_name)},
+      {"returns", text_or_null(suggestion.returns)},
+      {"returns_from", text_or_null(kSources.at(static_cast<size_t>(suggestion.result_source)))},
+      {"complete", suggestion.is_complete},
+      {"archs", suggestion.archs},
+      {"asked_as", text_or_null(suggestion.asked_as)},
+      {"callers", suggestion.callers},
+      {"notes", declaration.notes}};
+}
+
+Json run_json(const Run& run) {
+  constexpr std::array kEndings{"ok", "failed", "timed-out", "not-installed"};
+  return {{"arguments", run.command.words},
+          {"directory", text_or_null(run.command.folder)},
+          {"status", kEndings.at(static_cast<size_t>(run.ending))},
+          {"output", run.output}};
+}
+
+Json compile_json(const Recompilation& compile) {
+  return {{"object", compile.object},
+          {"directory", compile.command.folder},
+          {"arguments", compile.command.words}};
 }
 
 }  // namespace
 
-std::string to_json(const Report& report) {
-  return finish({{"schema", kSchema},
-                 {"complete", report.complete},
-                 {"findings", array_of(report.findings, finding_json)},
-                 {"link_commands", report.link_commands}});
+std::string to_json(const Report& report) { return finish(report_json(report)); }
+
+std::string to_json(const Suggestions& suggestions) {
+  return finish({{"schema", kSchema}, {"suggestions", list_of(suggestions.list, suggestion_json)}});
+}
+
+std::string to_json(const LinkLine& line) {
+  Json document = report_json(line.report);
+  document["link_commands"] = commands_of(line.steps);
+  document["confidence"] = to_string(line.confidence);
+  return finish(document);
+}
+
+std::string to_json(const Trial& trial) {
+  Json document = report_json(trial.report);
+  document.update({{"verified", trial.verified},
+                   {"applied", trial.applied},
+                   {"verdict", trial.verdict},
+                   {"notes", trial.notes},
+                   {"compile_commands", list_of(trial.compiles, compile_json)},
+                   {"tried_commands", commands_of(trial.repaired)},
+                   {"runs", list_of(trial.runs, run_json)}});
+  return finish(document);
 }
 
 std::string to_json(const std::vector<Inspection>& files) {
-  return finish({{"schema", kSchema}, {"files", array_of(files, file_json)}});
+  return finish({{"schema", kSchema}, {"files", list_of(files, file_json)}});
 }
 
 std::string to_json(const InputError& error) {

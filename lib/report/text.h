@@ -4,6 +4,9 @@
 #include <vector>
 
 #include "binary/inspection.h"
+#include "bind/suggestions.h"
+#include "fix/trial.h"
+#include "line/link_line.h"
 #include "rules/finding.h"
 
 namespace accdoctor {
@@ -15,6 +18,10 @@ struct TextStyle {
 
 std::string to_text(const Report& report, TextStyle style);
 std::string to_text(const std::vector<Inspection>& files, TextStyle style);
+std::string to_text(const Suggestions& suggestions, TextStyle style);
+std::string to_text(const Trial& trial, TextStyle style);
+/// What is to be said of a link line, without the line.
+std::string to_text(const LinkLine& line, TextStyle style);
 
 /// The symbol, followed by its demangled form if it has one.
 std::string with_demangled(const std::string& symbol);

@@ -7,19 +7,13 @@
 
 namespace accdoctor {
 
-Words file_words(const Diagnosis& diagnosis, const std::string& path) {
-  const bool refused = diagnosis.syntax() == DriverKind::nvcc && !matches("*.o *.a *.so", path);
-  if (refused) return spell_for_linker(DriverKind::nvcc, {path});
-  return {matches("[-@]*", path) ? "./" + path : path};
-}
-
 Words library_words(const Diagnosis& diagnosis, const Provider& provider) {
   const std::string stem(library_stem(provider.path));
   const bool name_is_taken = std::ranges::any_of(diagnosis.link.inputs, [&](const Input& input) {
     return input.searched && library_stem(input.file->path) == stem;
   });
   if (name_is_taken || !matches("lib*.so lib*.a", file_name(provider.path)))
-    return file_words(diagnosis, provider.path);
+    return spell_file(diagnosis.syntax(), provider.path);
   Words words;
   if (provider.needs_folder) words.push_back("-L" + folder_of(provider.path));
   words.push_back("-l" + stem);

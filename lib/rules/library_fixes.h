@@ -9,9 +9,6 @@ namespace accdoctor {
 /// The words that put this library on the user's line: -L and -l where they would find it, else its path.
 Words library_words(const Diagnosis& diagnosis, const Provider& provider);
 
-/// The words that name a file by its path. nvcc refuses a name such as libx.so.1.
-Words file_words(const Diagnosis& diagnosis, const std::string& path);
-
 /// Whether the argument that brings this input holds nothing else, and so can be removed.
 bool names_one_file(const Link& link, const Input& input);
 

@@ -34,7 +34,8 @@ Fix reorder(const Diagnosis& diagnosis, const Input& library) {
   const std::string spelling = diagnosis.spelling_of(library);
   // Under -Bstatic the same -l at the end of the line could find another file.
   const bool by_name = spelling != library.file->path && !library.mode.static_only;
-  LinkEdit edit{.libraries = {by_name ? Words{spelling} : file_words(diagnosis, library.file->path)}};
+  LinkEdit edit{
+      .libraries = {by_name ? Words{spelling} : spell_file(diagnosis.syntax(), library.file->path)}};
   // A library that already serves earlier files must stay where it is, or libraries that need each other
   // would change places for ever.
   const auto is_used_twin = [&](const Input& input) {

@@ -71,7 +71,7 @@ Fix let_nvcc_link(const Diagnosis& diagnosis, const Command& command) {
     if (is_seen || would_be_seen) continue;
     // Named a second time, a whole archive would be linked twice.
     edit.libraries.push_back(input.mode.whole_archive ? Words{"-Xnvlink", input.file->path}
-                                                      : file_words(diagnosis, input.file->path));
+                                                      : spell_file(diagnosis.syntax(), input.file->path));
     added.push_back(input.file->path);
     if (input.file->kind == FileKind::object && !input.mode.whole_archive)
       edit.removed.push_back(*input.argument);
@@ -126,7 +126,7 @@ Fix one_device_link(const Diagnosis& diagnosis) {
   for (const Input& input : link.inputs) {
     if (!is_user_rdc(input) || only_clashes(link, input)) continue;
     for (const std::string& path : paths_for_nvlink(*input.file))
-      add_unique(inputs, file_words(diagnosis, path).front());
+      add_unique(inputs, spell_file(diagnosis.syntax(), path).front());
     append(modules, input.file->parts());
   }
   const std::vector<Arch> archs = common_archs(modules);

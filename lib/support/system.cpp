@@ -1,17 +1,15 @@
 #include "support/system.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
+#include <fstream>
 
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/Program.h>
-#include <unistd.h>
 
 #include "support/error.h"
 
@@ -59,31 +57,21 @@ std::optional<std::string> find_program(const std::string& name) {
   return *path;
 }
 
-std::optional<std::string> capture_output(const Words& command, std::string_view hidden_variables) {
-  constexpr unsigned kSecondsAllowed = 10;
-  llvm::SmallString<128> log;
-  if (llvm::sys::fs::createTemporaryFile("accdoctor", "txt", log)) return std::nullopt;
-  const llvm::FileRemover remover(log);
-
-  std::vector<llvm::StringRef> environment{"LC_ALL=C"};
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    const llvm::StringRef name = llvm::StringRef(*entry).split('=').first;
-    if (name != "LC_ALL" && !matches(hidden_variables, name)) environment.emplace_back(*entry);
-  }
-  const std::vector<llvm::StringRef> words(command.begin(), command.end());
-  const std::array<std::optional<llvm::StringRef>, 3> streams{"", log.str(), log.str()};
-  if (llvm::sys::ExecuteAndWait(words.front(), words, environment, streams, kSecondsAllowed) != 0) {
-    return std::nullopt;
-  }
-  const auto output = llvm::MemoryBuffer::getFile(log);
-  if (!output) return std::nullopt;
-  return (*output)->getBuffer().str();
-}
-
 std::string read_file(const std::string& path) {
   const auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!file) throw InputError(path, file.getError().message());
   return (*file)->getBuffer().str();
+}
+
+std::string read_text_file(const std::string& path) {
+  constexpr size_t kMostBytes = size_t{16} << 20;
+  if (is_folder(path)) throw InputError(path, "a folder, not a text file");
+  std::ifstream stream(path == "-" ? "/dev/stdin" : path, std::ios::binary);
+  if (!stream) throw InputError(path, std::generic_category().message(errno));
+  std::string text(kMostBytes + 1, '\0');
+  text.resize(stream.read(text.data(), static_cast<std::streamsize>(text.size())).gcount());
+  if (text.size() > kMostBytes) throw InputError(path, "larger than 16 MiB");
+  return text;
 }
 
 Words expand_response_files(const Words& words) {

@@ -26,12 +26,10 @@ Words list_folder(std::string_view folder, std::string_view patterns);
 /// The program that a shell would run for `name`.
 std::optional<std::string> find_program(const std::string& name);
 
-/// Runs an argument vector with no shell, no input and a time limit, and without the environment variables
-/// that match `hidden_variables`. Returns both of its output streams if it succeeded.
-std::optional<std::string> capture_output(const Words& command, std::string_view hidden_variables);
-
 /// Throws InputError if it cannot be read. "-" is standard input.
 std::string read_file(const std::string& path);
+/// The same for text that a person saved. Refuses more than 16 MiB.
+std::string read_text_file(const std::string& path);
 
 /// Replaces each `@FILE` by the words in that file.
 Words expand_response_files(const Words& words);

@@ -85,6 +85,21 @@ Words shell_split(std::string_view line) {
 
 std::string shell_join(const Words& words) { return llvm::join(llvm::map_range(words, shell_quote), " "); }
 
+std::string without_terminal_codes(std::string_view text) {
+  std::string plain;
+  for (llvm::StringRef rest = text; !rest.empty();) {
+    if (rest.consume_front("\x1b[")) {
+      rest = rest.drop_until(llvm::isAlpha).substr(1);
+    } else if (rest.consume_front("\u00a0")) {
+      plain += ' ';
+    } else if (!rest.consume_front("\r") && !rest.consume_front("\ufeff")) {
+      plain += rest.front();
+      rest = rest.drop_front();
+    }
+  }
+  return plain;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {

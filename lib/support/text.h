@@ -40,6 +40,8 @@ Words shell_split(std::string_view line);
 /// A line that a shell turns back into exactly these words.
 std::string shell_join(const Words& words);
 
+/// Takes colours, carriage returns, a byte order mark and no-break spaces out of saved or pasted output.
+std::string without_terminal_codes(std::string_view text);
 /// Escapes what a terminal would act on, and bytes that are not UTF-8.
 std::string printable(std::string_view text);
 

@@ -271,6 +271,12 @@ Words spell_for_linker(DriverKind syntax, const Words& options) {
   return words;
 }
 
+Words spell_file(DriverKind syntax, const std::string& path) {
+  const std::string word = matches("[-@]*", path) ? "./" + path : path;
+  const bool refused = syntax == DriverKind::nvcc && !matches("*.o *.a *.so *.cubin *.fatbin *.ptx", path);
+  return refused ? spell_for_linker(syntax, {word}) : Words{word};
+}
+
 Words spell_for_host_compiler(DriverKind syntax, const std::string& option) {
   return syntax == DriverKind::nvcc ? Words{"-Xcompiler", option} : Words{option};
 }

@@ -41,6 +41,8 @@ bool is_source_name(std::string_view path);
 /// The last option whose name matches one of the patterns, or null.
 const Argument* find_option(const Arguments& arguments, std::string_view patterns);
 
+/// The words that name a file by its path. nvcc refuses a name such as libx.so.1.
+Words spell_file(DriverKind syntax, const std::string& path);
 /// How this driver is given options for the linker, and options for GCC.
 Words spell_for_linker(DriverKind syntax, const Words& options);
 Words spell_for_host_compiler(DriverKind syntax, const std::string& option);

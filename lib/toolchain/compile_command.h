@@ -9,13 +9,6 @@
 
 namespace accdoctor {
 
-struct CompileCommand {
-  std::string folder;
-  Words words;
-
-  bool operator==(const CompileCommand&) const = default;
-};
-
 /// What an object lacks, which only its compiler can give it.
 struct CompileNeed {
   enum class Kind : uint8_t { pic, rdc, arch };

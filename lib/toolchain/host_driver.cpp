@@ -93,9 +93,8 @@ std::optional<PrintedCommand> ask_nvhpc(const LinkPlan& plan, DriverQueries& que
   std::optional<PrintedCommand> printed =
       find_printed_command(queries.ask(plan.host_driver.program, question), kPlaceholder);
   if (!printed) return std::nullopt;
-  const auto is_linker = [](const std::string& word) { return matches("ld ld.* *-ld", file_name(word)); };
-  if (is_linker(printed->program)) return printed;
-  const auto linker = std::ranges::find_if(printed->before, is_linker);
+  if (is_linker_program(printed->program)) return printed;
+  const auto linker = std::ranges::find_if(printed->before, is_linker_program);
   if (linker == printed->before.end()) return std::nullopt;
   printed->before.erase(printed->before.begin(), linker + 1);
   return printed;

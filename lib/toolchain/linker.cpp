@@ -102,6 +102,10 @@ Linker identify_linker(const std::string& program) {
   return {matches("*gold*", name) ? LinkerKind::gold : LinkerKind::bfd};
 }
 
+bool is_linker_program(const std::string& word) {
+  return !word.starts_with('-') && matches("ld ld.bfd ld.gold ld.lld ld.mold *-ld collect2", file_name(word));
+}
+
 bool is_known_to_gnu_ld(std::string_view word) {
   if (!word.starts_with('-')) return true;
   word.remove_prefix(word.starts_with("--") ? 2 : 1);

@@ -51,6 +51,8 @@ struct Linker {
 /// Tells which linker a program is by the file behind its name. Does not start it.
 Linker identify_linker(const std::string& program);
 
+/// Whether this word of a printed command starts a linker.
+bool is_linker_program(const std::string& word);
 /// Whether GNU ld is certain to accept this word of another linker's line.
 bool is_known_to_gnu_ld(std::string_view word);
 

@@ -5,6 +5,7 @@
 
 #include "binary/device_code.h"
 #include "support/lists.h"
+#include "support/process.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -15,7 +16,10 @@ const std::optional<std::string>& DriverQueries::ask(const std::string& program,
   const auto [answer, is_new] = answers_.try_emplace(command);
   if (is_new && allowed_ && !command.front().empty()) {
     // Through these variables nvcc would get the user's arguments after all.
-    answer->second = capture_output(command, "NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN");
+    const Run run = run_command({.words = command},
+                                {.limit = std::chrono::seconds(10),
+                                 .hidden_variables = "NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN"});
+    if (run.succeeded()) answer->second = run.output;
   }
   return answer->second;
 }

@@ -8,7 +8,7 @@
 
 namespace accdoctor {
 
-/// Runs drivers in their print-only modes, once for each question. Nothing else starts a program.
+/// Runs drivers in their print-only modes, once for each question.
 class DriverQueries {
  public:
   explicit DriverQueries(bool allowed) : allowed_(allowed) {}

@@ -5,22 +5,17 @@
 #include "link/loader.h"
 #include "link/resolve.h"
 #include "report/json.h"
-#include "report/rule_pages.h"
 #include "rules/rules.h"
 #include "sources/paths.h"
 #include "subcommands.h"
 #include "support/lists.h"
-#include "support/system.h"
 #include "toolchain/gpu_targets.h"
 
 namespace accdoctor {
 namespace {
 
-Report check_command(const CheckOptions& options, Workspace& workspace) {
-  // A command may also come as one quoted word.
-  const bool is_one_line = options.command.size() == 1;
-  const Command command =
-      parse_command(is_one_line ? shell_split(options.command.front()) : options.command, options.driver_as);
+Report check_command(const LinkOptions& options, Workspace& workspace) {
+  const Command command = options.parse();
   Report report = diagnose(resolve_command({.link = command}, library_path_from_environment(), workspace));
   record_repair(report, repair_link({.link = command}, report, {options.ignored}, workspace),
                 options.ignored);
@@ -39,14 +34,11 @@ Report check_paths(const Words& paths, Workspace& workspace) {
 }
 
 void validate(const CheckOptions& options) {
-  if (options.has_command && !options.paths.empty())
+  if (options.link.has_command && !options.paths.empty())
     throw InputError("", "give either files or -- LINK COMMAND, not both");
-  if (!options.has_command && options.paths.empty())
+  if (!options.link.has_command && options.paths.empty())
     throw InputError("", "nothing to check: give files, or -- LINK COMMAND");
-  for (const std::string& rule : options.ignored) rule_page(rule);
-  for (const std::string& folder : options.search_folders) {
-    if (!is_folder(folder)) throw InputError(folder, "--search needs a folder that exists");
-  }
+  options.link.validate();
 }
 
 }  // namespace
@@ -54,12 +46,12 @@ void validate(const CheckOptions& options) {
 int run_check(const CheckOptions& options, const OutputOptions& output) {
   validate(options);
   Workspace workspace(!options.no_exec);
-  workspace.targets = parse_gpu_targets(options.gpu.gpus, options.gpu.driver, workspace.queries);
-  workspace.search_folders = options.search_folders;
-  Report report =
-      options.has_command ? check_command(options, workspace) : check_paths(options.paths, workspace);
+  workspace.targets = parse_gpu_targets(options.link.gpu.gpus, options.link.gpu.driver, workspace.queries);
+  workspace.search_folders = options.link.search_folders;
+  Report report = options.link.has_command ? check_command(options.link, workspace)
+                                           : check_paths(options.paths, workspace);
   std::erase_if(report.findings,
-                [&](const Finding& finding) { return contains(options.ignored, finding.rule); });
+                [&](const Finding& finding) { return contains(options.link.ignored, finding.rule); });
   deliver(output.json() ? to_json(report) : to_text(report, output.style()), output, workspace.files);
 
   const Severity threshold = options.fail_on == "error" ? Severity::error : Severity::warning;

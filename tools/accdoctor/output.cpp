@@ -46,16 +46,22 @@ TextStyle OutputOptions::style() const {
 
 void print(const std::string& text) { write_all(stdout, text, "standard output"); }
 
+void print_aside(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
+
+void require_replaceable(const std::string& path, FileStore& inputs) {
+  const bool was_input = inputs.has_read(path);
+  const Binary* existing = inputs.try_open(path);
+  if (was_input || (existing != nullptr && existing->kind != FileKind::other)) {
+    throw InputError(path, "is an input or a binary; --output will not replace it with a report");
+  }
+}
+
 void deliver(const std::string& report, const OutputOptions& options, FileStore& inputs) {
   if (options.file.empty() || options.file == "-") {
     print(report);
     return;
   }
-  const bool was_input = inputs.has_read(options.file);
-  const Binary* existing = inputs.try_open(options.file);
-  if (was_input || (existing != nullptr && existing->kind != FileKind::other)) {
-    throw InputError(options.file, "is an input or a binary; --output will not replace it with a report");
-  }
+  require_replaceable(options.file, inputs);
   if (llvm::sys::fs::exists(options.file) && !is_file(options.file)) {
     // A device or a pipe must be written to, not replaced.
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(options.file.c_str(), "w"),

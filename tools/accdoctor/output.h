@@ -20,8 +20,11 @@ struct OutputOptions {
 /// Throws InputError if the text cannot be written.
 void print(const std::string& text);
 
-/// Prints the report, or replaces the --output file by it in one step. Refuses to replace one of `inputs`, or
-/// any other binary.
+/// On standard error.
+void print_aside(const std::string& text);
+/// Throws InputError for one of `inputs`, or any other binary.
+void require_replaceable(const std::string& path, FileStore& inputs);
+/// Prints the report, or replaces the --output file by it in one step, if that is replaceable.
 void deliver(const std::string& report, const OutputOptions& options, FileStore& inputs);
 
 }  // namespace accdoctor

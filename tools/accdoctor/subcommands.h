@@ -5,6 +5,7 @@
 
 #include "output.h"
 #include "support/text.h"
+#include "toolchain/command.h"
 
 namespace accdoctor {
 
@@ -15,16 +16,52 @@ struct GpuOptions {
   std::string driver;
 };
 
-struct CheckOptions {
-  Words paths;
+/// What `check` and `fix` share.
+struct LinkOptions {
   Words command;  // what follows --
   bool has_command = false;
   Words ignored;
   Words search_folders;
   std::string driver_as;
+  GpuOptions gpu;
+
+  void validate() const;
+  [[nodiscard]] Command parse() const;
+};
+
+void require_search_folders(const Words& folders);
+
+struct CheckOptions {
+  Words paths;
+  LinkOptions link;
   std::string fail_on = "warning";
   bool no_exec = false;
-  GpuOptions gpu;
+};
+
+struct FixOptions {
+  LinkOptions link;
+  bool apply = false;
+  unsigned seconds = 600;
+  std::string compile_database;
+};
+
+struct BindOptions {
+  Words paths;
+  Words names;
+  std::string language;
+  std::string returns;
+  bool wrappers = false;
+};
+
+struct LineOptions {
+  Words paths;
+  std::string driver;
+  bool shared = false;
+  std::string output;
+  std::string nvhpc_folder;
+  std::string printed_file;
+  Words search_folders;
+  bool no_exec = false;
 };
 
 struct InspectOptions {
@@ -35,6 +72,9 @@ struct InspectOptions {
 
 int run_check(const CheckOptions& options, const OutputOptions& output);
 int run_inspect(const InspectOptions& options, const OutputOptions& output);
+int run_suggest_bind(const BindOptions& options, const OutputOptions& output);
+int run_link_line(const LineOptions& options, const OutputOptions& output);
+int run_fix(const FixOptions& options, const OutputOptions& output);
 /// Lists the rules when `rule` is empty.
 int run_explain(const std::string& rule);
 

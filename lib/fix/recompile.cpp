@@ -1,0 +1,87 @@
+#include "fix/recompile.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "binary/archive_copy.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+
+Recompiler::Recompiler(const std::string& database_path, Scratch& scratch) : scratch_(scratch) {
+  if (database_path.empty()) return;
+  database_path_ =
+      is_folder(database_path) ? in_folder(database_path, "compile_commands.json") : database_path;
+  database_.emplace(*database_path_);
+}
+
+std::optional<PlacedCommand> Recompiler::known_command(const Binary& object, Words& notes) {
+  const auto earlier = std::ranges::find(compiles_, object.name(), &Recompilation::object);
+  if (earlier != compiles_.end()) return earlier->command;
+  if (!database_path_) database_path_ = find_compile_database();
+  if (!database_path_) {
+    add_unique(notes,
+               "With a compile_commands.json, here or named by --compile-commands, the compile fixes would "
+               "be tried too.");
+    return std::nullopt;
+  }
+  if (!database_) database_.emplace(*database_path_);
+  std::optional<PlacedCommand> command = database_->command_for(object);
+  if (!command)
+    add_unique(notes, fmt::format("{} has no single command for {}, so it was not compiled again.",
+                                  *database_path_, object.name()));
+  return command;
+}
+
+void Recompiler::stand_in_for(const Binary& object, const std::string& built) {
+  const std::string path = real_path(object.path);
+  if (object.member.empty()) {
+    stand_ins_[path] = built;
+    return;
+  }
+  const std::string copy = scratch_.new_path(file_name(object.path));
+  copy_archive(stand_ins_.contains(path) ? stand_ins_.at(path) : path, object, built, copy);
+  stand_ins_[path] = copy;
+}
+
+bool Recompiler::meet(const CompileNeed& need, const Binary& object, Words& notes) {
+  const std::optional<PlacedCommand> known = known_command(object, notes);
+  if (!known) return false;
+  // Whatever else the file names might write anywhere.
+  const auto name = std::ranges::find_if_not(known->words, is_launcher);
+  const std::optional<Driver> driver = name == known->words.end() ? std::nullopt : identify_driver(*name);
+  const Words options = driver ? options_for(need, *driver) : Words{};
+  if (!driver || options.empty() || !is_folder(known->folder)) {
+    add_unique(notes,
+               fmt::format("{} was not compiled again: {}.", object.name(),
+                           is_folder(known->folder)
+                               ? known->words.front() + " is not a compiler whose option for that is known"
+                               : "its folder " + known->folder + " is gone"));
+    return false;
+  }
+  const PlacedCommand changed{known->folder, with_options(known->words, options)};
+  auto record = std::ranges::find(compiles_, object.name(), &Recompilation::object);
+  if (record != compiles_.end() && record->command == changed) return false;
+
+  const std::string built = scratch_.new_path(file_name(object.member.empty() ? object.path : object.member));
+  Words words;
+  {
+    // Its response files are relative to its folder.
+    const InFolder there(changed.folder);
+    const auto first_argument = changed.words.begin() + (name - known->words.begin()) + 1;
+    const Command command{.program = {changed.words.begin(), first_argument},
+                          .driver = *driver,
+                          .arguments = parse_arguments(driver->kind, {first_argument, changed.words.end()})};
+    words = words_aside(command, built, scratch_.folder());
+  }
+  if (!scratch_.run({changed.folder, words}).succeeded() || !is_file(built)) return false;
+  if (record == compiles_.end()) record = compiles_.insert(record, {.object = object.name()});
+  record->command = changed;
+  append(record->added, options);
+  stand_in_for(object, built);
+  return true;
+}
+
+}  // namespace accdoctor

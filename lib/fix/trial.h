@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "fix/recompile.h"
+#include "fix/repair.h"
+
+namespace accdoctor {
+
+struct TrialSettings {
+  bool apply = false;
+  std::chrono::seconds limit{};  // for each command
+  std::string compile_database;  // empty to look for one
+  std::string probe;
+  Words ignored;
+  Words search_folders;
+  GpuTargets targets;
+  /// Told of each command before it starts.
+  std::function<void(const PlacedCommand&)> announce;
+};
+
+/// A repair, tried with the real tools.
+struct Trial {
+  Command given;
+  LinkSteps repaired;
+  std::vector<Recompilation> compiles;
+  /// The faults of the given command, and those that showed behind them.
+  Report report;
+  std::vector<Run> runs;
+  bool verified = false;
+  bool applied = false;
+  std::string verdict;
+  Words notes;
+
+  [[nodiscard]] bool changes_link() const {
+    return repaired.device_link || repaired.link.words() != given.words();
+  }
+};
+
+/// Repairs the command, links aside and loads the result. Changes no file of the user's but, with `apply` and
+/// once it is verified, the output.
+Trial try_repair(const Command& command, const TrialSettings& settings);
+
+}  // namespace accdoctor

@@ -1,0 +1,88 @@
+#include "line/driver_choice.h"
+
+#include "support/error.h"
+#include "support/system.h"
+#include "toolchain/installations.h"
+
+namespace accdoctor {
+namespace {
+
+Driver known_driver(const std::string& program) {
+  const std::optional<Driver> driver = identify_driver(program);
+  if (!driver || driver->kind == DriverKind::linker || driver->kind == DriverKind::nvlink) {
+    throw InputError(
+        "", "--driver " + program +
+                ": not a known compiler driver, such as gcc, g++, gfortran, nvcc, mpicc, nvfortran or pgf90");
+  }
+  return *driver;
+}
+
+/// A wrapper that cannot be asked is taken for the one that the files were built with.
+bool wraps_nvhpc(const Driver& wrapper, const Needs& needs, DriverQueries& queries) {
+  const Command command{.program = {wrapper.program}, .driver = wrapper};
+  if (wrapper.kind == DriverKind::cray)
+    return plan_link(command, {.nvhpc_release = needs.nvhpc_release}, queries).nvhpc.has_value();
+  const auto printed =
+      find_printed_command(queries.ask(wrapper.program, {"-show", kPlaceholder}), kPlaceholder);
+  return printed ? identify_driver(printed->program).value_or(Driver{}).kind == DriverKind::nvhpc
+                 : needs.nvhpc();
+}
+
+Driver mpi_wrapper(Language language) {
+  if (language == Language::fortran) return known_driver("mpif90");
+  return known_driver(language == Language::cxx ? "mpicxx" : "mpicc");
+}
+
+Driver first_installed(const Words& names, const Driver& otherwise) {
+  for (const std::string& name : names) {
+    if (find_program(name)) return known_driver(name);
+  }
+  return otherwise;
+}
+
+Driver best_driver(const DriverWish& wish, const Needs& needs, const Driver& nvhpc, DriverQueries& queries) {
+  const Driver wrapper = mpi_wrapper(needs.language);
+  if (needs.nvhpc()) return needs.mpi && wraps_nvhpc(wrapper, needs, queries) ? wrapper : nvhpc;
+  if (needs.mpi) return wrapper;
+  const Driver gnu = gnu_driver(needs.language);
+  if (needs.gcc_offload || needs.has(RuntimeId::gfortran)) return gnu;
+  if (needs.has(RuntimeId::flang)) return first_installed({"flang", "flang-new"}, gnu_driver(Language::c));
+  if (needs.language == Language::fortran) return gnu;
+  if (needs.clang) return first_installed({needs.language == Language::cxx ? "clang++" : "clang"}, gnu);
+  return needs.cuda && !wish.avoids_nvcc ? known_driver("nvcc") : gnu;
+}
+
+}  // namespace
+
+DriverChoice choose_driver(const DriverWish& wish, const Needs& needs, DriverQueries& queries) {
+  std::optional<Driver> asked;
+  if (!wish.program.empty()) asked = known_driver(wish.program);
+  const bool asks_for_nvcc = asked && asked->kind == DriverKind::nvcc;
+  const bool asks_for_nvhpc = asked && asked->kind == DriverKind::nvhpc;
+
+  // The HPC SDK keeps PGI's names too, and links PGI's objects where PGI is gone.
+  const Language language = asks_for_nvcc && needs.language == Language::c ? Language::cxx : needs.language;
+  Words names{NvhpcSpelling(needs.nvhpc_release).driver(language),
+              NvhpcSpelling(std::nullopt).driver(language)};
+  if (!wish.nvhpc_folder.empty()) names.push_back(NvhpcSpelling(Version{}).driver(language));
+  if (asks_for_nvhpc) names = {wish.program};
+  const std::optional<std::string> found = find_nvhpc_driver(names, wish.nvhpc_folder, needs.nvhpc_release);
+  if (!found && !wish.nvhpc_folder.empty())
+    throw InputError(wish.nvhpc_folder, "--nvhpc: there is no " + names.front() +
+                                            " in this folder, its bin or its compilers/bin");
+
+  DriverChoice choice{.nvhpc = known_driver(found.value_or(names.front())), .has_nvhpc = found.has_value()};
+  if (asks_for_nvhpc) {
+    choice.driver = choice.nvhpc;
+  } else if (asks_for_nvcc && wish.avoids_nvcc) {
+    choice.driver = gnu_driver(Language::cxx);
+  } else {
+    choice.driver = asked ? *asked : best_driver(wish, needs, choice.nvhpc, queries);
+  }
+  const bool is_wrapper = choice.driver.kind == DriverKind::mpi || choice.driver.kind == DriverKind::cray;
+  choice.is_nvhpc =
+      choice.driver.kind == DriverKind::nvhpc || (is_wrapper && wraps_nvhpc(choice.driver, needs, queries));
+  return choice;
+}
+
+}  // namespace accdoctor

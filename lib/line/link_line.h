@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "line/driver_choice.h"
+#include "link/resolve.h"
+#include "rules/finding.h"
+
+namespace accdoctor {
+
+struct LineRequest {
+  Words paths;
+  DriverWish driver;
+  bool shared = false;
+  std::string output;        // empty for a.out or liba.so
+  std::string printed_file;  // a vendor's print-only output; empty to ask the vendor's driver
+};
+
+struct LinkLine {
+  LinkSteps steps;
+  Confidence confidence = Confidence::derived;
+  /// The diagnosis of those commands: the faults that no link line repairs, and what was not checked.
+  Report report;
+  bool has_faults = false;
+};
+
+/// The commands that link these files. Runs nothing but drivers in their print-only modes.
+LinkLine make_link_line(const LineRequest& request, Workspace& workspace);
+
+}  // namespace accdoctor

@@ -1,0 +1,39 @@
+#include <fmt/format.h>
+
+#include "report/text_writer.h"
+
+namespace accdoctor {
+namespace {
+
+void write_suggestion(const Suggestion& suggestion, TextWriter& writer) {
+  const std::string place = suggestion.file.empty() ? "" : suggestion.file + ": ";
+  writer.heading(place + with_demangled(suggestion.symbol), kBold);
+  if (!suggestion.callers.empty())
+    writer.paragraph(
+        fmt::format("For the call to {} in {}.", suggestion.asked_as, listing(suggestion.callers)), 2);
+  if (!suggestion.is_callable()) {
+    writer.labelled("not callable:", kRed, suggestion.reason, 2);
+    return;
+  }
+  if (!suggestion.wrapper.empty()) {
+    writer.line("Compile this with nvcc -dc:", 2);
+    writer.code(suggestion.wrapper, 4);
+    writer.line("Declare it so:", 2);
+  }
+  writer.code(suggestion.declaration.snippet, 4);
+  for (const std::string& note : suggestion.declaration.notes) writer.labelled("note:", kCyan, note, 2);
+}
+
+}  // namespace
+
+std::string to_text(const Suggestions& suggestions, TextStyle style) {
+  TextWriter writer(style);
+  for (const Suggestion& suggestion : suggestions.list) {
+    if (&suggestion != &suggestions.list.front()) writer.blank();
+    write_suggestion(suggestion, writer);
+  }
+  if (suggestions.list.empty()) writer.line("These files hold no device function.");
+  return std::move(writer).finish();
+}
+
+}  // namespace accdoctor

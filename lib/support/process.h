@@ -1,0 +1,78 @@
+#pragma once
+
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "support/text.h"
+
+namespace accdoctor {
+
+/// A command, and the folder that it runs in; empty for the current one.
+struct PlacedCommand {
+  std::string folder;
+  Words words;
+
+  bool operator==(const PlacedCommand&) const = default;
+};
+
+/// The line that runs it from the current folder.
+std::string shell_line(const PlacedCommand& command);
+
+enum class Ending : uint8_t { succeeded, failed, timed_out, not_installed };
+
+struct Run {
+  PlacedCommand command;
+  Ending ending = Ending::failed;
+  std::string output;  // both streams
+
+  [[nodiscard]] bool succeeded() const { return ending == Ending::succeeded; }
+};
+
+struct RunSettings {
+  std::chrono::seconds limit;
+  Words variables;               // NAME=VALUE, in place of the environment's
+  std::string hidden_variables;  // patterns
+  std::string log_folder;        // empty for the system's folder of temporary files
+};
+
+/// Runs an argument vector with no shell and no input, in the C locale. If it outlasts the limit, or an
+/// InterruptGuard catches a signal, it is killed with all that it started.
+Run run_command(const PlacedCommand& command, const RunSettings& settings);
+
+/// Thrown in place of dying, so that destructors clean up.
+struct Interrupted : std::runtime_error {
+  Interrupted() : std::runtime_error("interrupted") {}
+};
+
+/// While one lives, a signal that would end the program is held back. Its destructor delivers it.
+class InterruptGuard {
+ public:
+  InterruptGuard();
+  InterruptGuard(const InterruptGuard&) = delete;
+  InterruptGuard& operator=(const InterruptGuard&) = delete;
+  ~InterruptGuard();
+
+ private:
+  std::vector<std::pair<int, struct sigaction>> replaced_;
+};
+
+void throw_if_interrupted();
+
+/// Makes a folder the current one while it lives. An empty name changes nothing.
+class InFolder {
+ public:
+  explicit InFolder(const std::string& folder);
+  InFolder(const InFolder&) = delete;
+  InFolder& operator=(const InFolder&) = delete;
+  ~InFolder();
+
+ private:
+  std::string previous_;
+};
+
+}  // namespace accdoctor

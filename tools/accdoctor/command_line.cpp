@@ -1,0 +1,214 @@
+#include "command_line.h"
+
+#include <algorithm>
+
+#include <CLI/CLI.hpp>
+
+#include "subcommands.h"
+#include "support/error.h"
+
+namespace accdoctor {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  accdoctor -- gfortran main.o kernels.o -o app       predict a link, and repair it
+  accdoctor fix -- gfortran main.o kernels.o -o app   try that repair, and confirm it
+  accdoctor libsolver.so                              will it load?
+  accdoctor --gpu sm_90 app                           will its kernels run on that GPU?
+  accdoctor link-line main.o kernels.o -o app         the commands that link these files
+  accdoctor suggest-bind --lang fortran kernels.o     call its device functions from OpenACC
+  accdoctor inspect --symbols kernels.o               what is in it, host and device side
+  accdoctor explain missing-runtime
+
+Exit status: 0 nothing found, 1 findings, 2 could not do the job.)";
+
+void add_output_options(CLI::App& command, OutputOptions& output, const Words& formats = {"text", "json"}) {
+  command.add_option("--format", output.format, "Report format")
+      ->check(CLI::IsMember(formats))
+      ->capture_default_str();
+  command.add_option("--color", output.colour, "auto colours a terminal, unless NO_COLOR is set")
+      ->check(CLI::IsMember({"auto", "always", "never"}))
+      ->capture_default_str();
+  command.add_option("--output", output.file, "Write the report to this file")->type_name("FILE");
+}
+
+void add_gpu_options(CLI::App& command, GpuOptions& options) {
+  command.add_option("--gpu", options.gpus, "The GPU to run on: sm_90, cc90, 9.0 or native (repeatable)")
+      ->type_name("GPU")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  command
+      .add_option("--driver-version", options.driver,
+                  "The CUDA version of its driver, as nvidia-smi shows it")
+      ->type_name("X.Y");
+}
+
+void add_search_option(CLI::App& command, Words& folders) {
+  command.add_option("--search", folders, "Look for missing libraries here too (repeatable)")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+}
+
+void add_no_exec_option(CLI::App& command, bool& no_exec) {
+  command.add_flag("--no-exec", no_exec, "Start no program, not even a driver in its print-only mode");
+}
+
+void add_link_options(CLI::App& command, LinkOptions& options, OutputOptions& output) {
+  add_output_options(command, output);
+  add_gpu_options(command, options.gpu);
+  command.add_flag("-v,--verbose", output.verbose, "List every symbol and every use");
+  command.add_option("--ignore", options.ignored, "Leave out this rule's findings (repeatable)")
+      ->type_name("RULE")
+      ->allow_extra_args(false);
+  command.add_option("--driver-as", options.driver_as, "The driver that an unknown wrapper runs")
+      ->type_name("NAME");
+  add_search_option(command, options.search_folders);
+}
+
+const CLI::App& add_check(CLI::App& app, CheckOptions& options, OutputOptions& output) {
+  CLI::App& command =
+      *app.add_subcommand("check", "Diagnose files, or the link command after -- (the default subcommand)");
+  command.add_option("paths", options.paths, "Programs, shared objects, objects, archives")
+      ->type_name("PATH");
+  add_link_options(command, options.link, output);
+  command.add_option("--fail-on", options.fail_on, "The least severity that gives status 1")
+      ->check(CLI::IsMember({"error", "warning", "never"}))
+      ->capture_default_str();
+  add_no_exec_option(command, options.no_exec);
+  command.footer(kExamples);
+  return command;
+}
+
+const CLI::App& add_fix(CLI::App& app, FixOptions& options, OutputOptions& output) {
+  CLI::App& command =
+      *app.add_subcommand("fix", "Repair the link command after --, try it aside, and confirm it");
+  command.add_flag("--apply", options.apply, "Write the command's output, once it is verified");
+  command.add_option("--timeout", options.seconds, "The time allowed for each command")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 86400))
+      ->capture_default_str();
+  command
+      .add_option("--compile-commands", options.compile_database,
+                  "A compile_commands.json, or its folder, for compile fixes")
+      ->type_name("FILE");
+  add_link_options(command, options.link, output);
+  command.footer("Exit status: 0 verified, 1 not verified, 2 could not do the job.");
+  return command;
+}
+
+const CLI::App& add_suggest_bind(CLI::App& app, BindOptions& options, OutputOptions& output) {
+  CLI::App& command =
+      *app.add_subcommand("suggest-bind", "Write acc routine bind directives, with their declarations");
+  command.add_option("paths", options.paths, "Objects, archives, libraries, cubins, PTX")
+      ->type_name("PATH")
+      ->required();
+  command.add_option("--name", options.names, "A plain or qualified name, a symbol, or a glob (repeatable)")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  command
+      .add_option("--lang", options.language,
+                  "The caller's language; by default that of the calling file, or C")
+      ->transform(CLI::IsMember({"c", "c++", "fortran"}, CLI::ignore_case));
+  command.add_option("--returns", options.returns, "The return type, in C, where the files do not settle it")
+      ->type_name("TYPE");
+  command.add_flag("--wrapper", options.wrappers,
+                   "Write an extern \"C\" __device__ wrapper, for a compiler without bind");
+  add_output_options(command, output);
+  command.footer(
+      "Exit status: 0 each name has a callable suggestion, 1 one has none, 2 could not do the job.");
+  return command;
+}
+
+const CLI::App& add_link_line(CLI::App& app, LineOptions& options, OutputOptions& output) {
+  CLI::App& command = *app.add_subcommand("link-line", "Print the commands that link these files");
+  command.add_option("paths", options.paths, "Objects, archives, shared objects")
+      ->type_name("PATH")
+      ->required();
+  command
+      .add_option("--driver", options.driver,
+                  "gcc, g++, gfortran, nvcc, mpicc, nvfortran, pgf90 ...; by default the best one")
+      ->type_name("NAME");
+  command.add_flag("--shared", options.shared, "Link a shared object");
+  command.add_option("-o", options.output, "The file that the link is to write")->type_name("OUT");
+  command.add_option("--nvhpc", options.nvhpc_folder, "The installation of NVHPC or PGI")->type_name("DIR");
+  command
+      .add_option("--dryrun-output", options.printed_file,
+                  "What a vendor's -dryrun, --dryrun or -### printed; - is standard input")
+      ->type_name("FILE");
+  add_output_options(command, output, {"text", "shell", "make", "cmake", "json"});
+  add_search_option(command, options.search_folders);
+  add_no_exec_option(command, options.no_exec);
+  command.footer(
+      "Exit status: 0 no fault is known in the line, 1 it has one that no line repairs, 2 could not do the "
+      "job.");
+  return command;
+}
+
+const CLI::App& add_inspect(CLI::App& app, InspectOptions& options, OutputOptions& output) {
+  CLI::App& command = *app.add_subcommand("inspect", "Show what is in a file, host and device side");
+  command.add_option("paths", options.paths, "ELF files, archives, cubins, fatbins, PTX")
+      ->type_name("PATH")
+      ->required();
+  command.add_flag("--symbols", options.symbols, "List the host and device symbols");
+  add_output_options(command, output);
+  add_gpu_options(command, options.gpu);
+  return command;
+}
+
+/// The link command is data: none of its options may be taken for ours.
+void take_link_command(Words& words, LinkOptions& options) {
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes == words.end()) return;
+  options.has_command = true;
+  options.command.assign(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+}
+
+}  // namespace
+
+int run_command_line(Words words) {
+  CLI::App app("Finds why an OpenACC, CUDA or Fortran build does not link or load, and how to repair it.",
+               "accdoctor");
+  app.set_version_flag("--version", "accdoctor " ACCDOCTOR_VERSION);
+  app.require_subcommand(1);
+  app.footer(kExamples);
+
+  OutputOptions output;
+  CheckOptions check;
+  const CLI::App& check_command = add_check(app, check, output);
+  FixOptions fix;
+  const CLI::App& fix_command = add_fix(app, fix, output);
+  LineOptions line;
+  const CLI::App& line_command = add_link_line(app, line, output);
+  BindOptions bind;
+  const CLI::App& bind_command = add_suggest_bind(app, bind, output);
+  InspectOptions inspect;
+  const CLI::App& inspect_command = add_inspect(app, inspect, output);
+  std::string rule;
+  app.add_subcommand("explain", "Print a rule's page, or list the rules")
+      ->add_option("rule", rule, "A rule's id");
+
+  if (words.empty()) {
+    print_aside(app.help());
+    return kCouldNotJudge;
+  }
+  if (!matches("check fix link-line suggest-bind inspect explain -h --help --version", words.front()))
+    words.insert(words.begin(), "check");
+  if (matches("check fix", words.front()))
+    take_link_command(words, words.front() == "fix" ? fix.link : check.link);
+  try {
+    std::ranges::reverse(words);
+    app.parse(words);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw InputError("", std::string(error.what()) + " (see accdoctor --help)");
+  }
+  if (check_command.parsed()) return run_check(check, output);
+  if (fix_command.parsed()) return run_fix(fix, output);
+  if (line_command.parsed()) return run_link_line(line, output);
+  if (bind_command.parsed()) return run_suggest_bind(bind, output);
+  return inspect_command.parsed() ? run_inspect(inspect, output) : run_explain(rule);
+}
+
+}  // namespace accdoctor

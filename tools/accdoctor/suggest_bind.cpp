@@ -1,0 +1,29 @@
+#include <map>
+
+#include "bind/suggestions.h"
+#include "report/json.h"
+#include "subcommands.h"
+
+namespace accdoctor {
+
+int run_suggest_bind(const BindOptions& options, const OutputOptions& output) {
+  const std::map<std::string, Language> languages{
+      {"", Language::unknown}, {"c", Language::c}, {"c++", Language::cxx}, {"fortran", Language::fortran}};
+  BindRequest request{
+      .names = options.names, .language = languages.at(options.language), .wrappers = options.wrappers};
+  if (!options.returns.empty()) {
+    request.returns = parse_c_type(options.returns);
+    if (!request.returns)
+      throw InputError("", "--returns " + options.returns +
+                               ": give void, a number type of C's such as double or int64_t, a CUDA vector "
+                               "such as float4, or a pointer to one");
+  }
+  FileStore store;
+  Files files;
+  for (const std::string& path : options.paths) files.push_back(&store.open(path));
+  const Suggestions suggestions = suggest_binds(files, request);
+  deliver(output.json() ? to_json(suggestions) : to_text(suggestions, output.style()), output, store);
+  return suggestions.satisfied ? kNothingFound : kFindings;
+}
+
+}  // namespace accdoctor
