@@ -29,10 +29,10 @@ std::vector<Image> images_to_read(const Binary& file) {
   return chosen;
 }
 
-Obstacle obstacle_of(const Binary& file, const Image& image, const DeviceSymbol& symbol, bool relocatable) {
+Obstacle obstacle_of(const Image& image, const DeviceSymbol& symbol, bool relocatable, bool is_final) {
   if (symbol.kind != DeviceKind::function)
     return symbol.kind == DeviceKind::kernel ? Obstacle::kernel : Obstacle::variable;
-  if (file.is_linked()) return Obstacle::in_linked_file;
+  if (is_final) return Obstacle::in_linked_file;
   if (image.format == ImageFormat::gcc_offload) return Obstacle::built_by_gcc;
   if (!relocatable) return Obstacle::not_rdc;
   return symbol.binding == Binding::local ? Obstacle::is_static : Obstacle::none;
@@ -53,7 +53,8 @@ std::string own_name(const std::string& symbol) {
 class Reader {
  public:
   void add_file(const Binary& file) {
-    if (is_device_runtime(&file) || is_device_link_object(file)) return;
+    if (is_device_runtime(&file)) return;
+    is_final_ = file.is_linked() || is_device_link_object(file);
     const Producer producer = identify_producer(file);
     modules_ = producer.family == Family::nvhpc ? nvfortran_modules_in(file) : Words{};
     const bool loose_rdc = file.machine == Machine::cuda && !find_relocatable_images(file).empty();
@@ -91,11 +92,10 @@ class Reader {
   void add_image(const Binary& file, const Image& image, const DeviceCode& code, bool relocatable) {
     for (const DeviceSymbol& symbol : code.symbols) {
       if (!symbol.defined) {
-        if (!file.is_linked() && (relocatable || image.format == ImageFormat::gcc_offload))
-          add_call(file, symbol);
+        if (!is_final_ && (relocatable || image.format == ImageFormat::gcc_offload)) add_call(file, symbol);
         continue;
       }
-      Entry* entry = add(own_name(symbol.name), file, obstacle_of(file, image, symbol, relocatable));
+      Entry* entry = add(own_name(symbol.name), file, obstacle_of(image, symbol, relocatable, is_final_));
       if (entry == nullptr) continue;
       entry->device.binding = symbol.binding;
       merge(entry->device, symbol);
@@ -133,7 +133,9 @@ class Reader {
   Catalogue catalogue_;
   std::unordered_map<std::string, size_t> index_;
   std::unordered_map<std::string, size_t> call_index_;
-  Words modules_;  // of the file in hand
+  // Of the file in hand.
+  Words modules_;
+  bool is_final_ = false;
 };
 
 }  // namespace

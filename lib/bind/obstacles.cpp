@@ -17,6 +17,11 @@ std::string explain_api(const HostOnlyApi& api) {
   return text + ".";
 }
 
+const char* kind_of_linked(const Binary& file) {
+  if (!file.is_linked()) return "the finished device link";
+  return file.kind == FileKind::shared ? "the shared object" : "the program";
+}
+
 std::string explain_host_code(const Entry& entry) {
   const std::string file = entry.file->name();
   if (entry.file->is_linked()) {
@@ -54,7 +59,7 @@ std::string explain_obstacle(const Entry& entry) {
       return fmt::format(
           "It is inside {} {}, where no device link reaches it. Link the object that defines it, compiled "
           "with -dc, or a static library of such objects.",
-          entry.file->kind == FileKind::shared ? "the shared object" : "the program", file);
+          kind_of_linked(*entry.file), file);
     case Obstacle::built_by_gcc:
       return "GCC compiled it, and only GCC's own link reads that device code. GCC has no bind clause: "
              "declare it under this very name, with a plain acc routine directive.";

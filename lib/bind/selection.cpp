@@ -65,7 +65,11 @@ Entries in_order(Entries entries) {
   if (!std::ranges::all_of(entries, &Entry::is_on_host_only))
     std::erase_if(entries, std::mem_fn(&Entry::is_on_host_only));
   drop_static_twins(entries);
-  std::ranges::stable_sort(entries, {}, &Entry::obstacle);
+  // The order of a symbol table changes from build to build. Kernels are many, and least likely to be meant.
+  std::ranges::sort(entries, {}, [](const Entry* entry) {
+    return std::make_tuple(entry->obstacle == Obstacle::kernel, entry->obstacle, std::cref(entry->name.scope),
+                           std::cref(entry->name.base), std::cref(entry->name.symbol));
+  });
   return entries;
 }
 
@@ -95,7 +99,7 @@ Entries entries_meant_by(const OpenCall& call, const Catalogue& catalogue) {
 
 Entries entries_to_list(const Catalogue& catalogue) {
   const Entries callable = entries_where(catalogue, std::mem_fn(&Entry::is_callable));
-  if (!callable.empty()) return callable;
+  if (!callable.empty()) return in_order(callable);
   return in_order(entries_where(catalogue, [](const Entry& entry) {
     return !entry.is_on_host_only() && entry.obstacle != Obstacle::variable;
   }));

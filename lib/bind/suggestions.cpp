@@ -57,6 +57,16 @@ Words notes_on_origin(const Entry& entry) {
   return notes;
 }
 
+/// GCC's device linker takes PTX, and knows what a file defines only from such a comment.
+std::string note_for_gcc(const std::string& name, bool has_wrapper) {
+  const std::string mark =
+      has_wrapper ? "" : fmt::format(" append the line `{}{}` to it,", kGccDefinitionMark, name);
+  return fmt::format(
+      "GCC links no device code out of nvcc's objects. For GCC, compile {}the function's source with nvcc "
+      "-rdc=true -ptx,{} link with -foffload-options=-Wl,{}source.ptx, and define a host version of {}.",
+      has_wrapper ? "the wrapper and " : "", mark, has_wrapper ? "wrapper.ptx," : "", name);
+}
+
 class Suggester {
  public:
   Suggester(const Files& files, const BindRequest& request)
@@ -67,9 +77,11 @@ class Suggester {
     for (const Entry& entry : catalogue_.entries) {
       if (!entry.is_callable()) continue;
       callable.push_back(&entry);
-      names.push_back(entry.name);
       symbols_by_file_[entry.file].insert(entry.name.symbol);
     }
+    std::ranges::sort(callable, {},
+                      [](const Entry* entry) -> const std::string& { return entry->name.symbol; });
+    std::ranges::transform(callable, std::back_inserter(names), &Entry::name);
     const Words local = local_names(names);
     for (size_t i = 0; i < callable.size(); ++i) local_names_[callable[i]] = local[i];
   }
@@ -96,8 +108,10 @@ class Suggester {
       if (candidates.empty() && caller.family == Family::gcc && host_only_api(call.name.symbol) == nullptr)
         continue;
       paired |= !candidates.empty();
-      const Suggestion question{
-          .asked_as = call.name.symbol, .callers = names_of(call.callers), .language = caller.language};
+      const Suggestion question{.asked_as = call.name.symbol,
+                                .callers = names_of(call.callers),
+                                .is_for_gcc = caller.family == Family::gcc,
+                                .language = caller.language};
       // The caller's source has a name for it already.
       const bool keeps_name =
           candidates.size() == 1 && (call.name.mangling != Mangling::cxx || call.name.scope.empty());
@@ -145,12 +159,15 @@ class Suggester {
     const SettledSignature settled = settle_signature(entry, debug_signature(entry), request_.returns);
     Routine routine{local_name, entry.name.symbol, settled.signature};
     Words notes = settled.notes;
-    if (request_.wrappers && local_name != routine.symbol && !settled.signature.is_complete()) {
+    const bool wraps = request_.wrappers || suggestion.is_for_gcc;
+    if (wraps && local_name != routine.symbol && !settled.signature.is_complete()) {
       notes.emplace_back("A wrapper cannot be written while a type is unknown.");
-    } else if (request_.wrappers) {
+    } else if (wraps) {
       if (local_name != routine.symbol) suggestion.wrapper = write_wrapper(routine);
       routine.symbol = local_name;
       routine.with_bind_clause = false;
+      if (identify_producer(*entry.file).family != Family::nvhpc)
+        notes.push_back(note_for_gcc(local_name, !suggestion.wrapper.empty()));
     }
     suggestion.local_name = local_name;
     suggestion.declaration = declare(routine, suggestion.language);

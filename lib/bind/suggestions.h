@@ -25,6 +25,7 @@ struct Suggestion {
   std::string reason;    // empty where it is callable
   std::string asked_as;  // the --name, or the open device reference
   Words callers;
+  bool is_for_gcc = false;  // which has no bind clause
 
   Language language = Language::c;
   std::string local_name;

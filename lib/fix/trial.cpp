@@ -255,6 +255,9 @@ class Repairer {
     }
     if (!repair.left.empty())
       trial_.notes.push_back(fmt::format("The real tools do not bear out {}.", repair.left.front().rule));
+    if (targets_.gpus.empty() && !find_images(*file).empty())
+      trial_.notes.emplace_back(
+          "No kernel was run. With --gpu, fix also judges whether the device code fits your GPU.");
     trial_.verified = true;
     const bool is_unchanged = !trial_.changes_link() && recompiler_.compiles().empty();
     trial_.verdict =

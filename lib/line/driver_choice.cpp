@@ -25,7 +25,7 @@ bool wraps_nvhpc(const Driver& wrapper, const Needs& needs, DriverQueries& queri
   const auto printed =
       find_printed_command(queries.ask(wrapper.program, {"-show", kPlaceholder}), kPlaceholder);
   return printed ? identify_driver(printed->program).value_or(Driver{}).kind == DriverKind::nvhpc
-                 : needs.nvhpc();
+                 : needs.nvhpc() || needs.built_by_nvhpc;
 }
 
 Driver mpi_wrapper(Language language) {
@@ -42,7 +42,8 @@ Driver first_installed(const Words& names, const Driver& otherwise) {
 
 Driver best_driver(const DriverWish& wish, const Needs& needs, const Driver& nvhpc, DriverQueries& queries) {
   const Driver wrapper = mpi_wrapper(needs.language);
-  if (needs.nvhpc()) return needs.mpi && wraps_nvhpc(wrapper, needs, queries) ? wrapper : nvhpc;
+  if (needs.nvhpc() || (needs.built_by_nvhpc && !needs.gcc_offload))
+    return needs.mpi && wraps_nvhpc(wrapper, needs, queries) ? wrapper : nvhpc;
   if (needs.mpi) return wrapper;
   const Driver gnu = gnu_driver(needs.language);
   if (needs.gcc_offload || needs.has(RuntimeId::gfortran)) return gnu;
@@ -61,7 +62,7 @@ DriverChoice choose_driver(const DriverWish& wish, const Needs& needs, DriverQue
   const bool asks_for_nvhpc = asked && asked->kind == DriverKind::nvhpc;
 
   // The HPC SDK keeps PGI's names too, and links PGI's objects where PGI is gone.
-  const Language language = asks_for_nvcc && needs.language == Language::c ? Language::cxx : needs.language;
+  const Language language = asks_for_nvcc && needs.only_nvhpc_host_runtime() ? Language::cxx : needs.language;
   Words names{NvhpcSpelling(needs.nvhpc_release).driver(language),
               NvhpcSpelling(std::nullopt).driver(language)};
   if (!wish.nvhpc_folder.empty()) names.push_back(NvhpcSpelling(Version{}).driver(language));

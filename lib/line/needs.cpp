@@ -27,6 +27,7 @@ void add_needs_of_library(const Binary& library, Needs& needs) {
 void add_needs_of_object(const Binary& object, Needs& needs) {
   const Producer producer = identify_producer(object);
   needs.language = std::max(needs.language, producer.language);
+  needs.built_by_nvhpc |= producer.family == Family::nvhpc;
   needs.clang |= object.lto == Lto::llvm;
   needs.gcc_offload |= has_gcc_offload(object);
   needs.cuda |= producer.family == Family::nvcc || object.machine == Machine::cuda;

@@ -13,6 +13,7 @@ struct Needs {
   /// The language whose driver brings the most of them.
   Language language = Language::c;
   std::optional<Version> nvhpc_release;
+  bool built_by_nvhpc = false;
   bool mpi = false;
   bool clang = false;  // bitcode, or LLVM's OpenMP
   bool gcc_offload = false;

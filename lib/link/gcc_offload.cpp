@@ -159,10 +159,11 @@ void add_gcc_offload_link(Link& link, const GccOffloadStep& step, const LinkerLi
   device.undefined = unresolved_among(device.modules);
   resolve_in_libraries(device, step, options, workspace.files);
   if (std::ranges::any_of(options, [](const std::string& option) {
-        return matches("-L* -l*", option) && !matches("-lm -lgfortran -latomic", option);
+        return matches("-L* -l* -Wl,* -Xlinker *.o *.a *.ptx", option) &&
+               !matches("-lm -lgfortran -latomic", option);
       })) {
     link.gaps.push_back(
-        {GapKind::device_code, link.output, "the libraries in -foffload-options are not read"});
+        {GapKind::device_code, link.output, "the files and libraries in -foffload-options are not read"});
   }
   link.device_links.push_back(std::move(device));
 }

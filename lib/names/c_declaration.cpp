@@ -148,8 +148,11 @@ std::string write_wrapper(const Routine& routine) {
   for (const Type& parameter : routine.signature.parameters) arguments.push_back(parameter.label);
   const std::string callee = speller.prototype(routine.signature, routine.symbol);
   const std::string wrapper = speller.prototype(routine.signature, routine.local_name);
-  return fmt::format("{}extern \"C\" __device__ {};\nextern \"C\" __device__ {} {{ return {}({}); }}",
-                     speller.preamble(), callee, wrapper, routine.symbol, join(arguments, ", "));
+  return fmt::format(
+      "{}extern \"C\" __device__ {};\nextern \"C\" __device__ {} {{\n"
+      "  asm volatile(\"\\n{}{}\\n\");  // for GCC's device linker\n  return {}({});\n}}",
+      speller.preamble(), callee, wrapper, kGccDefinitionMark, routine.local_name, routine.symbol,
+      join(arguments, ", "));
 }
 
 std::string spell_in_c(const Type& type) { return Speller(Dialect::c).declare(type, ""); }

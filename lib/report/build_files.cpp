@@ -30,7 +30,8 @@ Parts divide(const Command& command) {
     if (argument.role == Role::option || argument.role == Role::host_options) {
       parts.flags.push_back(argument);
     } else if (is_first && argument.role == Role::input &&
-               !matches("*.a *.so *.so.*", argument.values.front())) {
+               (argument.values.front().ends_with(".o") ||
+                !matches("*.a *.so *.so.*", argument.values.front()))) {
       parts.objects.push_back(argument.values.front());
     } else if (is_first && argument.role == Role::linker &&
                matches("--undefined=* -rpath --*-new-dtags", argument.values.front())) {

@@ -5,14 +5,14 @@
 namespace accdoctor {
 namespace {
 
-void write_suggestion(const Suggestion& suggestion, TextWriter& writer) {
+void write_suggestion(const Suggestion& suggestion, bool repeats_reason, TextWriter& writer) {
   const std::string place = suggestion.file.empty() ? "" : suggestion.file + ": ";
   writer.heading(place + with_demangled(suggestion.symbol), kBold);
   if (!suggestion.callers.empty())
     writer.paragraph(
         fmt::format("For the call to {} in {}.", suggestion.asked_as, listing(suggestion.callers)), 2);
   if (!suggestion.is_callable()) {
-    writer.labelled("not callable:", kRed, suggestion.reason, 2);
+    writer.labelled("not callable:", kRed, repeats_reason ? "For the same reason." : suggestion.reason, 2);
     return;
   }
   if (!suggestion.wrapper.empty()) {
@@ -28,9 +28,10 @@ void write_suggestion(const Suggestion& suggestion, TextWriter& writer) {
 
 std::string to_text(const Suggestions& suggestions, TextStyle style) {
   TextWriter writer(style);
-  for (const Suggestion& suggestion : suggestions.list) {
-    if (&suggestion != &suggestions.list.front()) writer.blank();
-    write_suggestion(suggestion, writer);
+  for (size_t i = 0; i < suggestions.list.size(); ++i) {
+    if (i != 0) writer.blank();
+    write_suggestion(suggestions.list[i],
+                     i != 0 && suggestions.list[i].reason == suggestions.list[i - 1].reason, writer);
   }
   if (suggestions.list.empty()) writer.line("These files hold no device function.");
   return std::move(writer).finish();

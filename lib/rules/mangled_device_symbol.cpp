@@ -47,6 +47,7 @@ Fix bind_fix(const DeviceReference& reference, const Candidates& candidates, con
                   parse_symbol_name(reference.name).base);
   if (fortran)
     description += "; give `value` to exactly the arguments that are not pointers or references there";
+  description += " (accdoctor suggest-bind writes the whole declaration)";
   return {.kind = FixKind::source, .description = description, .snippet = join(lines, "\n")};
 }
 

@@ -4,11 +4,6 @@ namespace accdoctor {
 
 std::string RealLink::output() const { return shell("test -e libout.so").status == 0 ? "libout.so" : "app"; }
 
-std::string RealLink::load_errors() const {
-  return shell("ldd -r ./" + output() + " 2>&1 | grep -E 'not found|undefined symbol|No such file' || true")
-      .out;
-}
-
 TEST_P(RealLink, AgreesWithTheRealTools) {
   const LinkCase& test = GetParam();
   if (matches("*nvcc* *.cu*", test.build + test.link)) {
@@ -27,7 +22,7 @@ TEST_P(RealLink, AgreesWithTheRealTools) {
 
   const Outcome linked = shell(test.link);
   ASSERT_EQ(linked.status != 0, test.real == Real::link_fails) << linked.err;
-  const std::string complaint = linked.status != 0 ? linked.err : load_errors();
+  const std::string complaint = linked.status != 0 ? linked.err : load_errors(output());
   ASSERT_EQ(complaint.empty(), test.real == Real::works) << complaint;
   EXPECT_THAT(complaint, HasSubstr(test.complaint));
   if (test.also_finished || (test.real == Real::works && test.rules.empty())) {
@@ -36,9 +31,11 @@ TEST_P(RealLink, AgreesWithTheRealTools) {
 
   ASSERT_EQ(!link_commands(report).empty(), test.relinks) << report.dump(1);
   if (!test.relinks) return;
+  EXPECT_EQ(json_of("fix", test.options + " -- " + test.link, 0).at("link_commands"),
+            report.at("link_commands"));
   run("rm -f app libout.so");
   for (const std::string& command : link_commands(report)) run(command);
-  EXPECT_EQ(load_errors(), "");
+  EXPECT_EQ(load_errors(output()), "");
   EXPECT_EQ(loud_rules(check(test.options + " " + output())), "");
 }
 

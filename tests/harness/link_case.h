@@ -28,8 +28,6 @@ struct LinkCase {
 class RealLink : public Sandbox, public testing::WithParamInterface<LinkCase> {
  protected:
   [[nodiscard]] std::string output() const;
-  /// What the loader complains of; empty if the output loads.
-  [[nodiscard]] std::string load_errors() const;
 };
 
 inline std::string case_name(const testing::TestParamInfo<LinkCase>& info) { return info.param.name; }

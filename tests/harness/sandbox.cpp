@@ -62,6 +62,21 @@ std::string Sandbox::read(const std::string& name) const {
   return bytes.str();
 }
 
+Json Sandbox::json_of(const std::string& subcommand, const std::string& arguments, int status,
+                      const std::string& variables) const {
+  const Outcome outcome = shell(variables + " accdoctor " + subcommand + " --format json " + arguments);
+  EXPECT_EQ(outcome.status, status) << arguments << "\n" << outcome.out << outcome.err;
+  return Json::parse(outcome.out);
+}
+
+Json Sandbox::suggest_bind(const std::string& arguments, int status) const {
+  return json_of("suggest-bind", arguments, status).at("suggestions");
+}
+
+std::string Sandbox::load_errors(const std::string& file) const {
+  return shell("ldd -r ./" + file + " 2>&1 | grep -E 'not found|undefined symbol|No such file' || true").out;
+}
+
 Json Sandbox::check(const std::string& arguments) const {
   const Outcome outcome = shell("accdoctor check --format json " + arguments);
   Json report = Json::parse(outcome.out);

@@ -34,6 +34,13 @@ class Sandbox : public testing::Test {
   [[nodiscard]] std::string read(const std::string& name) const;
   [[nodiscard]] std::string path(const std::string& name) const { return folder_ + "/" + name; }
 
+  /// The document that a subcommand prints, which must end with this status.
+  [[nodiscard]] Json json_of(const std::string& subcommand, const std::string& arguments, int status,
+                             const std::string& variables = "") const;
+  /// The list that `accdoctor suggest-bind` prints.
+  [[nodiscard]] Json suggest_bind(const std::string& arguments, int status = 0) const;
+  /// What the loader complains of; empty if the file loads.
+  [[nodiscard]] std::string load_errors(const std::string& file) const;
   /// The JSON report of `accdoctor check` with these arguments.
   [[nodiscard]] Json check(const std::string& arguments) const;
   /// The first file in the JSON of `accdoctor inspect --symbols`.
