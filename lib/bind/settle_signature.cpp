@@ -66,7 +66,7 @@ Type as_structure(Type type, const Slot& slot) {
                                                  : "signed char";
   if (type.alignment == 2) word = "short";
   type.parts = {array_of(builtin_type(word), slot.size / size_of(builtin_type(word)))};
-  type.parts.front().label = "opaque";
+  type.parts.front().label = kOpaqueMember;
   return type;
 }
 
@@ -136,7 +136,7 @@ class Settler {
   [[nodiscard]] bool has_slots() const { return !slots_.empty(); }
 
   void note_stand_in(const Type& type) {
-    if (!type.is(record) || type.parts.empty() || type.parts.front().label != "opaque") return;
+    if (!type.is(record) || type.parts.empty() || type.parts.front().label != kOpaqueMember) return;
     note(fmt::format("The members of {} are not known. Its stand-in has the right size and alignment.",
                      type.name));
   }

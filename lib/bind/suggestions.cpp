@@ -67,6 +67,25 @@ std::string note_for_gcc(const std::string& name, bool has_wrapper) {
       has_wrapper ? "the wrapper and " : "", mark, has_wrapper ? "wrapper.ptx," : "", name);
 }
 
+/// Writes the wrapper, where one is needed, and turns `routine` into what the caller then declares.
+void wrap(Routine& routine, const Entry& entry, std::string& wrapper, Words& notes) {
+  const bool by_reference = passes_structures(routine.signature);
+  if (routine.local_name != routine.symbol || by_reference) {
+    if (!routine.signature.is_complete()) {
+      notes.emplace_back("A wrapper cannot be written while a type is unknown.");
+      return;
+    }
+    if (routine.local_name == routine.symbol) routine.local_name = to_identifier("call " + routine.symbol);
+    wrapper = write_wrapper(routine);
+  }
+  if (by_reference)
+    notes.emplace_back(
+        "The wrapper passes structures by reference, since compilers pass them by value in different ways.");
+  routine = {routine.local_name, routine.local_name, wrapper_signature(routine.signature), false};
+  if (identify_producer(*entry.file).family != Family::nvhpc)
+    notes.push_back(note_for_gcc(routine.local_name, !wrapper.empty()));
+}
+
 class Suggester {
  public:
   Suggester(const Files& files, const BindRequest& request)
@@ -159,17 +178,8 @@ class Suggester {
     const SettledSignature settled = settle_signature(entry, debug_signature(entry), request_.returns);
     Routine routine{local_name, entry.name.symbol, settled.signature};
     Words notes = settled.notes;
-    const bool wraps = request_.wrappers || suggestion.is_for_gcc;
-    if (wraps && local_name != routine.symbol && !settled.signature.is_complete()) {
-      notes.emplace_back("A wrapper cannot be written while a type is unknown.");
-    } else if (wraps) {
-      if (local_name != routine.symbol) suggestion.wrapper = write_wrapper(routine);
-      routine.symbol = local_name;
-      routine.with_bind_clause = false;
-      if (identify_producer(*entry.file).family != Family::nvhpc)
-        notes.push_back(note_for_gcc(local_name, !suggestion.wrapper.empty()));
-    }
-    suggestion.local_name = local_name;
+    if (request_.wrappers || suggestion.is_for_gcc) wrap(routine, entry, suggestion.wrapper, notes);
+    suggestion.local_name = routine.local_name;
     suggestion.declaration = declare(routine, suggestion.language);
     suggestion.result_source = settled.result_source;
     if (settled.result_source != ResultSource::unknown)

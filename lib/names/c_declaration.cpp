@@ -23,6 +23,10 @@ Words path_of(const Type& record) {
   return std::ranges::all_of(path, is_identifier) ? path : Words{};
 }
 
+bool is_structure(const Type& type) {
+  return type.is(record) || (type.is(scalar) && matches("*_Complex *__int128", type.name));
+}
+
 /// Spells types, and collects the declarations that they need.
 class Speller {
  public:
@@ -37,6 +41,8 @@ class Speller {
       text += (type.is_const && !by_value ? "const " : "") + inner;
       if (target.is(record) && dialect_ == Dialect::cxx && is_renamed(target))
         return declare({.kind = none, .is_const = target.is_const}, text, false);
+      // The caller must be able to make what a reference refers to.
+      if (type.is(reference) && target.is(record)) name_of(target, true);
       return declare(target, target.is(array) || target.is(function) ? "(" + text + ")" : text, false);
     }
     if (type.is(array)) {
@@ -86,6 +92,7 @@ class Speller {
     }
     const std::string name =
         is_renamed(type) && !is_identifier(type.name) ? to_identifier(type.name) : type.name;
+
     const bool complete = !type.parts.empty() && (by_value || cuda_vector(type.name));
     if (!declared_.contains({name, true}) && declared_.emplace(name, complete).second)
       preamble_.push_back(introduce(type, name, complete));
@@ -142,16 +149,42 @@ Declaration declare_in_c(const Routine& routine) { return declare(routine, Diale
 
 Declaration declare_in_cxx(const Routine& routine) { return declare(routine, Dialect::cxx); }
 
+bool passes_structures(const Signature& signature) {
+  return is_structure(signature.result) || std::ranges::any_of(signature.parameters, is_structure);
+}
+
+Signature wrapper_signature(Signature signature) {
+  UniqueNames labels;
+  for (Type& parameter : signature.parameters) {
+    const std::string label = labels.take(parameter.label);
+    if (is_structure(parameter)) {
+      parameter.is_const = true;
+      parameter = pointer_to(parameter, reference);
+    }
+    parameter.label = label;
+  }
+  if (!is_structure(signature.result)) return signature;
+  Type result = std::exchange(signature.result, {.kind = none});
+  result.is_const = false;
+  signature.parameters.insert(signature.parameters.begin(), pointer_to(result, reference));
+  signature.parameters.front().label = labels.take("result");
+  return signature;
+}
+
 std::string write_wrapper(const Routine& routine) {
-  Speller speller(Dialect::wrapper);
+  const Signature offered = wrapper_signature(routine.signature);
   Words arguments;
-  for (const Type& parameter : routine.signature.parameters) arguments.push_back(parameter.label);
+  for (const Type& parameter : routine.signature.parameters)
+    arguments.push_back((is_structure(parameter) ? "*" : "") + parameter.label);
+  const std::string hand_back =
+      is_structure(routine.signature.result) ? "*" + offered.parameters.front().label + " =" : "return";
+  Speller speller(Dialect::wrapper);
   const std::string callee = speller.prototype(routine.signature, routine.symbol);
-  const std::string wrapper = speller.prototype(routine.signature, routine.local_name);
+  const std::string wrapper = speller.prototype(offered, routine.local_name);
   return fmt::format(
       "{}extern \"C\" __device__ {};\nextern \"C\" __device__ {} {{\n"
-      "  asm volatile(\"\\n{}{}\\n\");  // for GCC's device linker\n  return {}({});\n}}",
-      speller.preamble(), callee, wrapper, kGccDefinitionMark, routine.local_name, routine.symbol,
+      "  asm volatile(\"\\n{}{}\\n\");  // for GCC's device linker\n  {} {}({});\n}}",
+      speller.preamble(), callee, wrapper, kGccDefinitionMark, routine.local_name, hand_back, routine.symbol,
       join(arguments, ", "));
 }
 

@@ -33,6 +33,10 @@ Declaration declare_in_c(const Routine& routine);
 Declaration declare_in_cxx(const Routine& routine);
 Declaration declare_in_fortran(const Routine& routine);
 
+/// The signature that a wrapper offers. Compilers differ in how they pass a structure, so it takes each by
+/// reference, and returns one through a first parameter.
+Signature wrapper_signature(Signature signature);
+bool passes_structures(const Signature& signature);
 /// A whole CUDA file that defines the routine's local name, with C linkage, and calls its symbol.
 std::string write_wrapper(const Routine& routine);
 std::string spell_in_c(const Type& type);

@@ -32,6 +32,9 @@ struct Type {
   Type& innermost();
 };
 
+/// The only member of a record that stands in for one whose members are not known.
+inline constexpr const char* kOpaqueMember = "opaque";
+
 struct Signature {
   Type result;
   std::vector<Type> parameters;

@@ -143,6 +143,10 @@ TEST_F(Declarations, WrappersDeviceLink) {
   for (const Json& one : all_of_routines("--wrapper")) {
     EXPECT_EQ(one.at("directive"), "#pragma acc routine seq");
     EXPECT_EQ(one.at("wrapper").is_null(), one.at("symbol") == "blend");
+    if (one.at("local_name") == "make_pair") {
+      EXPECT_THAT(one.at("declaration"),
+                  HasSubstr("void make_pair(struct Pair *result, float weight, int count);"));
+    }
     if (!one.at("wrapper").is_null())
       source += fmt::format("namespace n{} {{\n{}\n}}\n", ++number, one.at("wrapper").get<std::string>());
   }
