@@ -57,35 +57,6 @@ Words notes_on_origin(const Entry& entry) {
   return notes;
 }
 
-/// GCC's device linker takes PTX, and knows what a file defines only from such a comment.
-std::string note_for_gcc(const std::string& name, bool has_wrapper) {
-  const std::string mark =
-      has_wrapper ? "" : fmt::format(" append the line `{}{}` to it,", kGccDefinitionMark, name);
-  return fmt::format(
-      "GCC links no device code out of nvcc's objects. For GCC, compile {}the function's source with nvcc "
-      "-rdc=true -ptx,{} link with -foffload-options=-Wl,{}source.ptx, and define a host version of {}.",
-      has_wrapper ? "the wrapper and " : "", mark, has_wrapper ? "wrapper.ptx," : "", name);
-}
-
-/// Writes the wrapper, where one is needed, and turns `routine` into what the caller then declares.
-void wrap(Routine& routine, const Entry& entry, std::string& wrapper, Words& notes) {
-  const bool by_reference = passes_structures(routine.signature);
-  if (routine.local_name != routine.symbol || by_reference) {
-    if (!routine.signature.is_complete()) {
-      notes.emplace_back("A wrapper cannot be written while a type is unknown.");
-      return;
-    }
-    if (routine.local_name == routine.symbol) routine.local_name = to_identifier("call " + routine.symbol);
-    wrapper = write_wrapper(routine);
-  }
-  if (by_reference)
-    notes.emplace_back(
-        "The wrapper passes structures by reference, since compilers pass them by value in different ways.");
-  routine = {routine.local_name, routine.local_name, wrapper_signature(routine.signature), false};
-  if (identify_producer(*entry.file).family != Family::nvhpc)
-    notes.push_back(note_for_gcc(routine.local_name, !wrapper.empty()));
-}
-
 class Suggester {
  public:
   Suggester(const Files& files, const BindRequest& request)
@@ -178,7 +149,8 @@ class Suggester {
     const SettledSignature settled = settle_signature(entry, debug_signature(entry), request_.returns);
     Routine routine{local_name, entry.name.symbol, settled.signature};
     Words notes = settled.notes;
-    if (request_.wrappers || suggestion.is_for_gcc) wrap(routine, entry, suggestion.wrapper, notes);
+    if (request_.wrappers || suggestion.is_for_gcc) suggestion.wrapper = wrap(routine, notes);
+    if (identify_producer(*entry.file).family == Family::nvhpc) suggestion.wrapper.gcc_edit.clear();
     suggestion.local_name = routine.local_name;
     suggestion.declaration = declare(routine, suggestion.language);
     suggestion.result_source = settled.result_source;

@@ -6,6 +6,7 @@
 
 #include "binary/producer.h"
 #include "bind/settle_signature.h"
+#include "bind/wrapper.h"
 #include "names/declaration.h"
 
 namespace accdoctor {
@@ -30,7 +31,7 @@ struct Suggestion {
   Language language = Language::c;
   std::string local_name;
   Declaration declaration;
-  std::string wrapper;
+  Wrapper wrapper;
   std::string returns;  // in C; empty where it is unknown
   ResultSource result_source = ResultSource::unknown;
   bool is_complete = false;

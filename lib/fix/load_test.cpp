@@ -72,6 +72,23 @@ void excuse_host_program(std::vector<Complaint>& complaints, Words& notes) {
   }
 }
 
+bool has_relative_library(const std::string& listed) {
+  return std::ranges::any_of(split(listed, '\n'), [](const std::string& line) {
+    return matches("*=>?[!/]* \t[!/]*/*(0x*", line) && !matches("*=>?/*", line);
+  });
+}
+
+/// Constructors may write files, so they run in the scratch folder unless the libraries need the current one.
+bool opens(const std::string& probe, const std::string& path, bool needs_folder, const std::string& hidden,
+           Scratch& scratch) {
+  scratch.run({needs_folder ? "" : scratch.folder(), {probe, "load", path}}, hidden);
+  Run& run = scratch.runs().back();
+  // A constructor that calls exit(0) has not loaded, and -z nodlopen is no fault.
+  const bool loaded = run.output.ends_with("loaded\n") || run.output.ends_with("cannot be dlopen()ed");
+  if (run.ending != Ending::timed_out) run.ending = loaded ? Ending::succeeded : Ending::failed;
+  return run.succeeded();
+}
+
 }  // namespace
 
 bool loads(const Binary& file, const std::string& path, const LoadSettings& settings, Scratch& scratch,
@@ -103,14 +120,8 @@ bool loads(const Binary& file, const std::string& path, const LoadSettings& sett
 
   // A sanitizer's runtime must be loaded with the program.
   if (!is_shared || !is_whole || std::ranges::any_of(file.dynamic.needed, is_interposer)) return true;
-  if (!settings.probe.empty()) {
-    // A constructor that calls exit(0) has not loaded.
-    const bool finished =
-        scratch.run({.words = {settings.probe, "load", named}}, hidden).output.ends_with("loaded\n");
-    Run& opened = scratch.runs().back();
-    if (opened.succeeded() && !finished) opened.ending = Ending::failed;
-    return opened.succeeded();
-  }
+  if (!settings.probe.empty())
+    return opens(settings.probe, real_path(path), has_relative_library(listed.output), hidden, scratch);
   notes.emplace_back("Its constructors were not run, since accdoctor-probe is not beside accdoctor.");
   return true;
 }

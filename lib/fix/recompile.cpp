@@ -17,9 +17,9 @@ Recompiler::Recompiler(const std::string& database_path, Scratch& scratch) : scr
   database_.emplace(*database_path_);
 }
 
-std::optional<PlacedCommand> Recompiler::known_command(const Binary& object, Words& notes) {
+std::optional<Recompilation> Recompiler::known_command(const Binary& object, Words& notes) {
   const auto earlier = std::ranges::find(compiles_, object.name(), &Recompilation::object);
-  if (earlier != compiles_.end()) return earlier->command;
+  if (earlier != compiles_.end()) return *earlier;
   if (!database_path_) database_path_ = find_compile_database();
   if (!database_path_) {
     add_unique(notes,
@@ -28,11 +28,16 @@ std::optional<PlacedCommand> Recompiler::known_command(const Binary& object, Wor
     return std::nullopt;
   }
   if (!database_) database_.emplace(*database_path_);
-  std::optional<PlacedCommand> command = database_->command_for(object);
-  if (!command)
+  const std::optional<CompileDatabase::Entry> entry = database_->command_for(object);
+  if (!entry) {
     add_unique(notes, fmt::format("{} has no single command for {}, so it was not compiled again.",
                                   *database_path_, object.name()));
-  return command;
+    return std::nullopt;
+  }
+  return Recompilation{
+      .object = object.name(),
+      .command = entry->command,
+      .archive_command = object.member.empty() ? Words{} : Words{"ar", "rs", object.path, entry->output}};
 }
 
 void Recompiler::stand_in_for(const Binary& object, const std::string& built) {
@@ -47,21 +52,22 @@ void Recompiler::stand_in_for(const Binary& object, const std::string& built) {
 }
 
 bool Recompiler::meet(const CompileNeed& need, const Binary& object, Words& notes) {
-  const std::optional<PlacedCommand> known = known_command(object, notes);
-  if (!known) return false;
+  const std::optional<Recompilation> earlier = known_command(object, notes);
+  if (!earlier) return false;
+  const PlacedCommand& known = earlier->command;
   // Whatever else the file names might write anywhere.
-  const auto name = std::ranges::find_if_not(known->words, is_launcher);
-  const std::optional<Driver> driver = name == known->words.end() ? std::nullopt : identify_driver(*name);
+  const auto name = std::ranges::find_if_not(known.words, is_launcher);
+  const std::optional<Driver> driver = name == known.words.end() ? std::nullopt : identify_driver(*name);
   const Words options = driver ? options_for(need, *driver) : Words{};
-  if (!driver || options.empty() || !is_folder(known->folder)) {
+  if (!driver || options.empty() || !is_folder(known.folder)) {
     add_unique(notes,
                fmt::format("{} was not compiled again: {}.", object.name(),
-                           is_folder(known->folder)
-                               ? known->words.front() + " is not a compiler whose option for that is known"
-                               : "its folder " + known->folder + " is gone"));
+                           is_folder(known.folder)
+                               ? known.words.front() + " is not a compiler whose option for that is known"
+                               : "its folder " + known.folder + " is gone"));
     return false;
   }
-  const PlacedCommand changed{known->folder, with_options(known->words, options)};
+  const PlacedCommand changed{known.folder, with_options(known.words, options)};
   auto record = std::ranges::find(compiles_, object.name(), &Recompilation::object);
   if (record != compiles_.end() && record->command == changed) return false;
 
@@ -70,14 +76,14 @@ bool Recompiler::meet(const CompileNeed& need, const Binary& object, Words& note
   {
     // Its response files are relative to its folder.
     const InFolder there(changed.folder);
-    const auto first_argument = changed.words.begin() + (name - known->words.begin()) + 1;
+    const auto first_argument = changed.words.begin() + (name - known.words.begin()) + 1;
     const Command command{.program = {changed.words.begin(), first_argument},
                           .driver = *driver,
                           .arguments = parse_arguments(driver->kind, {first_argument, changed.words.end()})};
     words = words_aside(command, built, scratch_.folder());
   }
   if (!scratch_.run({changed.folder, words}).succeeded() || !is_file(built)) return false;
-  if (record == compiles_.end()) record = compiles_.insert(record, {.object = object.name()});
+  if (record == compiles_.end()) record = compiles_.insert(record, *earlier);
   record->command = changed;
   append(record->added, options);
   stand_in_for(object, built);

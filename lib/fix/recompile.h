@@ -17,6 +17,8 @@ struct Recompilation {
   std::string object;
   PlacedCommand command;
   Words added;
+  /// For a member: the command that then puts it into its archive.
+  Words archive_command;
 };
 
 /// Compiles objects again into the scratch folder, with their own commands and further options.
@@ -32,7 +34,7 @@ class Recompiler {
   [[nodiscard]] const StandIns& stand_ins() const { return stand_ins_; }
 
  private:
-  std::optional<PlacedCommand> known_command(const Binary& object, Words& notes);
+  std::optional<Recompilation> known_command(const Binary& object, Words& notes);
   void stand_in_for(const Binary& object, const std::string& built);
 
   Scratch& scratch_;

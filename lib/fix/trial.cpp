@@ -19,32 +19,33 @@ namespace {
 // A round compiles something again or learns from the real linker, and there is little of either to do.
 constexpr int kMostRounds = 8;
 
-void require_safe_output(const Command& command) {
-  const std::string output = command.output();
-  if (is_folder(output)) throw InputError(output, "the command's output is a folder");
-  if (is_source_name(output)) throw InputError(output, "the command's output has the name of a source file");
-  for (const Argument& argument : command.arguments) {
-    if (argument.role == Role::source && argument.values.front() == "-")
-      throw InputError("", "fix cannot compile a source from standard input");
-    if ((argument.role == Role::input || argument.role == Role::source) &&
-        is_same_file(argument.values.front(), output))
-      throw InputError(output, "is both an input and the output of the command");
-  }
-}
-
 Command with_link_options(const Command& command, const Words& options) {
   return parse_command(with_options(command.words(), options),
                        command.unknown_wrapper ? command.driver.program : "");
 }
 
+Words named_archs(const Command& command) {
+  Words words;
+  for (const Argument& argument : command.arguments) {
+    if (matches("-arch -code -gencode", argument.name)) append(words, argument.words);
+  }
+  return words;
+}
+
 /// nvlink only warns of a module that lacks its target. A target that the user named is a GPU to run on.
 std::vector<Arch> gpus_left_without_code(const Link& link) {
   std::vector<Arch> gpus;
-  if (!link.command || find_option(link.command->arguments, "-arch -code -gencode") == nullptr) return gpus;
+  if (!link.command || named_archs(*link.command).empty()) return gpus;
   for (const DeviceLink& device : link.device_links) {
     for (const SkippedModule& module : device.skipped) add_unique(gpus, Arch{module.target.number});
   }
   return gpus;
+}
+
+bool only_notes_skipped_code(const Report& report) {
+  return std::ranges::any_of(report.findings, [](const Finding& finding) {
+    return finding.rule == "arch-mismatch" && finding.severity == Severity::note;
+  });
 }
 
 class Repairer {
@@ -92,15 +93,21 @@ class Repairer {
     if (compiled_with_ != base_.words() && !compile_sources()) return !trial_.verdict.empty();
     const std::unique_ptr<Workspace> workspace = new_workspace();
     const Link link = resolve_command({.link = base_}, library_path_from_environment(), *workspace);
-    if (targets_.gpus.empty()) {
+    Report first = diagnose(link);
+    if (targets_.gpus.empty() && only_notes_skipped_code(first)) {
       targets_.gpus = gpus_left_without_code(link);
       if (!targets_.gpus.empty()) return false;
     }
-    Report first = diagnose(link);
     const Repair repair = repair_link({.link = base_}, first, {settings_.ignored}, *workspace);
     record_repair(first, repair, settings_.ignored);
     remember(first, repair);
-    if (recompile(repair.left)) return false;
+    // Where a compile fix comes first, the link fix is a makeshift: it gives up the GPU that was asked for.
+    std::vector<Finding> for_compiler = repair.left;
+    std::ranges::copy_if(first.findings, std::back_inserter(for_compiler), [&](const Finding& finding) {
+      return is_fault(finding, settings_.ignored) && finding.fixes.size() > 1 &&
+             finding.fixes.front().recompile;
+    });
+    if (recompile(for_compiler)) return false;
     // The real linker had nothing to teach the model.
     if (commands_of(repair.steps) == refused_) return true;
     trial_.repaired = repair.steps;
@@ -119,6 +126,12 @@ class Repairer {
       const std::string object = scratch_.new_path(file_name(source) + ".o");
       const Run run =
           scratch_.run({.words = words_aside(compile_step(base_, argument), object, scratch_.folder())});
+      if (const std::optional<std::string> module = find_shadowing_module(base_, scratch_.folder())) {
+        trial_.verdict = fmt::format(
+            "{} is out of date, and would be read in place of the module in {}. Remove it, and try again.",
+            *module, source);
+        return false;
+      }
       if (run.succeeded()) {
         source_objects_[source] = object;
         continue;
@@ -203,8 +216,11 @@ class Repairer {
       commands.push_back(words_aside(*device_link, object, scratch_.folder(), stand_ins));
       stand_ins[real_path(device_link->output())] = object;
     }
-    commands.push_back(
-        words_aside(trial_.repaired.link, scratch_.trial_output(), scratch_.folder(), stand_ins));
+    const Command& link = trial_.repaired.link;
+    commands.push_back(words_aside(link, scratch_.trial_output(), scratch_.folder(), stand_ins));
+    if (link.driver.kind != DriverKind::nvcc)
+      commands.back() =
+          within_system_limit(commands.back(), link.program.size(), scratch_.new_path("link.rsp"));
     refused_.clear();
     for (const Words& command : commands) {
       const Run run = scratch_.run({.words = command});
@@ -242,15 +258,25 @@ class Repairer {
       return;
     }
     std::vector<Finding> findings = repair.last.findings;
-    if (file->is_linked()) append(findings, diagnose(resolve_finished_file(*file, {}, workspace)).findings);
-    if (file->is_linked() && !test_loading(*file, findings)) return;
+    // A library that needs the output by its name gets the old one, so the loader has not seen the new.
+    bool loads_old_output = false;
+    if (file->is_linked()) {
+      const Link finished = resolve_finished_file(*file, {}, workspace);
+      append(findings, diagnose(finished).findings);
+      if (!test_loading(*file, findings)) return;
+      loads_old_output = std::ranges::any_of(finished.libraries, [&](const Binary* library) {
+        return contains(library->dynamic.needed, file_name(output));
+      });
+    }
 
     const auto fails_later = [&](const Finding& finding) {
-      return finding.fails_at == Stage::run && is_fault(finding, settings_.ignored);
+      return (finding.fails_at == Stage::run || (loads_old_output && finding.fails_at == Stage::load)) &&
+             is_fault(finding, settings_.ignored);
     };
     if (const auto fault = std::ranges::find_if(findings, fails_later); fault != findings.end()) {
       if (std::ranges::none_of(repair.left, fails_later)) add_finding(*fault, true);
-      trial_.verdict = fmt::format("It links and loads, but would fail when it runs ({}).", fault->rule);
+      trial_.verdict = fmt::format("It links, but would fail when it {} ({}).",
+                                   fault->fails_at == Stage::run ? "runs" : "loads", fault->rule);
       return;
     }
     if (!repair.left.empty())
@@ -258,6 +284,9 @@ class Repairer {
     if (targets_.gpus.empty() && !find_images(*file).empty())
       trial_.notes.emplace_back(
           "No kernel was run. With --gpu, fix also judges whether the device code fits your GPU.");
+    if (!named_archs(base_).empty() && named_archs(trial_.repaired.link) != named_archs(base_))
+      trial_.notes.push_back(fmt::format("It is no longer linked for {}, and may not run on that GPU.",
+                                         join(named_archs(base_), " ")));
     trial_.verified = true;
     const bool is_unchanged = !trial_.changes_link() && recompiler_.compiles().empty();
     trial_.verdict =
@@ -270,6 +299,14 @@ class Repairer {
       was_tried_ = false;
       trial_.verdict =
           fmt::format("It links, but a file for {} cannot be loaded here.", to_string(file.machine));
+      return false;
+    }
+    // ldd brings a loader of its own.
+    const Section* interpreter = file.section(".interp");
+    if (const std::string path(
+            interpreter == nullptr ? "" : interpreter->data.substr(0, interpreter->data.find('\0')));
+        !path.empty() && !is_file(path)) {
+      trial_.verdict = fmt::format("It links, but the loader that it names, {}, is not here.", path);
       return false;
     }
     // A command that is sound in this environment need not be in any other.
@@ -330,7 +367,7 @@ class Repairer {
 }  // namespace
 
 Trial try_repair(const Command& command, const TrialSettings& settings) {
-  require_safe_output(command);
+  require_redirectable(command);
   return Repairer(command, settings).run();
 }
 

@@ -181,11 +181,8 @@ std::string write_wrapper(const Routine& routine) {
   Speller speller(Dialect::wrapper);
   const std::string callee = speller.prototype(routine.signature, routine.symbol);
   const std::string wrapper = speller.prototype(offered, routine.local_name);
-  return fmt::format(
-      "{}extern \"C\" __device__ {};\nextern \"C\" __device__ {} {{\n"
-      "  asm volatile(\"\\n{}{}\\n\");  // for GCC's device linker\n  {} {}({});\n}}",
-      speller.preamble(), callee, wrapper, kGccDefinitionMark, routine.local_name, hand_back, routine.symbol,
-      join(arguments, ", "));
+  return fmt::format("{}extern \"C\" __device__ {};\nextern \"C\" __device__ {} {{ {} {}({}); }}",
+                     speller.preamble(), callee, wrapper, hand_back, routine.symbol, join(arguments, ", "));
 }
 
 std::string spell_in_c(const Type& type) { return Speller(Dialect::c).declare(type, ""); }

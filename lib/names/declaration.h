@@ -26,9 +26,6 @@ struct Declaration {
 /// Stands for a type that the files do not settle. A declaration with it compiles, and a call does not.
 inline constexpr const char* kUnknownType = "unknown_type";
 
-/// The comment by which GCC's device linker learns of a function in PTX.
-inline constexpr const char* kGccDefinitionMark = "// BEGIN GLOBAL FUNCTION DEF: ";
-
 Declaration declare_in_c(const Routine& routine);
 Declaration declare_in_cxx(const Routine& routine);
 Declaration declare_in_fortran(const Routine& routine);

@@ -130,7 +130,8 @@ Json suggestion_json(const Suggestion& suggestion) {
       {"directive", text_or_null(declaration.directive)},
       {"declaration", text_or_null(declaration.code)},
       {"snippet", text_or_null(declaration.snippet)},
-      {"wrapper", text_or_null(suggestion.wrapper)},
+      {"wrapper", text_or_null(suggestion.wrapper.source)},
+      {"gcc_edit", text_or_null(suggestion.wrapper.gcc_edit)},
       {"language",
        text_or_null(suggestion.is_callable() ? kLanguages.at(static_cast<size_t>(suggestion.language)) : "")},
       {"local_name", text_or_null(suggestion.local_name)},
@@ -154,7 +155,8 @@ Json run_json(const Run& run) {
 Json compile_json(const Recompilation& compile) {
   return {{"object", compile.object},
           {"directory", compile.command.folder},
-          {"arguments", compile.command.words}};
+          {"arguments", compile.command.words},
+          {"archive_command", compile.archive_command}};
 }
 
 }  // namespace

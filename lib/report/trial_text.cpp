@@ -77,7 +77,10 @@ std::string to_text(const Trial& trial, TextStyle style) {
   if (!trial.runs.empty()) writer.blank();
   if (trial.verified && !trial.compiles.empty()) {
     writer.heading("Compile with:", kGreen);
-    for (const Recompilation& compile : trial.compiles) writer.line(shell_line(compile.command), 2);
+    for (const Recompilation& compile : trial.compiles) {
+      writer.line(shell_line(compile.command), 2);
+      if (!compile.archive_command.empty()) writer.line(shell_join(compile.archive_command), 2);
+    }
     writer.commands(trial.changes_link() ? "Then link with:" : "Then link as before:",
                     commands_of(trial.repaired));
   } else {

@@ -96,6 +96,10 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
         {.kind = FixKind::environment,
          .description = "load the module that the build used, or add the library's folder to LD_LIBRARY_PATH",
          .confidence = Confidence::documented});
+  } else if (folder.find(':') != std::string::npos) {
+    finding.fixes.push_back(
+        {.kind = FixKind::environment,
+         .description = fmt::format("rename {}: the loader's search paths cannot hold a colon", folder)});
   } else if (file_name(first.found_at) != file_name(first.name)) {
     finding.details.push_back(
         fmt::format("{} has that soname, but the loader looks for a file of that name.", first.found_at));

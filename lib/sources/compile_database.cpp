@@ -48,16 +48,16 @@ CompileDatabase::CompileDatabase(const std::string& path) {
   }
 }
 
-std::optional<PlacedCommand> CompileDatabase::command_for(const Binary& object) const {
+std::optional<CompileDatabase::Entry> CompileDatabase::command_for(const Binary& object) const {
   const std::string wanted = real_path(object.path);
-  std::vector<PlacedCommand> commands;
+  std::vector<Entry> commands;
   for (const Entry& entry : entries_) {
     // An archive keeps only a member's name, which objects in other folders may share.
     const bool makes_it = object.member.empty()
                               ? entry.output == wanted
                               : file_name(entry.output) == file_name(object.member) &&
                                     (!is_file(entry.output) || read_file(entry.output) == object.bytes);
-    if (makes_it) add_unique(commands, entry.command);
+    if (makes_it) add_unique(commands, entry);
   }
   return commands.size() == 1 ? std::optional(commands.front()) : std::nullopt;
 }

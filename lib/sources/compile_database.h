@@ -12,18 +12,20 @@ namespace accdoctor {
 /// The commands of a compile_commands.json.
 class CompileDatabase {
  public:
+  struct Entry {
+    PlacedCommand command;
+    std::string output;  // its real path
+
+    bool operator==(const Entry&) const = default;
+  };
+
   /// Throws InputError for a file that is not one.
   explicit CompileDatabase(const std::string& path);
 
   /// The command that makes this object, or this member of an archive; nothing if none or several may.
-  [[nodiscard]] std::optional<PlacedCommand> command_for(const Binary& object) const;
+  [[nodiscard]] std::optional<Entry> command_for(const Binary& object) const;
 
  private:
-  struct Entry {
-    PlacedCommand command;
-    std::string output;  // its real path
-  };
-
   std::vector<Entry> entries_;
 };
 

@@ -81,7 +81,8 @@ constexpr std::string_view kOtherNvccWithValue =
     "-Xfatbin "
     "-maxrregcount -Werror -ftz -fmad -prec-div -prec-sqrt -dopt -default-stream -keep-dir -target-dir -time "
     "-split-compile -diag-* -compress-mode -static-global-template-stub -device-entity-has-hidden-visibility "
-    "--std --threads --optimize --machine --include-path --system-include --define-macro --pre-include "
+    "--time -fdevice-time-trace --fdevice-time-trace --output-directory --std --threads --optimize --machine "
+    "--include-path --system-include --define-macro --pre-include "
     "--ptxas-options --relocatable-device-code --maxrregcount --Werror --default-stream --keep-dir --diag-*";
 // These start like -lNAME.
 constexpr std::string_view kNvccNotLibraries = "-lineinfo -link -lto -ltoir -ldir -ldir=*";

@@ -166,13 +166,23 @@ x = scale(x, 2); return x != 2; }' -fopenacc -foffload-options=-misa=sm_80
     compile host.c 'float scale(float x, float by) { return x * by; }')");
   const Json suggestion = suggest_bind("region.o scale.o").at(0);
   EXPECT_EQ(suggestion.at("directive"), "#pragma acc routine seq");
-  EXPECT_THAT(suggestion.at("notes").dump(), HasSubstr("-foffload-options=-Wl,wrapper.ptx,source.ptx"));
   write("wrapper.cu", suggestion.at("wrapper"));
-  const std::string link = "gcc -fopenacc -foffload-options=-misa=sm_80 region.o host.o -o app";
+  const std::string link =
+      "gcc -fopenacc -foffload-options=-misa=sm_80 -foffload-options=-Wl,wrapper.ptx,scale.ptx region.o "
+      "host.o -o app";
+  run("nvcc -rdc=true -ptx wrapper.cu scale.cu; ptxas -arch=sm_80 -c wrapper.ptx -o unedited.cubin");
   EXPECT_NE(shell(link).status, 0);
-  run("nvcc -arch=sm_80 -rdc=true -ptx wrapper.cu scale.cu; " + link +
-      " -foffload-options=-Wl,wrapper.ptx,scale.ptx");
-  EXPECT_EQ(loud_rules(check("-- " + link + " -foffload-options=-Wl,wrapper.ptx,scale.ptx")), "");
+  run(shell_join({"sed", "-E", "-i", suggestion.at("gcc_edit"), "wrapper.ptx"}) + "; " + link +
+      " -save-temps");
+  EXPECT_EQ(loud_rules(check("-- " + link)), "");
+
+  // The GPU driver compares the prototypes when it loads the program, as nvlink does here.
+  run(R"(head -z -n1 app.xnvptx-none.mkoffload | tr -d '\0' >region.ptx
+    for name in region wrapper; do ptxas -arch=sm_80 -c $name.ptx -o $name.cubin; done)");
+  EXPECT_THAT(shell("nvlink -arch=sm_80 region.cubin unedited.cubin -o all.cubin").err,
+              HasSubstr("Prototype doesn't match"));
+  EXPECT_THAT(shell("nvlink -arch=sm_80 region.cubin wrapper.cubin -o all.cubin").err,
+              Not(HasSubstr("Prototype")));
 }
 
 }  // namespace

@@ -91,6 +91,33 @@ TEST_F(FixTest, ClaimsNothingThatTheRealToolsRefuse) {
   EXPECT_THAT(fix("-- gcc -shared quit.o -o libout.so", 1).at("verdict"), HasSubstr("does not load"));
 }
 
+TEST_F(FixTest, IsNotMisledByOldFilesOrByLdd) {
+  run("object a -; shared a a.o; object b a; shared b b.o -la; object new b; program a");
+  EXPECT_THAT(fix("--apply -- gcc -shared new.o -L. -lb -Wl,-rpath,$PWD -o liba.so", 1).at("verdict"),
+              HasSubstr("when it loads"));
+  EXPECT_THAT(fix("-- gcc main.o a.o -Wl,--dynamic-linker=/absent/ld.so", 1).at("verdict"),
+              HasSubstr("/absent/ld.so"));
+  write("sizes.f90", "module sizes\ninteger, parameter :: n = 1\nend module\nuse sizes\nprint *, n\nend\n");
+  run("gfortran -c sizes.f90");
+  EXPECT_EQ(loud_rules(fix("-- gfortran sizes.f90", 0)), "");
+  run("sed -i s/1/2/ sizes.f90");
+  EXPECT_THAT(fix("--apply -- gfortran sizes.f90", 1).at("verdict"), HasSubstr("sizes.mod is out of date"));
+  run("mkdir e:f; mv liba.so e:f");
+  EXPECT_EQ(fix("-- gcc main.o -Le:f -la", 1).at("tried_commands").dump(),
+            R"([["gcc","main.o","-Le:f","-la"]])");
+}
+
+TEST_F(FixTest, VerifiesUnusualSoundCommands) {
+  run(R"(object a -; program a; object b a; mkdir lib; gcc -shared a.o -o lib/liba.so; yes -- -Wl,--as-needed | head -20000 >long.rsp
+    compile logs.c '__attribute__((constructor)) static void start(void) { creat("run.log", 0600); }')");
+  for (const std::string command :
+       {"clang-19 -Werror -DCALLS=a main.c a.o -rdynamic", "gcc -shared a.o -Wl,-z,nodlopen",
+        "gcc -shared logs.o", "gcc -shared b.o lib/liba.so", "gcc main.o a.o @long.rsp",
+        "gcc -DCALLS=a main.c a.o -Wa,-adhln=main.lst -Xpreprocessor -MD -Xpreprocessor main.d"}) {
+    EXPECT_EQ(loud_rules(fix("-- " + command, 0)), "") << command;
+  }
+}
+
 TEST_F(FixTest, NeverStartsTheProgram) {
   run(R"(compile marks.c 'int main(void) { return creat("ran", 0600) < 0; }')");
   EXPECT_EQ(fix("-- gcc marks.o -o app", 0).at("applied"), false);
@@ -150,6 +177,8 @@ TEST_F(FixTest, CompilesObjectsAndMembersAgainFromTheDatabase) {
     EXPECT_EQ(trial.at("link_commands"), Json::array());
     EXPECT_EQ(trial.at("compile_commands").at(0).at("arguments").back(), "-fPIC");
   }
+  run(R"(accdoctor fix -- gcc -shared -Wl,--whole-archive,libcounter.a,--no-whole-archive -o libout.so |
+    sed -n '/^Compile with/,/^$/s/^  //p' >recipe.sh; sh -e recipe.sh; test -e libout.so; cd sub; gcc -fno-pic -c ../counter.c)");
   add_database({{"../counter.c", "touch pwned ../counter.c"}}, "sub");
   EXPECT_THAT(fix("-- gcc -shared sub/counter.o -o libout.so", 1).at("notes").dump(),
               HasSubstr("not a compiler"));
@@ -206,8 +235,9 @@ TEST_F(FixTest, RefusesToPutAFileAtRisk) {
   run("program a; object a -");
   for (const std::string arguments :
        {"--apply -- gcc main.o a.o -o a.o", "--apply -- gcc main.o a.o -o main.c", "-- gcc main.o a.o -o tmp",
-        "-- gcc main.o a.o -o absent/app", "--output main.c -- gcc main.c a.o", "-- gcc absent.o",
-        "-- gcc -c main.c", ""}) {
+        "-- gcc main.o a.o -o absent/app", "--output main.c -- gcc main.c a.o",
+        "--apply -- gcc main.o a.o -Wl,-o,other", "--apply --output absent/report -- gcc main.o a.o",
+        "-- gcc absent.o", "-- gcc -c main.c", ""}) {
     EXPECT_TRUE(fix(arguments, 2).contains("error")) << arguments;
   }
 }

@@ -19,6 +19,8 @@ std::string find_probe() {
 /// The report is written last, when a refusal would come too late.
 void require_report_file(const Command& command, const OutputOptions& output, FileStore& store) {
   if (output.file.empty()) return;
+  if (is_same_file(output.file, command.output()))
+    throw InputError(output.file, "is the output of the link; name another file for the report");
   for (const Argument& argument : command.arguments) {
     for (const std::string& value : argument.values) {
       if (is_same_file(value, output.file))
@@ -26,6 +28,11 @@ void require_report_file(const Command& command, const OutputOptions& output, Fi
     }
   }
   require_replaceable(output.file, store);
+  const bool is_device =
+      llvm::sys::fs::exists(output.file) && !is_file(output.file) && !is_folder(output.file);
+  if (output.file != "-" && !is_device &&
+      (is_folder(output.file) || !llvm::sys::fs::can_write(folder_of(real_path(output.file)))))
+    throw InputError(output.file, "cannot be written");
 }
 
 }  // namespace
