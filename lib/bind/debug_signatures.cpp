@@ -53,6 +53,19 @@ Type base_type(const DWARFDie& die) {
   }
 }
 
+/// Without its underlying type, it is unsigned if a value needs that.
+Type enumeration(const DWARFDie& die) {
+  const uint64_t size = number(die, DW_AT_byte_size);
+  const bool needs_top_bit = size > 0 && size < 8 &&
+                             llvm::any_of(
+                                 die.children(),
+                                 [&](const DWARFDie& value) {
+                                   const auto constant = value.find(DW_AT_const_value);
+                                   return constant && constant->getRawUValue() >> (8 * size - 1) == 1;
+                                 });
+  return integer_of(size, !needs_top_bit);
+}
+
 /// DWARF 2, which nvcc writes, gives it as an expression.
 std::optional<uint64_t> offset_of(const DWARFDie& member) {
   const auto location = member.find(DW_AT_data_member_location);
@@ -92,7 +105,7 @@ class TypeReader {
       case DW_TAG_unspecified_type:
         return builtin_type(name_of(die));
       case DW_TAG_enumeration_type:
-        return integer_of(number(die, DW_AT_byte_size), true);
+        return die.find(DW_AT_type) ? type_of(die) : enumeration(die);
       case DW_TAG_pointer_type:
       case DW_TAG_reference_type:
       case DW_TAG_rvalue_reference_type:

@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/ADT/bit.h>
 
+#include "bind/record_names.h"
 #include "names/declaration.h"
 #include "names/identifiers.h"
 #include "names/mangled_signature.h"
@@ -73,7 +74,9 @@ Type as_structure(Type type, const Slot& slot) {
 /// The type as it is passed in this slot, or unknown if it cannot be.
 Type fit(const Type& type, const Slot& slot) {
   if (slot.size == 0 || type.is(none)) return slot.size == 0 && type.is(none) ? type : Type{};
-  if (slot.is_structure) return type.name.ends_with("__int128") ? type : as_structure(type, slot);
+  if (slot.is_structure && type.is(scalar))
+    return matches("*__int128 *_Complex", type.name) && size_of(type) == slot.size ? type : Type{};
+  if (slot.is_structure) return as_structure(type, slot);
   // A name that is not passed as a structure is an enumeration's, or that of a class with a copy constructor.
   if (type.is(record) && type.size == 0) return slot.size == kWord ? builtin_type("int") : Type{};
   if (type.is(record)) return slot.may_be_address() ? pointer_to(type) : Type{};
@@ -115,6 +118,7 @@ class Settler {
   SettledSignature settle(const std::optional<Type>& returns) && {
     settle_parameters();
     settle_result(returns);
+    tell_records_apart(settled_.signature);
     UniqueNames labels;
     std::vector<Type>& parameters = settled_.signature.parameters;
     for (size_t i = 0; i < parameters.size(); ++i) {
@@ -231,7 +235,7 @@ class Settler {
     const auto squeezed = [](const std::string& name) { return join(split(name, ' '), ""); };
     for (const Type& parameter : settled_.signature.parameters) {
       const Type& other = parameter.innermost();
-      if (!inner.is(record) || !other.is(record) ||
+      if (!inner.is(record) || !other.is(record) || !have_same_layout(inner, other) ||
           !("::" + squeezed(other.name)).ends_with("::" + squeezed(inner.name)))
         continue;
       inner.name = other.name;

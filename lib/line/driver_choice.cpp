@@ -46,11 +46,11 @@ Driver best_driver(const DriverWish& wish, const Needs& needs, const Driver& nvh
     return needs.mpi && wraps_nvhpc(wrapper, needs, queries) ? wrapper : nvhpc;
   if (needs.mpi) return wrapper;
   const Driver gnu = gnu_driver(needs.language);
-  if (needs.gcc_offload || needs.has(RuntimeId::gfortran)) return gnu;
+  if (needs.gcc_offload) return gnu;
   if (needs.has(RuntimeId::flang)) return first_installed({"flang", "flang-new"}, gnu_driver(Language::c));
-  if (needs.language == Language::fortran) return gnu;
-  if (needs.clang) return first_installed({needs.language == Language::cxx ? "clang++" : "clang"}, gnu);
-  return needs.cuda && !wish.avoids_nvcc ? known_driver("nvcc") : gnu;
+  if (needs.clang) return first_installed({needs.has(RuntimeId::cxx) ? "clang++" : "clang"}, gnu);
+  const bool for_nvcc = needs.cuda && needs.suits_nvcc && needs.language != Language::fortran;
+  return for_nvcc && !wish.avoids_nvcc ? known_driver("nvcc") : gnu;
 }
 
 }  // namespace

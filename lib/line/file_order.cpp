@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "support/lists.h"
+#include "support/system.h"
 #include "toolchain/arguments.h"
 
 namespace accdoctor {
@@ -48,15 +49,35 @@ Reached find_reached(const Files& libraries) {
   return reached;
 }
 
+/// nvcc wants a plain input, and would link it twice if --whole-archive named it too.
+Words take_every_member(const Binary& archive) {
+  Words options;
+  for (const Binary& member : archive.members) {
+    auto symbol = std::ranges::find_if(
+        member.symbols, [](const Symbol& one) { return one.defined && one.binding == Binding::global; });
+    if (symbol == member.symbols.end()) symbol = std::ranges::find_if(member.symbols, &Symbol::is_definition);
+    if (symbol != member.symbols.end()) options.push_back("--undefined=" + std::string(symbol->name));
+  }
+  return options.empty() ? options : spell_for_linker(DriverKind::nvcc, options);
+}
+
 Words words_of_group(const Files& group, DriverKind syntax, bool whole) {
   Words words;
   for (const Binary* file : group) {
-    if (whole && file->kind == FileKind::archive) {
+    if (whole && file->kind == FileKind::archive && syntax == DriverKind::nvcc) {
+      append(words, spell_file(syntax, file->path));
+      append(words, take_every_member(*file));
+    } else if (whole && file->kind == FileKind::archive) {
       append(words,
              spell_for_linker(syntax, {"--whole-archive", spell_file(DriverKind::gnu, file->path).front(),
                                        "--no-whole-archive"}));
     } else {
-      append(words, spell_file(syntax, file->path));
+      // The output records the path of a library without a soname, and would load from this folder alone.
+      const bool is_recorded =
+          file->kind == FileKind::shared && file->dynamic.soname.empty() && matches("[!/]*/* -*", file->path);
+      append(words, spell_file(syntax, is_recorded ? in_folder(real_path(folder_of(file->path)),
+                                                               file_name(file->path))
+                                                   : file->path));
     }
   }
   // nvcc puts its whole line into a group.

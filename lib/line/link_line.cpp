@@ -24,6 +24,9 @@ Files open_inputs(const Words& paths, const std::string& output, FileStore& stor
     const Binary& file = store.open(path);
     if (file.kind == FileKind::executable)
       throw InputError(path, "a finished program, which cannot be linked again; give its objects");
+    if (file.machine == Machine::cuda)
+      throw InputError(
+          path, "a device image, which no driver links; make an object of it with nvcc -arch=sm_XX -dc");
     if (is_same_file(path, output))
       throw InputError(path, "is both an input and the output; name another with -o");
     if (named.insert(real_path(path)).second) files.push_back(&file);
@@ -162,10 +165,6 @@ class LineMaker {
   }
 
   [[nodiscard]] Words first_command(const VendorWords& vendor) const {
-    for (const Binary* file : files_) {
-      if (file->machine == Machine::cuda && syntax() != DriverKind::nvcc)
-        throw InputError(file->path, "a device image, which only nvcc links; give --driver nvcc");
-    }
     Words words{choice_.driver.program};
     if (choice_.is_nvhpc) append(words, nvhpc_link_flags(choice_.driver));
     if (syntax() == DriverKind::nvcc) append(words, nvcc_flags());

@@ -30,7 +30,7 @@ void add_needs_of_object(const Binary& object, Needs& needs) {
   needs.built_by_nvhpc |= producer.family == Family::nvhpc;
   needs.clang |= object.lto == Lto::llvm;
   needs.gcc_offload |= has_gcc_offload(object);
-  needs.cuda |= producer.family == Family::nvcc || object.machine == Machine::cuda;
+  needs.cuda |= producer.family == Family::nvcc;
   needs.nvhpc_device_link |= is_nvhpc_module(object) && has_rdc_definitions(object);
   needs.has_main |= object.defines("main");
   needs.nvhpc_fortran_main |= object.defines("MAIN_");
@@ -56,9 +56,11 @@ Needs find_needs(const Link& loose) {
   }
   for (const Binary* object : loose.objects) add_needs_of_object(*object, needs);
   for (const Input& input : loose.inputs) {
-    needs.cuda |= input.file->machine == Machine::cuda;
+    needs.suits_nvcc &= input.file->kind == FileKind::shared || matches("*.o *.a", input.file->path);
     if (input.file->kind == FileKind::shared) add_needs_of_library(*input.file, needs);
   }
+  needs.suits_nvcc &=
+      std::ranges::any_of(loose.objects, [](const Binary* object) { return object->member.empty(); });
   // Runtimes that are among the files are not needed from a driver.
   std::erase_if(needs.runtimes, [&](RuntimeId id) {
     return std::ranges::any_of(

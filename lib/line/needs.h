@@ -18,6 +18,8 @@ struct Needs {
   bool clang = false;  // bitcode, or LLVM's OpenMP
   bool gcc_offload = false;
   bool cuda = false;  // code from nvcc
+  /// There are plain objects, and nvcc knows each file by its suffix.
+  bool suits_nvcc = true;
   bool nvhpc_device_link = false;
   /// The main program is nvfortran's, which needs its driver's `main`.
   bool nvhpc_fortran_main = false;

@@ -59,6 +59,8 @@ class Speller {
   }
 
   std::string prototype(const Signature& signature, const std::string& name) {
+    note_records(signature.result);
+    for (const Type& parameter : signature.parameters) note_records(parameter);
     return declare(signature.result, name + parameter_list(signature.parameters));
   }
 
@@ -79,7 +81,15 @@ class Speller {
   }
 
   [[nodiscard]] bool is_renamed(const Type& type) const {
-    return type.is(record) && (dialect_ != Dialect::cxx || path_of(type).empty());
+    // A class's own types can be declared only inside it.
+    const auto encloses = [&](const std::string& name) { return type.name.starts_with(name + "::"); };
+    return type.is(record) &&
+           (dialect_ != Dialect::cxx || path_of(type).empty() || std::ranges::any_of(records_, encloses));
+  }
+
+  void note_records(const Type& type) {
+    if (type.is(record)) add_unique(records_, type.name);
+    for (const Type& part : type.parts) note_records(part);
   }
 
   std::string name_of(const Type& type, bool by_value) {
@@ -124,6 +134,7 @@ class Speller {
   }
 
   Dialect dialect_;
+  Words records_;
   Words preamble_;
   std::set<std::pair<std::string, bool>> declared_;  // by name, and whether in full
 };

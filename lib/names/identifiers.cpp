@@ -29,10 +29,17 @@ constexpr std::string_view kKeywords =
 
 // The C library or CUDA declares these already, with types of its own.
 constexpr std::string_view kLibraryNames =
-    "abs sin sin[fh] cos cos[fh] tan tan[fh] asin acos atan atan2 ceil clock div erf* exp exp[2f] fabs* "
-    "floor fma* fmin* "
-    "fmod free hypot index log log[12f]* malloc max min norm norm[3-4cf]* pow powf printf rand round rsqrt* "
-    "sqrt sqrtf time trunc [jy][01n] any all main";
+    "abort abs access alarm all any atof atoi bsearch calloc clock close div exit free getenv index labs "
+    "link main malloc max memcmp memcpy memmove memset min open pause printf puts qsort rand random read "
+    "realloc remove rename select signal sleep srand strcmp strcpy strlen sync system time wait write";
+// These come with the suffixes f and l too.
+constexpr std::string_view kMathNames =
+    "acos acosh asin asinh atan atan2 atanh cabs carg cbrt ceil cexp cimag clog conj copysign cos cosh cospi "
+    "cpow creal csqrt cyl_bessel_i? drem erf erfc erfcinv erfcx erfinv exp exp10 exp2 expm1 fabs fdim "
+    "fdivide finite floor fma fmax fmin fmod frexp gamma hypot ilogb isfinite isinf isnan [jy][01n] ldexp "
+    "lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan nearbyint nextafter norm "
+    "norm[34]d normcdf normcdfinv pow rcbrt remainder remquo rhypot rint rnorm round rsqrt scalb scalbn "
+    "signbit sin sincos sincospi sinh sinpi sqrt tan tanh tgamma trunc";
 
 using Word = std::pair<std::string_view, std::string_view>;
 
@@ -41,6 +48,11 @@ constexpr std::array kOperators{Word{"+", "plus"},   Word{"-", "minus"},   Word{
                                 Word{"=", "assign"}, Word{"==", "equals"}, Word{"<", "less"}};
 
 bool is_word_character(char c) { return llvm::isAlnum(c) || c == '_'; }
+
+bool is_library_name(const std::string& name) {
+  return matches(kLibraryNames, name) || matches(kMathNames, name) ||
+         (matches("*[fl]", name) && matches(kMathNames, name.substr(0, name.size() - 1)));
+}
 
 std::string word_for(const Type& type) {
   if (type.is_address())
@@ -63,6 +75,8 @@ std::string name_with_types(const SymbolName& name) {
   std::string text = short_name(name);
   const std::optional<MangledSignature> mangled = read_mangled_signature(name.symbol);
   if (!mangled) return name.in_module() ? name.scope + " " + text : text;
+  // The parameters do not show an argument that is a number.
+  if (matches("*[<,][0-9]* *,?[0-9]*", name.template_arguments)) text += " " + name.template_arguments;
   for (const Type& parameter : mangled->signature.parameters) text += " " + word_for(parameter);
   return mangled->signature.parameters.empty() ? text + " void" : text;
 }
@@ -78,7 +92,8 @@ std::string to_identifier(std::string_view text) {
   std::ranges::replace_if(spaced, [](char c) { return !llvm::isAlnum(c); }, ' ');
   std::string name = join(split(spaced, ' '), "_");
   if (name.empty() || llvm::isDigit(name.front())) name.insert(0, "n");
-  if (matches(kKeywords, name) || matches("c_*_t c_long_long c_short c_signed_char c_funptr", name))
+  if (matches(kKeywords, name) ||
+      matches("c_*_t c_*_complex c_long_long c_short c_signed_char c_funptr", name))
     name += "_1";
   return name.substr(0, kLongestName);
 }
@@ -101,7 +116,7 @@ Words local_names(const std::vector<SymbolName>& functions) {
     for (size_t i = 0; i < functions.size(); ++i) {
       if ((functions[i].mangling == Mangling::plain) != plain) continue;
       const std::string name = short_name(functions[i]);
-      const bool is_free = sharing[lower(name)] == 1 && !matches(kLibraryNames, name);
+      const bool is_free = sharing[lower(name)] == 1 && !is_library_name(name);
       names[i] = unique.take(is_free ? name : name_with_types(functions[i]));
     }
   }

@@ -25,6 +25,8 @@ struct Type {
   Words template_kinds;
   std::string label;  // its name as a parameter or a member
 
+  bool operator==(const Type&) const = default;
+
   [[nodiscard]] bool is(Kind other) const { return kind == other; }
   [[nodiscard]] bool is_address() const { return is(Kind::pointer) || is(Kind::reference); }
   /// What is left behind all pointers, references and arrays.

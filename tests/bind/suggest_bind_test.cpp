@@ -83,6 +83,32 @@ TEST_F(SuggestBind, NeverGuessesAReturnType) {
   EXPECT_EQ(suggest_bind("--name count f.o").at(0).at("returns_from"), "debug-info");
 }
 
+TEST_F(SuggestBind, TellsTypesOfOneNameApart) {
+  write("types.cu", R"(
+    struct Fluid { struct Params { double nu; } p; };
+    struct Solid { struct Params { long n; } p; };
+    namespace cart { struct Pt { double x; }; }
+    namespace grid { struct Pt { long i; }; }
+    enum class Flag : unsigned char { high = 200 };
+    __device__ double couple(Fluid f, Solid s) { return f.p.nu * s.p.n; }
+    __device__ grid::Pt cell(cart::Pt p) { return {long(p.x)}; }
+    __device__ double inner(const Fluid* f, Fluid::Params p) { return f->p.nu + p.nu; }
+    __device__ Flag flag() { return Flag::high; }
+    __device__ double gamma(double a, double b) { return a + b; })");
+  for (const std::string debug : {"-g", "-G"}) {
+    run("nvcc -arch=sm_80 -dc types.cu " + debug);
+    const auto declaration = [&](const std::string& name) {
+      return suggest_bind("--lang c++ types.o --name " + name).at(0).at("declaration").get<std::string>();
+    };
+    EXPECT_THAT(declaration("couple"), testing::AllOf(HasSubstr("double nu;"), HasSubstr("long n;")));
+    EXPECT_THAT(declaration("cell"), HasSubstr("long i;"));
+    EXPECT_EQ(declaration("flag"), "unsigned char flag();");
+    EXPECT_EQ(declaration("gamma"), "double gamma_double_double(double a, double b);");
+    write("inner.cpp", declaration("inner"));
+    EXPECT_EQ(shell("g++ -fsyntax-only inner.cpp").err, "");
+  }
+}
+
 TEST_F(SuggestBind, SaysWhyNoBindCanHelp) {
   write("mixed.cu", R"(
     static __device__ __noinline__ float local(float x) { return x + 1; }

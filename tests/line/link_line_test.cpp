@@ -55,6 +55,24 @@ TEST_F(LinkLineTest, LinksOpenAccCudaAndFortranWithEachDriver) {
   }
 }
 
+TEST_F(LinkLineTest, AvoidsWhatNvccRefuses) {
+  REQUIRE_NVCC();
+  run("nvcc -arch=sm_80 -Xcompiler -fPIC -dc smooth.cu weight.cu; archive smooth smooth.o; archive weight "
+      "weight.o; cp smooth.o smooth.obj; nvcc -rdc=true -ptx weight.cu");
+  for (const std::string arguments :
+       {"libweight.a libsmooth.a", "--driver nvcc libweight.a libsmooth.a", "smooth.obj weight.o"}) {
+    link("--shared " + arguments, "libout.so");
+    EXPECT_THAT(shell("nm -D --defined-only libout.so").out, HasSubstr(" T smooth\n"));
+  }
+  EXPECT_THAT(document("smooth.o weight.ptx", 2).dump(), HasSubstr("make an object of it"));
+}
+
+TEST_F(LinkLineTest, TheProgramLoadsFromAnyFolder) {
+  run("program a; object a -; mkdir sub; gcc -shared a.o -o sub/liba.so");
+  link("main.o sub/liba.so");
+  EXPECT_EQ(shell("cd sub; ../app").status, 0);
+}
+
 TEST_F(LinkLineTest, MpiCodeGetsItsWrapper) {
   run("CC=mpicc compile rank.c '#include <mpi.h>\nint main(void) { return MPI_Init(0, 0); }'");
   EXPECT_EQ(line("rank.o -o app"), "mpicc rank.o -o app");
