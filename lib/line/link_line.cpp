@@ -67,6 +67,7 @@ class LineMaker {
     if (!first.plan.derived || names_absent_compiler || !find_program(choice_.driver.program))
       line.confidence = Confidence::documented;
     if (!request_.shared && !needs_.has_main && !needs_.nvhpc_fortran_main) note_missing_main(line.report);
+    note_variables(vendor, line.report);
     return line;
   }
 
@@ -83,6 +84,20 @@ class LineMaker {
          .fails_at = Stage::none,
          .message = "has no main program among these files: add its object, or give --shared",
          .files = {output_}});
+  }
+
+  /// A line from a forum may have $PGI for a folder. It is quoted like any other name.
+  void note_variables(const VendorWords& vendor, Report& report) const {
+    const auto word = std::ranges::find_if(vendor.after_files,
+                                           [](const std::string& one) { return matches("$* -L$*", one); });
+    if (word == vendor.after_files.end()) return;
+    report.findings.push_back(
+        {.rule = "not-checked",
+         .severity = Severity::note,
+         .fails_at = Stage::none,
+         .message =
+             fmt::format("has a variable in {}, which is not expanded: write the folder in its place", *word),
+         .files = {request_.printed_file.empty() ? output_ : request_.printed_file}});
   }
 
   [[nodiscard]] DriverKind syntax() const { return choice_.driver.kind; }

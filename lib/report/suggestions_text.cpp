@@ -15,9 +15,9 @@ void write_gcc_steps(const Suggestion& suggestion, TextWriter& writer) {
   writer.line(
       shell_join({"sed", "-E", "-i", suggestion.wrapper.gcc_edit, is_wrapped ? "wrapper.ptx" : "source.ptx"}),
       4);
-  writer.line(
-      fmt::format("gcc -fopenacc -foffload-options=-Wl,{}source.ptx ...", is_wrapped ? "wrapper.ptx," : ""),
-      4);
+  writer.line(fmt::format("gcc -fopenacc -foffload-options=-Wl,{}source.ptx OBJECTS  # not where it compiles",
+                          is_wrapped ? "wrapper.ptx," : ""),
+              4);
 }
 
 void write_suggestion(const Suggestion& suggestion, bool repeats_reason, TextWriter& writer) {

@@ -168,6 +168,8 @@ TEST_F(LinkLineTest, APastedLineServesHereAndElsewhere) {
   run("mv sdk gone");
   EXPECT_EQ(line(arguments), here);
   EXPECT_EQ(document(arguments).at("complete"), false);
+  run(R"(sed -i "s|$PWD/sdk|\$SDK|g" dryrun.txt)");
+  EXPECT_THAT(document(arguments).at("findings").dump(), HasSubstr("has a variable in -L$SDK"));
   run("sed -i 's/-lacchost//' dryrun.txt");
   EXPECT_EQ(loud_rules(document(arguments, 1)), "missing-runtime");
 }
