@@ -21,7 +21,7 @@ constexpr std::string_view kLaunchStubs = "__device_stub_* __wrapper__device_stu
 
 /// A finished library may hold thousands of images, of which one a fatbin shows the names.
 std::vector<Image> images_to_read(const Binary& file) {
-  const std::vector<Image> all = find_images(file);
+  std::vector<Image> all = find_images(file);
   if (!file.is_linked()) return all;
   std::vector<Image> chosen;
   for (const std::span<const Image> fatbin : by_fatbin(all))

@@ -62,9 +62,8 @@ Type as_structure(Type type, const Slot& slot) {
   const uint64_t largest = uint64_t{1} << llvm::countr_zero(slot.size);
   if (type.alignment == 0 && (type.parts.empty() || largest > std::max(alignment_of(type), kWord))) return {};
   if (!type.parts.empty()) return type;
-  const char* word = type.alignment >= kLongWord ? "long long"
-                     : type.alignment == kWord   ? "int"
-                                                 : "signed char";
+  const char* word = type.alignment >= kLongWord ? "long long" : "signed char";
+  if (type.alignment == kWord) word = "int";
   if (type.alignment == 2) word = "short";
   type.parts = {array_of(builtin_type(word), slot.size / size_of(builtin_type(word)))};
   type.parts.front().label = kOpaqueMember;
@@ -146,7 +145,7 @@ class Settler {
   }
 
   /// The parameters that the source declares.
-  std::optional<std::vector<Type>> declared_parameters() const {
+  [[nodiscard]] std::optional<std::vector<Type>> declared_parameters() const {
     const std::vector<Type> none_known;
     const std::vector<Type>& known = debug_ == nullptr ? none_known : debug_->signature.parameters;
     if (!mangled_) {

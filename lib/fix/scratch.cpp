@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include <llvm/Support/FileSystem.h>
+#include <unistd.h>
 
 #include "support/error.h"
 #include "support/system.h"
@@ -28,7 +29,7 @@ Scratch::Scratch(const std::string& output, std::chrono::seconds limit,
     fs::remove(folder_);
     throw InputError(output, "its folder cannot be written: " + error.message());
   }
-  static_cast<void>(llvm::sys::fs::closeFile(descriptor));
+  close(descriptor);
   constexpr size_t kLongestTail = 100;
   const std::string name = file_name(output);
   trial_output_ = reserved_ + "." + name.substr(name.size() - std::min(name.size(), kLongestTail));
@@ -50,6 +51,12 @@ std::string Scratch::new_path(const std::string& name) {
 Run Scratch::run(const PlacedCommand& command, const std::string& hidden_variables) {
   if (announce_) announce_(command);
   return runs_.emplace_back(run_command(command, {limit_, {"TMPDIR=" + folder_}, hidden_variables, folder_}));
+}
+
+std::string why_unfinished(const Run& run) {
+  return run.command.words.front() + (run.ending == Ending::timed_out
+                                          ? " did not finish in time (--timeout)."
+                                          : " is not installed here, so the repair could not be tried.");
 }
 
 void Scratch::install() {

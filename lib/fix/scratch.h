@@ -44,4 +44,7 @@ class Scratch {
   std::vector<Run> runs_;
 };
 
+/// The verdict on a run that timed out, or whose program is not installed.
+std::string why_unfinished(const Run& run);
+
 }  // namespace accdoctor

@@ -5,13 +5,13 @@
 
 #include <fmt/format.h>
 
-#include "fix/load_test.h"
+#include "fix/trial_output.h"
+#include "fix/trial_report.h"
 #include "link/loader.h"
 #include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
-#include "toolchain/installations.h"
 
 namespace accdoctor {
 namespace {
@@ -63,7 +63,7 @@ class Repairer {
     if (trial_.verdict.empty()) trial_.verdict = "Each repair brought another fault to light.";
     trial_.compiles = recompiler_.compiles();
     trial_.runs = scratch_.runs();
-    settle_report();
+    settle_report(trial_, was_tried_);
     if (trial_.verified && settings_.apply) {
       scratch_.install();
       trial_.applied = true;
@@ -78,7 +78,7 @@ class Repairer {
   }
 
  private:
-  std::unique_ptr<Workspace> new_workspace() const {
+  [[nodiscard]] std::unique_ptr<Workspace> new_workspace() const {
     auto workspace = std::make_unique<Workspace>(true);
     workspace->targets = targets_;
     workspace->search_folders = settings_.search_folders;
@@ -100,7 +100,8 @@ class Repairer {
     }
     const Repair repair = repair_link({.link = base_}, first, {settings_.ignored}, *workspace);
     record_repair(first, repair, settings_.ignored);
-    remember(first, repair);
+    const bool is_as_given = base_.words() == trial_.given.words() && recompiler_.compiles().empty();
+    add_round(trial_.report, first, repair, is_as_given, settings_.ignored);
     // Where a compile fix comes first, the link fix is a makeshift: it gives up the GPU that was asked for.
     std::vector<Finding> for_compiler = repair.left;
     std::ranges::copy_if(first.findings, std::back_inserter(for_compiler), [&](const Finding& finding) {
@@ -172,42 +173,6 @@ class Repairer {
     return changed;
   }
 
-  void add_finding(Finding finding, bool is_later) {
-    const auto is_same = [&](const Finding& known) {
-      return known.rule == finding.rule && known.message == finding.message &&
-             known.files.front() == finding.files.front();
-    };
-    if (contains(settings_.ignored, finding.rule) ||
-        (is_later && std::ranges::any_of(trial_.report.findings, is_same)))
-      return;
-    if (is_later)
-      finding.details.insert(finding.details.begin(), "This shows once the other faults are repaired.");
-    // Their files go with this round's workspace.
-    for (Fix& fix : finding.fixes) fix.recompile.reset();
-    trial_.report.findings.push_back(std::move(finding));
-  }
-
-  void remember(const Report& first, const Repair& repair) {
-    const bool is_first = base_.words() == trial_.given.words() && recompiler_.compiles().empty();
-    if (is_first) trial_.report = {.complete = first.complete, .link_commands = first.link_commands};
-    for (const Finding& finding : first.findings) {
-      const bool is_foreseen = std::ranges::any_of(repair.left, [&](const Finding& fault) {
-        return finding.severity == Severity::note && fault.message == finding.message;
-      });
-      if (!is_foreseen && (is_first || finding.severity != Severity::note)) add_finding(finding, !is_first);
-    }
-    for (const std::vector<Finding>& later : {repair.met, repair.left}) {
-      for (const Finding& finding : later) add_finding(finding, true);
-    }
-  }
-
-  static std::string why_unfinished(const Run& run) {
-    const std::string& program = run.command.words.front();
-    return run.ending == Ending::timed_out
-               ? fmt::format("{} did not finish in time (--timeout).", program)
-               : fmt::format("{} is not installed here, so the repair could not be tried.", program);
-  }
-
   bool link_aside() {
     StandIns stand_ins = recompiler_.stand_ins();
     std::vector<Words> commands;
@@ -222,18 +187,17 @@ class Repairer {
       commands.back() =
           within_system_limit(commands.back(), link.program.size(), scratch_.new_path("link.rsp"));
     refused_.clear();
-    for (const Words& command : commands) {
-      const Run run = scratch_.run({.words = command});
-      if (run.succeeded()) continue;
-      was_tried_ = run.ending != Ending::not_installed;
-      trial_.verdict = run.ending == Ending::failed ? why_link_failed() : why_unfinished(run);
-      if (run.ending == Ending::failed) {
-        complaint_ += run.output;
-        refused_ = commands_of(trial_.repaired);
-      }
-      return false;
+    if (std::ranges::all_of(commands,
+                            [&](const Words& words) { return scratch_.run({.words = words}).succeeded(); }))
+      return true;
+    const Run& run = scratch_.runs().back();
+    was_tried_ = run.ending != Ending::not_installed;
+    trial_.verdict = run.ending == Ending::failed ? why_link_failed() : why_unfinished(run);
+    if (run.ending == Ending::failed) {
+      complaint_ += run.output;
+      refused_ = commands_of(trial_.repaired);
     }
-    return true;
+    return false;
   }
 
   [[nodiscard]] std::string why_link_failed() const {
@@ -244,111 +208,30 @@ class Repairer {
                                  : "The link fails, and no change to its command repairs that.";
   }
 
-  /// The real linker and loader overrule the model. What fails only at run time is for the model to say.
   void judge_output(const Repair& repair) {
-    const std::string output = base_.output();
-    Workspace workspace(true);
-    workspace.targets = targets_;
-    workspace.files.substitute(output, scratch_.trial_output());
-    const Binary* file = workspace.files.try_open(scratch_.trial_output()) == nullptr
-                             ? nullptr
-                             : &workspace.files.open_linker_input(output);
-    if (file == nullptr || file->kind == FileKind::other) {
-      trial_.verdict = "The command succeeds, but writes no output that can be read.";
-      return;
-    }
-    std::vector<Finding> findings = repair.last.findings;
-    // A library that needs the output by its name gets the old one, so the loader has not seen the new.
-    bool loads_old_output = false;
-    if (file->is_linked()) {
-      const Link finished = resolve_finished_file(*file, {}, workspace);
-      append(findings, diagnose(finished).findings);
-      if (!test_loading(*file, findings)) return;
-      loads_old_output = std::ranges::any_of(finished.libraries, [&](const Binary* library) {
-        return contains(library->dynamic.needed, file_name(output));
-      });
-    }
+    const OutputCheck check{.output = base_.output(),
+                            .findings = repair.last.findings,
+                            .ignored = settings_.ignored,
+                            .targets = targets_,
+                            .probe = settings_.probe,
+                            // A command that is sound in this environment need not be in any other.
+                            .keeps_library_path = !trial_.changes_link()};
+    const OutputVerdict result = judge_trial_output(check, scratch_, trial_.notes);
+    was_tried_ = !result.is_foreign;
+    if (result.fault) add_later_finding(trial_.report, *result.fault);
+    trial_.verdict = result.failure;
+    trial_.verified = result.failure.empty();
+    if (!trial_.verified) return;
 
-    const auto fails_later = [&](const Finding& finding) {
-      return (finding.fails_at == Stage::run || (loads_old_output && finding.fails_at == Stage::load)) &&
-             is_fault(finding, settings_.ignored);
-    };
-    if (const auto fault = std::ranges::find_if(findings, fails_later); fault != findings.end()) {
-      if (std::ranges::none_of(repair.left, fails_later)) add_finding(*fault, true);
-      trial_.verdict = fmt::format("It links, but would fail when it {} ({}).",
-                                   fault->fails_at == Stage::run ? "runs" : "loads", fault->rule);
-      return;
-    }
     if (!repair.left.empty())
       trial_.notes.push_back(fmt::format("The real tools do not bear out {}.", repair.left.front().rule));
-    if (targets_.gpus.empty() && !find_images(*file).empty())
-      trial_.notes.emplace_back(
-          "No kernel was run. With --gpu, fix also judges whether the device code fits your GPU.");
-    if (!named_archs(base_).empty() && named_archs(trial_.repaired.link) != named_archs(base_))
-      trial_.notes.push_back(fmt::format("It is no longer linked for {}, and may not run on that GPU.",
-                                         join(named_archs(base_), " ")));
-    trial_.verified = true;
+    if (const Words archs = named_archs(base_); !archs.empty() && named_archs(trial_.repaired.link) != archs)
+      trial_.notes.push_back(
+          fmt::format("It is no longer linked for {}, and may not run on that GPU.", join(archs, " ")));
     const bool is_unchanged = !trial_.changes_link() && recompiler_.compiles().empty();
     trial_.verdict =
         fmt::format("The {} links{}.", is_unchanged ? "command needs no repair: it" : "repaired command",
-                    file->is_linked() ? ", and its output loads" : "");
-  }
-
-  bool test_loading(const Binary& file, const std::vector<Finding>& findings) {
-    if (file.machine != this_machine()) {
-      was_tried_ = false;
-      trial_.verdict =
-          fmt::format("It links, but a file for {} cannot be loaded here.", to_string(file.machine));
-      return false;
-    }
-    // ldd brings a loader of its own.
-    const Section* interpreter = file.section(".interp");
-    if (const std::string path(
-            interpreter == nullptr ? "" : interpreter->data.substr(0, interpreter->data.find('\0')));
-        !path.empty() && !is_file(path)) {
-      trial_.verdict = fmt::format("It links, but the loader that it names, {}, is not here.", path);
-      return false;
-    }
-    // A command that is sound in this environment need not be in any other.
-    LoadSettings load{settings_.probe, !trial_.changes_link()};
-    for (const Finding& finding : findings) {
-      if (!contains(settings_.ignored, finding.rule)) continue;
-      append(load.ignored_names, finding.files);
-      for (const FindingSymbol& symbol : finding.symbols) load.ignored_names.push_back(symbol.name);
-    }
-    if (loads(file, scratch_.trial_output(), load, scratch_, trial_.notes)) return true;
-    const Run& last = scratch_.runs().back();
-    trial_.verdict =
-        last.ending == Ending::failed ? "It links, but its output does not load." : why_unfinished(last);
-    return false;
-  }
-
-  /// A link that the real tools have refused is not proposed.
-  void settle_report() {
-    Report& report = trial_.report;
-    const bool relink_does = trial_.verified && trial_.changes_link() && trial_.compiles.empty();
-    if (trial_.verified || was_tried_)
-      report.link_commands = relink_does ? commands_of(trial_.repaired) : std::vector<Words>{};
-    for (Finding& finding : report.findings) {
-      const auto fix =
-          std::ranges::find_if(finding.fixes, [](const Fix& one) { return one.edit.has_value(); });
-      if (fix == finding.fixes.end() || finding.severity == Severity::note) continue;
-      if (trial_.verified && trial_.changes_link()) {
-        fix->confidence = Confidence::verified;
-        fix->commands = commands_of(trial_.repaired);
-      } else if (was_tried_ && first_was_whole()) {
-        fix->commands.clear();
-      }
-    }
-    std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
-  }
-
-  /// Every fault had a link fix, so that a failure is the fixes' own.
-  [[nodiscard]] bool first_was_whole() const {
-    return std::ranges::all_of(trial_.report.findings, [](const Finding& finding) {
-      return finding.severity == Severity::note ||
-             std::ranges::any_of(finding.fixes, [](const Fix& fix) { return fix.edit.has_value(); });
-    });
+                    result.was_loaded ? ", and its output loads" : "");
   }
 
   const TrialSettings& settings_;

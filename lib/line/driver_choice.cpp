@@ -41,11 +41,11 @@ Driver first_installed(const Words& names, const Driver& otherwise) {
 }
 
 Driver best_driver(const DriverWish& wish, const Needs& needs, const Driver& nvhpc, DriverQueries& queries) {
-  const Driver wrapper = mpi_wrapper(needs.language);
+  Driver wrapper = mpi_wrapper(needs.language);
   if (needs.nvhpc() || (needs.built_by_nvhpc && !needs.gcc_offload))
     return needs.mpi && wraps_nvhpc(wrapper, needs, queries) ? wrapper : nvhpc;
   if (needs.mpi) return wrapper;
-  const Driver gnu = gnu_driver(needs.language);
+  Driver gnu = gnu_driver(needs.language);
   if (needs.gcc_offload) return gnu;
   if (needs.has(RuntimeId::flang)) return first_installed({"flang", "flang-new"}, gnu_driver(Language::c));
   if (needs.clang) return first_installed({needs.has(RuntimeId::cxx) ? "clang++" : "clang"}, gnu);

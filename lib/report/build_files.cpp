@@ -27,15 +27,14 @@ Parts divide(const Command& command) {
   for (const Argument& argument : command.arguments) {
     const bool is_first = parts.libraries.empty();
     if (argument.role == Role::output) continue;
-    if (argument.role == Role::option || argument.role == Role::host_options) {
+    const bool is_linker_flag = is_first && argument.role == Role::linker &&
+                                matches("--undefined=* -rpath --*-new-dtags", argument.values.front());
+    if (argument.role == Role::option || argument.role == Role::host_options || is_linker_flag) {
       parts.flags.push_back(argument);
     } else if (is_first && argument.role == Role::input &&
                (argument.values.front().ends_with(".o") ||
                 !matches("*.a *.so *.so.*", argument.values.front()))) {
       parts.objects.push_back(argument.values.front());
-    } else if (is_first && argument.role == Role::linker &&
-               matches("--undefined=* -rpath --*-new-dtags", argument.values.front())) {
-      parts.flags.push_back(argument);
     } else {
       parts.libraries.push_back(argument);
     }

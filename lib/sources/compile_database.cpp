@@ -67,7 +67,7 @@ std::optional<std::string> find_compile_database() {
   for (fs::path folder = fs::current_path(); folder.has_relative_path(); folder = folder.parent_path())
     folders.push_back(folder.parent_path());
   for (const std::string& folder : folders) {
-    const std::string path = fs::path(in_folder(folder, "compile_commands.json")).lexically_normal();
+    std::string path = fs::path(in_folder(folder, "compile_commands.json")).lexically_normal();
     llvm::sys::fs::file_status status;
     if (!llvm::sys::fs::status(path, status) && is_regular_file(status) && status.getUser() == geteuid())
       return path;

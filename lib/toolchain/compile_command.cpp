@@ -31,7 +31,8 @@ Words options_for(const CompileNeed& need, const Driver& driver) {
 }
 
 Words with_options(const Words& command, const Words& options) {
-  if (!std::ranges::search(command, options).empty()) return command;
+  if (options.size() <= command.size() && std::equal(options.rbegin(), options.rend(), command.rbegin()))
+    return command;
   Words words;
   for (size_t i = 0; i < command.size(); ++i) {
     const bool takes_value = matches("-rdc --relocatable-device-code", command[i]);

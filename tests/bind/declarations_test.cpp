@@ -111,14 +111,11 @@ TEST_F(Declarations, CompileWithAndWithoutDebugInformation) {
         const std::string code = one.at("declaration");
         const bool fortran = one.at("language") == "fortran";
         ++number;
-        write(fmt::format("d{}.{}", number,
-                          fortran                     ? "f90"
-                          : one.at("language") == "c" ? "c"
-                                                      : "cpp"),
+        write(fmt::format("d{}.{}", number, fortran ? "f90" : language),
               fortran ? fmt::format("module m{}\n{}\nend module\n", number, code) : code + "\n");
       }
     }
-    run("gcc -Wall -Werror -fsyntax-only d[0-9]*.c; g++ -Wall -Werror -fsyntax-only d[0-9]*.cpp");
+    run("gcc -Wall -Werror -fsyntax-only d[0-9]*.c; g++ -Wall -Werror -fsyntax-only d[0-9]*.c++");
     run("cat d[0-9]*.f90 >all.f90; flang-new-19 -fopenacc -fsyntax-only all.f90");
   }
 }
