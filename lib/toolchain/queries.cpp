@@ -15,6 +15,8 @@ const std::optional<std::string>& DriverQueries::ask(const std::string& program,
   append(command, words);
   const auto [answer, is_new] = answers_.try_emplace(command);
   if (is_new && allowed_ && !command.front().empty()) {
+    // The driver is in a session of its own, which the terminal's interrupt does not reach.
+    const InterruptGuard guard;
     // Through these variables nvcc would get the user's arguments after all.
     const Run run = run_command({.words = command},
                                 {.limit = std::chrono::seconds(10),
