@@ -55,8 +55,8 @@ class Reader {
   void add_file(const Binary& file) {
     if (is_device_runtime(&file)) return;
     is_final_ = file.is_linked() || is_device_link_object(file);
-    const Producer producer = identify_producer(file);
-    modules_ = producer.family == Family::nvhpc ? nvfortran_modules_in(file) : Words{};
+    producer_ = identify_producer(file);
+    modules_ = producer_.family == Family::nvhpc ? nvfortran_modules_in(file) : Words{};
     const bool loose_rdc = file.machine == Machine::cuda && !find_relocatable_images(file).empty();
     bool only_lto = has_rdc(file);
     for (const Image& image : images_to_read(file)) {
@@ -85,7 +85,7 @@ class Reader {
     if (is_new) catalogue_.entries.emplace_back();
     Entry& entry = catalogue_.entries[known->second];
     if (is_new || obstacle < entry.obstacle)
-      entry = {.name = std::move(name), .file = &file, .obstacle = obstacle};
+      entry = {.name = std::move(name), .file = &file, .producer = producer_, .obstacle = obstacle};
     return entry.file == &file && entry.obstacle == obstacle ? &entry : nullptr;
   }
 
@@ -116,17 +116,18 @@ class Reader {
   /// nvcc leaves a host stub for each __device__ function, even where no device code is left of it.
   void add_host_symbols(const Binary& file, bool only_lto) {
     const std::set<std::string_view> stubs = device_function_stubs(file);
+    const Obstacle of_stub = has_rdc(file) ? Obstacle::inlined : Obstacle::not_rdc;
+    const std::vector<Image> lto_images = only_lto ? find_relocatable_images(file) : std::vector<Image>{};
     for (const Symbol& symbol : file.symbols) {
       if (!symbol.defined || symbol.type != llvm::ELF::STT_FUNC) continue;
       Obstacle obstacle = Obstacle::host_only;
       if (stubs.contains(symbol.name)) {
-        obstacle = has_rdc(file) ? Obstacle::inlined : Obstacle::not_rdc;
-        if (only_lto) obstacle = Obstacle::none;
+        obstacle = only_lto ? Obstacle::none : of_stub;
         if (symbol.binding == Binding::local) obstacle = Obstacle::is_static;
       }
       Entry* entry = add(std::string(symbol.name), file, obstacle);
-      if (entry == nullptr || !only_lto) continue;
-      for (const Image& image : find_relocatable_images(file)) add_unique(entry->archs, arch_name(image));
+      if (entry == nullptr) continue;
+      for (const Image& image : lto_images) add_unique(entry->archs, arch_name(image));
     }
   }
 
@@ -134,6 +135,7 @@ class Reader {
   std::unordered_map<std::string, size_t> index_;
   std::unordered_map<std::string, size_t> call_index_;
   // Of the file in hand.
+  Producer producer_;
   Words modules_;
   bool is_final_ = false;
 };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "binary/device_code.h"
+#include "binary/producer.h"
 #include "names/symbol_name.h"
 
 namespace accdoctor {
@@ -27,6 +28,7 @@ enum class Obstacle : uint8_t {
 struct Entry {
   SymbolName name;
   const Binary* file = nullptr;
+  Producer producer;  // of that file
   Obstacle obstacle = Obstacle::none;
   /// What its cubins and PTX together say of it.
   DeviceSymbol device;

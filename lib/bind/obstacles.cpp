@@ -30,7 +30,7 @@ std::string explain_host_code(const Entry& entry) {
         "use_device if it takes device pointers.",
         file);
   }
-  const Producer producer = identify_producer(*entry.file);
+  const Producer& producer = entry.producer;
   std::string remedy = "mark it __host__ __device__ and compile it with nvcc -dc";
   if (producer.family != Family::nvcc) {
     remedy = fmt::format("put {}acc routine seq at its definition and compile it with OpenACC, or {}",
@@ -67,9 +67,7 @@ std::string explain_obstacle(const Entry& entry) {
       return fmt::format(
           "{} was built without relocatable device code, so the function is private to it; what nm shows is "
           "a host stub. Compile it again {}.",
-          file,
-          identify_producer(*entry.file).family == Family::nvhpc ? "without nordc"
-                                                                 : "with nvcc -dc (-rdc=true)");
+          file, entry.producer.family == Family::nvhpc ? "without nordc" : "with nvcc -dc (-rdc=true)");
     case Obstacle::is_static:
       return fmt::format(
           "It is local to {}: it is static or in an unnamed namespace{}. Give it external linkage, or define "

@@ -9,8 +9,6 @@
 namespace accdoctor {
 namespace {
 
-std::string squeezed(std::string_view text) { return join(split(text, ' '), ""); }
-
 bool is_named(const Entry& entry, const std::string& pattern) {
   const SymbolName& name = entry.name;
   if (name.symbol == pattern) return true;

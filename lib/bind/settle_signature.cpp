@@ -231,7 +231,6 @@ class Settler {
   /// Device debug information drops the namespace from a type's name, which a parameter may still have.
   void qualify(Type& type) const {
     Type& inner = type.innermost();
-    const auto squeezed = [](const std::string& name) { return join(split(name, ' '), ""); };
     for (const Type& parameter : settled_.signature.parameters) {
       const Type& other = parameter.innermost();
       if (!inner.is(record) || !other.is(record) || !have_same_layout(inner, other) ||

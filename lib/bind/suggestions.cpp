@@ -51,7 +51,7 @@ Words notes_on_origin(const Entry& entry) {
   if (entry.name.in_module())
     notes.push_back(
         fmt::format("Fortran code from the same compiler needs only `use {}`.", entry.name.scope));
-  if (identify_producer(*entry.file).family == Family::nvhpc)
+  if (entry.producer.family == Family::nvhpc)
     notes.emplace_back(
         "If its own acc routine directive says vector, worker or gang, write that in place of seq.");
   return notes;
@@ -150,7 +150,7 @@ class Suggester {
     Routine routine{local_name, entry.name.symbol, settled.signature};
     Words notes = settled.notes;
     if (request_.wrappers || suggestion.is_for_gcc) suggestion.wrapper = wrap(routine, notes);
-    if (identify_producer(*entry.file).family == Family::nvhpc) suggestion.wrapper.gcc_edit.clear();
+    if (entry.producer.family == Family::nvhpc) suggestion.wrapper.gcc_edit.clear();
     suggestion.local_name = routine.local_name;
     suggestion.declaration = declare(routine, suggestion.language);
     suggestion.result_source = settled.result_source;

@@ -7,6 +7,7 @@
 #include <llvm/Support/Program.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include "link/inputs.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
@@ -89,6 +90,19 @@ class Redirector {
   size_t side_outputs_ = 0;
 };
 
+bool searches_for(const Command& command, const std::string& archive) {
+  if (!matches("lib*.a", archive)) return false;
+  for (const Argument& argument : command.arguments) {
+    if (argument.role == Role::input) continue;
+    for (const std::string& value : argument.values) {
+      const std::string name =
+          argument.role != Role::library && value.starts_with("-l") ? value.substr(2) : value;
+      if (contains(library_file_names(name, true), archive)) return true;
+    }
+  }
+  return false;
+}
+
 bool compiles_fortran(const Command& command) {
   return std::ranges::any_of(command.arguments, [](const Argument& argument) {
     if (argument.name == "-x") return matches("f*", join(argument.values, ""));
@@ -104,15 +118,7 @@ Words words_aside(const Command& command, const std::string& output, const std::
   Words words = command.program;
   // An archive that -l names is found first in its stand-in's folder, which holds nothing else.
   for (const auto& [path, stand_in] : stand_ins) {
-    const bool is_searched = std::ranges::any_of(command.arguments, [&](const Argument& argument) {
-      return matches("lib*.a", file_name(stand_in)) && argument.role != Role::input &&
-             std::ranges::any_of(argument.values, [&](const std::string& value) {
-               const std::string name =
-                   value.substr(argument.role == Role::library || !value.starts_with("-l") ? 0 : 2);
-               return "lib" + name + ".a" == file_name(stand_in) || name == ":" + file_name(stand_in);
-             });
-    });
-    if (is_searched) words.push_back("-L" + folder_of(stand_in));
+    if (searches_for(command, file_name(stand_in))) words.push_back("-L" + folder_of(stand_in));
   }
   if (compiles_fortran(command))
     append(words, command.driver.kind == DriverKind::nvhpc ? Words{"-module", scratch}

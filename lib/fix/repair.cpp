@@ -58,6 +58,10 @@ bool is_fault(const Finding& finding, const Words& ignored) {
   return finding.severity != Severity::note && !contains(ignored, finding.rule);
 }
 
+bool has_fault(const Report& report) {
+  return std::ranges::any_of(report.findings, [](const Finding& finding) { return is_fault(finding, {}); });
+}
+
 std::vector<Words> commands_of(const LinkSteps& steps) {
   std::vector<Words> commands;
   if (steps.device_link) commands.push_back(steps.device_link->words());

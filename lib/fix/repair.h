@@ -37,5 +37,6 @@ void record_repair(Report& report, const Repair& repair, const Words& ignored);
 std::vector<Words> commands_of(const LinkSteps& steps);
 /// An error or a warning of a rule that is not ignored.
 bool is_fault(const Finding& finding, const Words& ignored);
+bool has_fault(const Report& report);
 
 }  // namespace accdoctor

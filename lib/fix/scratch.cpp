@@ -20,8 +20,7 @@ Scratch::Scratch(const std::string& output, std::chrono::seconds limit,
     throw InputError("", "no scratch folder can be made (see TMPDIR): " + error.message());
   folder_ = real_path(path.str());
   // Its random name serves beside the output too. A device, such as /dev/null, has no place beside it.
-  const bool is_device = fs::exists(output) && !is_file(output);
-  const fs::path beside = is_device ? fs::path(folder_) : fs::path(output).parent_path();
+  const fs::path beside = is_irregular(output) ? fs::path(folder_) : fs::path(output).parent_path();
   reserved_ = beside / ("." + file_name(folder_));
   int descriptor = -1;
   if (const std::error_code error =
@@ -61,7 +60,7 @@ std::string why_unfinished(const Run& run) {
 
 void Scratch::install() {
   throw_if_interrupted();
-  if (fs::exists(output_) && !is_file(output_)) return;
+  if (is_irregular(output_)) return;
   if (const std::error_code error = llvm::sys::fs::rename(trial_output_, output_))
     throw InputError(output_, "cannot be replaced: " + error.message());
 }

@@ -12,6 +12,7 @@
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchain/plan_steps.h"
 
 namespace accdoctor {
 namespace {
@@ -27,7 +28,7 @@ Command with_link_options(const Command& command, const Words& options) {
 Words named_archs(const Command& command) {
   Words words;
   for (const Argument& argument : command.arguments) {
-    if (matches("-arch -code -gencode", argument.name)) append(words, argument.words);
+    if (matches(kArchOptions, argument.name)) append(words, argument.words);
   }
   return words;
 }
@@ -201,9 +202,7 @@ class Repairer {
   }
 
   [[nodiscard]] std::string why_link_failed() const {
-    const bool has_cause = std::ranges::any_of(trial_.report.findings,
-                                               [](const Finding& finding) { return is_fault(finding, {}); });
-    if (!has_cause) return "The link fails, for a reason that accdoctor does not know.";
+    if (!has_fault(trial_.report)) return "The link fails, for a reason that accdoctor does not know.";
     return trial_.changes_link() ? "The changed link still fails."
                                  : "The link fails, and no change to its command repairs that.";
   }

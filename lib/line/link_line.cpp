@@ -61,8 +61,6 @@ class LineMaker {
     if (!vendor.are_here) line.steps.link = with_vendor_words(line.steps.link, vendor);
     std::erase_if(line.report.findings,
                   [&](const Finding& finding) { return contains(limits.ignored, finding.rule); });
-    line.has_faults = std::ranges::any_of(line.report.findings,
-                                          [](const Finding& finding) { return is_fault(finding, {}); });
     const bool names_absent_compiler = uses_nvhpc_as_host_compiler() && !choice_.has_nvhpc;
     if (!first.plan.derived || names_absent_compiler || !find_program(choice_.driver.program))
       line.confidence = Confidence::documented;
@@ -152,8 +150,7 @@ class LineMaker {
       link = read_printed_link(read_text_file(request_.printed_file), request_.printed_file);
       // A pasted line is for another driver. Without --driver that is GCC's, unless only NVHPC's can do it.
       if (request_.driver.program.empty() && choice_.is_nvhpc && !needs_.nvhpc_device_link) {
-        choice_.driver =
-            gnu_driver(std::min(needs_.language, needs_.has(RuntimeId::cxx) ? Language::cxx : Language::c));
+        choice_.driver = gnu_driver(needs_.has(RuntimeId::cxx) ? Language::cxx : Language::c);
         choice_.is_nvhpc = false;
       }
       const bool is_its_own =

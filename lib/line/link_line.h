@@ -13,7 +13,7 @@ struct LineRequest {
   Words paths;
   DriverWish driver;
   bool shared = false;
-  std::string output;        // empty for a.out or liba.so
+  std::string output;        // empty for a.out or a.so
   std::string printed_file;  // a vendor's print-only output; empty to ask the vendor's driver
 };
 
@@ -22,7 +22,6 @@ struct LinkLine {
   Confidence confidence = Confidence::derived;
   /// The diagnosis of those commands: the faults that no link line repairs, and what was not checked.
   Report report;
-  bool has_faults = false;
 };
 
 /// The commands that link these files. Runs nothing but drivers in their print-only modes.

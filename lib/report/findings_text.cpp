@@ -43,7 +43,7 @@ std::string to_text(const Report& report, TextStyle style) {
 std::string to_text(const LinkLine& line, TextStyle style) {
   TextWriter writer(style);
   for (const Finding& finding : line.report.findings) writer.finding(finding);
-  if (line.has_faults) {
+  if (has_fault(line.report)) {
     writer.heading("The line will not do until these faults are repaired.", kRed);
   } else if (line.confidence == Confidence::documented) {
     writer.line("The line is from built-in knowledge: its driver could not be asked.");

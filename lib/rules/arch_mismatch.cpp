@@ -6,6 +6,7 @@
 #include "rules/rules.h"
 #include "rules/unlinked_rdc.h"
 #include "support/lists.h"
+#include "toolchain/plan_steps.h"
 
 namespace accdoctor {
 namespace {
@@ -24,8 +25,7 @@ std::optional<Fix> link_for_common_arch(const Diagnosis& diagnosis, const Device
     return std::nullopt;
   LinkEdit edit{.flags = arch_options(bare ? std::vector{archs.front()} : archs)};
   for (const Argument& argument : diagnosis.link.command->arguments) {
-    if (argument.index && matches("-arch -code -gencode", argument.name))
-      edit.removed.push_back(*argument.index);
+    if (argument.index && matches(kArchOptions, argument.name)) edit.removed.push_back(*argument.index);
   }
   return Fix{.description = fmt::format("link for what all the objects hold: {}", shell_join(edit.flags)),
              .edit = edit};

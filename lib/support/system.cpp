@@ -40,6 +40,8 @@ bool is_file(std::string_view path) { return llvm::sys::fs::is_regular_file(path
 
 bool is_folder(std::string_view path) { return llvm::sys::fs::is_directory(path); }
 
+bool is_irregular(std::string_view path) { return llvm::sys::fs::exists(path) && !is_file(path); }
+
 Words list_folder(std::string_view folder, std::string_view patterns) {
   Words paths;
   std::error_code error;

@@ -20,6 +20,8 @@ std::string real_path(std::string_view path);
 bool is_same_file(std::string_view one, std::string_view other);
 bool is_file(std::string_view path);
 bool is_folder(std::string_view path);
+/// A device, a pipe or a folder: it exists, and no file can take its place.
+bool is_irregular(std::string_view path);
 /// The paths in `folder` whose names match one of `patterns`, sorted.
 Words list_folder(std::string_view folder, std::string_view patterns);
 

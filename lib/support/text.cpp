@@ -61,6 +61,8 @@ std::string join(const Words& words, std::string_view separator) { return llvm::
 
 std::string lower(std::string_view text) { return llvm::StringRef(text).lower(); }
 
+std::string squeezed(std::string_view text) { return join(split(text, ' '), ""); }
+
 std::string listing(const Words& names) {
   constexpr size_t kShown = 3;
   if (names.size() < 2) return join(names, "");

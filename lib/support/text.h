@@ -29,6 +29,8 @@ bool matches(std::string_view patterns, std::string_view name);
 Words split(std::string_view text, char separator);
 std::string join(const Words& words, std::string_view separator);
 std::string lower(std::string_view text);
+/// Without its spaces.
+std::string squeezed(std::string_view text);
 
 /// "a", "a and b", "a, b, c and 4 more".
 std::string listing(const Words& names);

@@ -28,10 +28,9 @@ void require_report_file(const Command& command, const OutputOptions& output, Fi
     }
   }
   require_replaceable(output.file, store);
-  const bool is_device =
-      llvm::sys::fs::exists(output.file) && !is_file(output.file) && !is_folder(output.file);
-  if (output.file != "-" && !is_device &&
-      (is_folder(output.file) || !llvm::sys::fs::can_write(folder_of(real_path(output.file)))))
+  if (output.file == "-") return;
+  if (is_irregular(output.file) ? is_folder(output.file)
+                                : !llvm::sys::fs::can_write(folder_of(real_path(output.file))))
     throw InputError(output.file, "cannot be written");
 }
 

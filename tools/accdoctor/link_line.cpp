@@ -32,7 +32,7 @@ int run_link_line(const LineOptions& options, const OutputOptions& output) {
   deliver(render(line, output.format), output, workspace.files);
   // Standard output stays fit for a shell.
   if (!output.json()) print_aside(to_text(line, output.style()));
-  return line.has_faults ? kFindings : kNothingFound;
+  return has_fault(line.report) ? kFindings : kNothingFound;
 }
 
 }  // namespace accdoctor

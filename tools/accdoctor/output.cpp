@@ -62,7 +62,7 @@ void deliver(const std::string& report, const OutputOptions& options, FileStore&
     return;
   }
   require_replaceable(options.file, inputs);
-  if (llvm::sys::fs::exists(options.file) && !is_file(options.file)) {
+  if (is_irregular(options.file)) {
     // A device or a pipe must be written to, not replaced.
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(options.file.c_str(), "w"),
                                                                  &std::fclose);
