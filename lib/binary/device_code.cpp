@@ -54,6 +54,16 @@ std::optional<DeviceCode> read_device_code(const Binary& file, const Image& imag
   return std::nullopt;
 }
 
+std::optional<Words> kernels_of(const Binary& file, const Image& image) {
+  const std::optional<DeviceCode> code = read_device_code(file, image);
+  if (!code) return std::nullopt;
+  Words kernels;
+  for (const DeviceSymbol& symbol : code->symbols) {
+    if (symbol.defined && symbol.kind == DeviceKind::kernel) kernels.push_back(symbol.name);
+  }
+  return kernels;
+}
+
 std::optional<Version> find_toolkit_banner(std::string_view text) {
   constexpr std::string_view kBanner = "Cuda compilation tools, release ";
   const size_t at = text.find(kBanner);

@@ -52,6 +52,9 @@ std::string_view to_string(DeviceKind kind);
 /// Decompresses and reads one of the file's images. Nothing for LTO IR, whose format is not public.
 std::optional<DeviceCode> read_device_code(const Binary& file, const Image& image);
 
+/// The kernels that an image defines. Nothing where they cannot be told, as in LTO IR.
+std::optional<Words> kernels_of(const Binary& file, const Image& image);
+
 /// The release in the banner that the CUDA tools leave in their output.
 std::optional<Version> find_toolkit_banner(std::string_view text);
 

@@ -132,6 +132,11 @@ std::vector<Image> read_fatbins(const Binary& file, const Section& section) {
   return search_fatbins(section);
 }
 
+std::string_view loadable_bytes(const Image& image) {
+  if (image.fatbin == image.payload.data()) return image.payload;
+  return {image.fatbin, kHeaderSize + llvm::support::endian::read64le(image.fatbin + kStart.size())};
+}
+
 std::string unpack(const Binary& file, const Image& image) {
   if (image.compression == Compression::none) return std::string(image.payload);
   const std::string what = "the device image for " + arch_name(image);

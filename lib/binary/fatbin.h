@@ -15,6 +15,9 @@ std::vector<Image> search_fatbins(const Section& section);
 /// The same where the bytes must start with a fatbin, so that one that is not well formed is an error.
 std::vector<Image> read_fatbins(const Binary& file, const Section& section);
 
+/// What a runtime hands to the GPU driver for this image: its whole fatbin, or the image if it is in none.
+std::string_view loadable_bytes(const Image& image);
+
 /// An image's bytes, decompressed.
 std::string unpack(const Binary& file, const Image& image);
 

@@ -15,17 +15,12 @@ namespace fs = std::filesystem;
 Scratch::Scratch(const std::string& output, std::chrono::seconds limit,
                  std::function<void(const PlacedCommand&)> announce)
     : output_(output), limit_(limit), announce_(std::move(announce)) {
-  llvm::SmallString<128> path;
-  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("accdoctor", path))
-    throw InputError("", "no scratch folder can be made (see TMPDIR): " + error.message());
-  folder_ = real_path(path.str());
   // Its random name serves beside the output too. A device, such as /dev/null, has no place beside it.
-  const fs::path beside = is_irregular(output) ? fs::path(folder_) : fs::path(output).parent_path();
-  reserved_ = beside / ("." + file_name(folder_));
+  const fs::path beside = is_irregular(output) ? fs::path(folder()) : fs::path(output).parent_path();
+  reserved_ = beside / ("." + file_name(folder()));
   int descriptor = -1;
   if (const std::error_code error =
           llvm::sys::fs::openFileForWrite(reserved_, descriptor, llvm::sys::fs::CD_CreateNew)) {
-    fs::remove(folder_);
     throw InputError(output, "its folder cannot be written: " + error.message());
   }
   close(descriptor);
@@ -38,18 +33,18 @@ Scratch::~Scratch() {
   std::error_code ignored;
   for (const std::string& path : list_folder(folder_of(reserved_), file_name(reserved_) + "*"))
     fs::remove_all(path, ignored);
-  fs::remove_all(folder_, ignored);
 }
 
 std::string Scratch::new_path(const std::string& name) {
-  const std::string own_folder = in_folder(folder_, std::to_string(++paths_));
+  const std::string own_folder = in_folder(folder(), std::to_string(++paths_));
   fs::create_directory(own_folder);
   return in_folder(own_folder, name);
 }
 
 Run Scratch::run(const PlacedCommand& command, const std::string& hidden_variables) {
   if (announce_) announce_(command);
-  return runs_.emplace_back(run_command(command, {limit_, {"TMPDIR=" + folder_}, hidden_variables, folder_}));
+  return runs_.emplace_back(
+      run_command(command, {limit_, {"TMPDIR=" + folder()}, hidden_variables, folder()}));
 }
 
 std::string why_unfinished(const Run& run) {

@@ -20,7 +20,7 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
 
-  [[nodiscard]] const std::string& folder() const { return folder_; }
+  [[nodiscard]] const std::string& folder() const { return folder_.path(); }
   [[nodiscard]] const std::string& trial_output() const { return trial_output_; }
   /// A path with this file name, in a new folder of its own.
   std::string new_path(const std::string& name);
@@ -33,11 +33,10 @@ class Scratch {
   void install();
 
  private:
-  InterruptGuard guard_;
+  TemporaryFolder folder_;
   std::string output_;
   std::chrono::seconds limit_;
   std::function<void(const PlacedCommand&)> announce_;
-  std::string folder_;
   std::string reserved_;  // an empty file, whose name starts all that the trial writes beside the output
   std::string trial_output_;
   size_t paths_ = 0;

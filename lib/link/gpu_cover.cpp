@@ -10,17 +10,6 @@ namespace {
 
 using Fatbin = std::span<const Image>;
 
-/// Nothing where they cannot be told, as in LTO IR.
-std::optional<Words> kernels_of(const Binary& file, const Image& image) {
-  const std::optional<DeviceCode> code = read_device_code(file, image);
-  if (!code) return std::nullopt;
-  Words kernels;
-  for (const DeviceSymbol& symbol : code->symbols) {
-    if (symbol.defined && symbol.kind == DeviceKind::kernel) kernels.push_back(symbol.name);
-  }
-  return kernels;
-}
-
 bool may_have_kernels(const Binary& file, const Image& image) { return kernels_of(file, image) != Words{}; }
 
 /// The global names in a file's relocatable code: those that it defines, or those that it needs.

@@ -18,9 +18,7 @@ namespace {
 std::set<std::string> kernels_in(const Binary& file, const std::vector<Image>& images) {
   std::set<std::string> kernels;
   for (const Image& image : images) {
-    for (const DeviceSymbol& symbol : read_device_code(file, image).value_or(DeviceCode{}).symbols) {
-      if (symbol.defined && symbol.kind == DeviceKind::kernel) kernels.insert(symbol.name);
-    }
+    for (const std::string& kernel : kernels_of(file, image).value_or(Words{})) kernels.insert(kernel);
   }
   return kernels;
 }

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <filesystem>
 #include <thread>
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/error.h"
@@ -25,7 +28,7 @@ extern "C" void catch_signal(int signal) { caught_signal = signal; }
 
 Words environment_for(const RunSettings& settings) {
   Words entries = settings.variables;
-  entries.emplace_back("LC_ALL=C");
+  if (!settings.is_users) entries.emplace_back("LC_ALL=C");
   std::string replaced = settings.hidden_variables;
   for (const std::string& entry : entries) replaced += " " + entry.substr(0, entry.find('='));
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
@@ -34,26 +37,49 @@ Words environment_for(const RunSettings& settings) {
   return entries;
 }
 
-/// A driver's children outlive it, and would go on writing. They share its session's process group.
-void kill_with_children(const llvm::sys::ProcessInfo& child) {
-  kill(-child.Pid, SIGKILL);
-  kill(child.Pid, SIGKILL);
-  llvm::sys::Wait(child, std::nullopt);
-}
-
-Ending wait_for(const llvm::sys::ProcessInfo& child, std::chrono::seconds limit, std::string& complaint) {
+/// Its wait status, or nothing if it is still there after `limit`.
+std::optional<int> wait_for(pid_t child, Clock::duration limit, bool heeds_signals) {
   const Clock::time_point start = Clock::now();
   while (true) {
-    const llvm::sys::ProcessInfo ended = llvm::sys::Wait(child, 0, &complaint);
-    if (ended.Pid != 0) return ended.ReturnCode == 0 ? Ending::succeeded : Ending::failed;
+    int status = 0;
+    if (waitpid(child, &status, WNOHANG) != 0) return status;
     const Clock::duration waited = Clock::now() - start;
-    if (caught_signal != 0 || waited > limit) break;
+    if ((heeds_signals && caught_signal != 0) || waited > limit) return std::nullopt;
     // Most queries answer within a millisecond or two.
     std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 20, std::chrono::microseconds(100),
                                                             std::chrono::milliseconds(20)));
   }
-  kill_with_children(child);
-  return Ending::timed_out;
+}
+
+/// A driver's children outlive it, and would go on writing. They share its session's process group.
+void stop_with_children(pid_t child, std::chrono::seconds grace) {
+  const bool has_ended = grace.count() != 0 && kill(child, SIGTERM) == 0 && wait_for(child, grace, false);
+  kill(-child, SIGKILL);
+  if (has_ended) return;
+  kill(child, SIGKILL);
+  // A process that is stuck in the GPU driver does not die even of that.
+  wait_for(child, std::chrono::seconds(5), false);
+}
+
+void await(pid_t child, const RunSettings& settings, Run& run) {
+  const std::optional<int> status = wait_for(child, settings.limit, true);
+  if (!status) {
+    stop_with_children(child, settings.grace);
+    run.ending = Ending::timed_out;
+  } else if (*status == 0) {
+    run.ending = Ending::succeeded;
+  } else {
+    run.crashed = WIFSIGNALED(*status);
+    run.exit = run.crashed ? strsignal(WTERMSIG(*status)) : "status " + std::to_string(WEXITSTATUS(*status));
+  }
+}
+
+std::string read_output(const std::string& path, size_t most) {
+  const auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  if (!file) throw InputError(path, file.getError().message());
+  const llvm::StringRef all = (*file)->getBuffer();
+  return all.size() <= most ? all.str()
+                            : (all.take_front(most / 2) + "\n...\n" + all.take_back(most / 2)).str();
 }
 
 }  // namespace
@@ -87,14 +113,14 @@ Run run_command(const PlacedCommand& command, const RunSettings& settings) {
     const Words entries = environment_for(settings);
     const std::vector<llvm::StringRef> environment(entries.begin(), entries.end());
     const std::vector<llvm::StringRef> words(command.words.begin(), command.words.end());
-    const std::array<std::optional<llvm::StringRef>, 3> streams{"", log_path, log_path};
+    std::array<std::optional<llvm::StringRef>, 3> streams{"", log_path, log_path};
+    if (settings.is_users && isatty(STDIN_FILENO) == 0) streams.front().reset();
     const llvm::sys::ProcessInfo child = llvm::sys::ExecuteNoWait(
         *program, words, environment, streams, 0, &complaint, nullptr, nullptr, /*DetachProcess=*/true);
-    if (child.Pid != llvm::sys::ProcessInfo::InvalidPid)
-      run.ending = wait_for(child, settings.limit, complaint);
+    if (child.Pid != llvm::sys::ProcessInfo::InvalidPid) await(child.Pid, settings, run);
   }
   throw_if_interrupted();
-  run.output = read_file(log_path) + complaint;
+  run.output = read_output(log_path, settings.most_output) + complaint + (run.crashed ? run.exit : "");
   if (run.ending == Ending::timed_out)
     run.output += "stopped after " + counted(settings.limit.count(), "second");
   return run;
@@ -121,6 +147,20 @@ InterruptGuard::~InterruptGuard() {
 
 void throw_if_interrupted() {
   if (caught_signal != 0) throw Interrupted{};
+}
+
+TemporaryFolder::TemporaryFolder(const std::string& parent) {
+  llvm::SmallString<128> made;
+  const std::string prefix = parent.empty() ? "accdoctor" : in_folder(real_path(parent), ".accdoctor");
+  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory(prefix, made))
+    throw InputError(parent, std::string("no scratch folder can be made") +
+                                 (parent.empty() ? " (see TMPDIR): " : " in it: ") + error.message());
+  path_ = real_path(made.str());
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
 }
 
 InFolder::InFolder(const std::string& folder) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -29,6 +30,9 @@ struct Run {
   PlacedCommand command;
   Ending ending = Ending::failed;
   std::string output;  // both streams
+  /// How a failed one ended: "status 3", "Segmentation fault".
+  std::string exit;
+  bool crashed = false;
 
   [[nodiscard]] bool succeeded() const { return ending == Ending::succeeded; }
 };
@@ -38,6 +42,12 @@ struct RunSettings {
   Words variables;               // NAME=VALUE, in place of the environment's
   std::string hidden_variables;  // patterns
   std::string log_folder;        // empty for the system's folder of temporary files
+  /// Beyond this, only the start and the end of the output are kept.
+  size_t most_output = std::numeric_limits<size_t>::max();
+  /// The user's own program: it keeps the locale, and standard input unless that is a terminal.
+  bool is_users = false;
+  /// How long it has between SIGTERM and SIGKILL. A launcher needs that to stop its ranks.
+  std::chrono::seconds grace{0};
 };
 
 /// Runs an argument vector with no shell and no input, in the C locale. If it outlasts the limit, or an
@@ -62,6 +72,22 @@ class InterruptGuard {
 };
 
 void throw_if_interrupted();
+
+/// A private folder that goes with this object, also on a signal.
+class TemporaryFolder {
+ public:
+  /// In `parent`, or else under TMPDIR. Throws InputError if it cannot be made.
+  explicit TemporaryFolder(const std::string& parent = "");
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  InterruptGuard guard_;
+  std::string path_;
+};
 
 /// Makes a folder the current one while it lives. An empty name changes nothing.
 class InFolder {

@@ -10,6 +10,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/Program.h>
+#include <sys/utsname.h>
 
 #include "support/error.h"
 
@@ -75,6 +76,20 @@ std::string read_text_file(const std::string& path) {
   if (text.size() > kMostBytes) throw InputError(path, "larger than 16 MiB");
   return text;
 }
+
+void write_file(const std::string& path, std::string_view bytes) {
+  std::ofstream stream(path, std::ios::binary);
+  stream << bytes << std::flush;
+  if (!stream) throw InputError(path, "cannot be written: " + std::generic_category().message(errno));
+}
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+std::string own_path() { return llvm::sys::fs::getMainExecutable("accdoctor", nullptr); }
 
 Words expand_response_files(const Words& words) {
   Words expanded;

@@ -33,6 +33,13 @@ std::string read_file(const std::string& path);
 /// The same for text that a person saved. Refuses more than 16 MiB.
 std::string read_text_file(const std::string& path);
 
+/// Makes or replaces a file. Throws InputError if it cannot be written.
+void write_file(const std::string& path, std::string_view bytes);
+
+std::string host_name();
+/// accdoctor's own file.
+std::string own_path();
+
 /// Replaces each `@FILE` by the words in that file.
 Words expand_response_files(const Words& words);
 

@@ -73,6 +73,11 @@ std::string listing(const Words& names) {
   return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
 }
 
+int64_t leading_number(std::string_view text) {
+  int64_t number = 0;
+  return llvm::StringRef(text).consumeInteger(10, number) ? 0 : number;
+}
+
 std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

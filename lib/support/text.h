@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +35,9 @@ std::string squeezed(std::string_view text);
 
 /// "a", "a and b", "a, b, c and 4 more".
 std::string listing(const Words& names);
+/// The decimal number that `text` starts with; 0 if there is none.
+int64_t leading_number(std::string_view text);
+
 /// "1 symbol", "2 symbols".
 std::string counted(size_t count, std::string_view noun);
 
