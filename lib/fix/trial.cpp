@@ -65,11 +65,14 @@ class Repairer {
     trial_.compiles = recompiler_.compiles();
     trial_.runs = scratch_.runs();
     settle_report(trial_, was_tried_);
-    if (trial_.verified && settings_.apply) {
+    if (trial_.verified && settings_.confirm)
+      trial_.probe = settings_.confirm(trial_.repaired, scratch_.trial_output());
+    const bool is_confirmed = trial_.verified && (!trial_.probe || trial_.probe->verdict() == Verdict::pass);
+    if (is_confirmed && settings_.apply) {
       scratch_.install();
       trial_.applied = true;
     }
-    if (!trial_.verified) {
+    if (!is_confirmed) {
       trial_.verdict += " No file was changed.";
     } else {
       trial_.verdict += trial_.applied ? " " + base_.output() + " is written."
@@ -214,7 +217,8 @@ class Repairer {
                             .targets = targets_,
                             .probe = settings_.probe,
                             // A command that is sound in this environment need not be in any other.
-                            .keeps_library_path = !trial_.changes_link()};
+                            .keeps_library_path = !trial_.changes_link(),
+                            .will_be_probed = settings_.confirm != nullptr};
     const OutputVerdict result = judge_trial_output(check, scratch_, trial_.notes);
     was_tried_ = !result.is_foreign;
     if (result.fault) add_later_finding(trial_.report, *result.fault);

@@ -7,6 +7,7 @@
 
 #include "fix/recompile.h"
 #include "fix/repair.h"
+#include "probe/report.h"
 
 namespace accdoctor {
 
@@ -20,6 +21,9 @@ struct TrialSettings {
   GpuTargets targets;
   /// Told of each command before it starts.
   std::function<void(const PlacedCommand&)> announce;
+  /// If set, it is given the verified link and the file that its try wrote, and must pass before `apply`
+  /// counts.
+  std::function<ProbeReport(const LinkSteps&, const std::string&)> confirm;
 };
 
 /// A repair, tried with the real tools.
@@ -34,6 +38,7 @@ struct Trial {
   bool applied = false;
   std::string verdict;
   Words notes;
+  std::optional<ProbeReport> probe;
 
   [[nodiscard]] bool changes_link() const {
     return repaired.device_link || repaired.link.words() != given.words();

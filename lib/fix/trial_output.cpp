@@ -72,9 +72,9 @@ OutputVerdict judge_trial_output(const OutputCheck& check, Scratch& scratch, Wor
                                    fault->fails_at == Stage::run ? "runs" : "loads", fault->rule),
             .fault = std::ranges::any_of(check.findings, fails_later) ? std::nullopt : std::optional(*fault)};
   }
-  if (check.targets.gpus.empty() && !find_images(file).empty())
+  if (check.targets.gpus.empty() && !check.will_be_probed && !find_images(file).empty())
     notes.emplace_back(
-        "No kernel was run. With --gpu, fix also judges whether the device code fits your GPU.");
+        "No kernel was run. --gpu judges whether the code fits your GPU, and --probe tries it there.");
   return {.was_loaded = file.is_linked()};
 }
 

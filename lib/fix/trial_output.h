@@ -17,6 +17,7 @@ struct OutputCheck {
   GpuTargets targets;
   std::string probe;
   bool keeps_library_path = false;
+  bool will_be_probed = false;
 };
 
 struct OutputVerdict {

@@ -152,6 +152,50 @@ Json run_json(const Run& run) {
           {"output", run.output}};
 }
 
+Json number_or_null(int64_t number) { return number == 0 ? Json() : Json(number); }
+
+Json device_json(const Device& device) {
+  return {{"host", device.host},           {"name", device.name},     {"arch", to_string(device.arch)},
+          {"index", device.index},         {"memory", device.memory}, {"driver", text_or_null(device.driver)},
+          {"cuda", to_string(device.cuda)}};
+}
+
+Json node_json(const Node& node) {
+  return {{"host", text_or_null(node.host)},
+          {"rank", node.rank ? Json(*node.rank) : Json()},
+          {"answered", node.answered},
+          {"verdict", to_string(node.verdict)},
+          {"gpus", text_or_null(node.gpus)},
+          {"driver", text_or_null(node.driver)},
+          {"detail", text_or_null(node.outcome)},
+          {"differences", node.differences}};
+}
+
+Json check_json(const Check& check) {
+  return {{"name", check.name},
+          {"status", to_string(check.status)},
+          {"detail", check.detail},
+          {"subject", text_or_null(check.subject)},
+          {"node", check.node ? Json(*check.node) : Json()},
+          {"kernels", check.kernels},
+          {"missing_kernels", check.missing_kernels},
+          {"bandwidth", number_or_null(check.bandwidth)},
+          {"copy_bandwidth", number_or_null(check.copy_bandwidth)}};
+}
+
+Json probe_json(const ProbeReport& report) {
+  return {{"schema", kSchema},
+          {"verdict", to_string(report.verdict())},
+          {"summary", report.summary()},
+          {"devices", list_of(report.devices, device_json)},
+          {"checks", list_of(report.checks, check_json)},
+          {"findings", list_of(report.findings, finding_json)},
+          {"disagreements", report.disagreements},
+          {"notes", report.notes},
+          {"nodes", list_of(report.nodes, node_json)},
+          {"runs", list_of(report.runs, run_json)}};
+}
+
 Json compile_json(const Recompilation& compile) {
   return {{"object", compile.object},
           {"directory", compile.command.folder},
@@ -182,9 +226,12 @@ std::string to_json(const Trial& trial) {
                    {"notes", trial.notes},
                    {"compile_commands", list_of(trial.compiles, compile_json)},
                    {"tried_commands", commands_of(trial.repaired)},
-                   {"runs", list_of(trial.runs, run_json)}});
+                   {"runs", list_of(trial.runs, run_json)},
+                   {"probe", trial.probe ? probe_json(*trial.probe) : Json()}});
   return finish(document);
 }
+
+std::string to_json(const ProbeReport& report) { return finish(probe_json(report)); }
 
 std::string to_json(const std::vector<Inspection>& files) {
   return finish({{"schema", kSchema}, {"files", list_of(files, file_json)}});

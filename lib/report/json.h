@@ -7,6 +7,7 @@
 #include "bind/suggestions.h"
 #include "fix/trial.h"
 #include "line/link_line.h"
+#include "probe/report.h"
 #include "rules/finding.h"
 #include "support/error.h"
 
@@ -18,6 +19,7 @@ std::string to_json(const std::vector<Inspection>& files);
 std::string to_json(const Suggestions& suggestions);
 std::string to_json(const LinkLine& line);
 std::string to_json(const Trial& trial);
+std::string to_json(const ProbeReport& report);
 std::string to_json(const InputError& error);
 
 }  // namespace accdoctor

@@ -7,6 +7,7 @@
 #include "bind/suggestions.h"
 #include "fix/trial.h"
 #include "line/link_line.h"
+#include "probe/report.h"
 #include "rules/finding.h"
 
 namespace accdoctor {
@@ -20,6 +21,7 @@ std::string to_text(const Report& report, TextStyle style);
 std::string to_text(const std::vector<Inspection>& files, TextStyle style);
 std::string to_text(const Suggestions& suggestions, TextStyle style);
 std::string to_text(const Trial& trial, TextStyle style);
+std::string to_text(const ProbeReport& report, TextStyle style);
 /// What is to be said of a link line, without the line.
 std::string to_text(const LinkLine& line, TextStyle style);
 

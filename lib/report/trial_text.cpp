@@ -90,7 +90,8 @@ std::string to_text(const Trial& trial, TextStyle style) {
   for (const std::string& note : trial.notes) writer.labelled("note:", kCyan, note, 0);
   writer.labelled(trial.verified ? "Verified:" : "Not verified:", trial.verified ? kGreen : kRed,
                   trial.verdict, 0);
-  return std::move(writer).finish();
+  if (trial.probe) writer.blank();
+  return std::move(writer).finish() + (trial.probe ? to_text(*trial.probe, style) : "");
 }
 
 }  // namespace accdoctor

@@ -57,6 +57,8 @@ constexpr std::array kRules{
 Words rule_ids() {
   Words ids;
   for (const Rule& rule : kRules) add_unique(ids, std::string(rule.id));
+  // Those of run_rules.h.
+  append(ids, Words{"gpu-error", "host-fallback"});
   return ids;
 }
 

@@ -1,5 +1,29 @@
-add_executable(accdoctor-probe main.cpp)
-# It brings no library but C's, which could otherwise supply what the loaded file lacks.
-target_link_libraries(accdoctor-probe PRIVATE ${CMAKE_DL_LIBS})
-target_link_options(accdoctor-probe PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
-set_target_properties(accdoctor-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(accdoctor-probe main.cpp built_in.cpp driver.cpp events.cpp images.cpp library.cpp machine.cpp)
+add_library(accdoctor-trace MODULE trace.cpp events.cpp)
+add_dependencies(accdoctor-probe accdoctor-trace)
+
+# They bring no library but C's and export none of C++'s, which could otherwise supply what a user's file lacks.
+foreach(target accdoctor-probe accdoctor-trace)
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections)
+  set_target_properties(${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/trace.map)
+target_link_options(accdoctor-trace PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+set_target_properties(accdoctor-trace PROPERTIES LINK_DEPENDS ${exports})
+
+option(ACCDOCTOR_KERNELS "Build the probe's own kernels, if nvcc is there" ON)
+find_program(ACCDOCTOR_NVCC nvcc)
+if(ACCDOCTOR_KERNELS AND ACCDOCTOR_NVCC)
+  set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/probe_kernels.cmake)
+  add_custom_command(OUTPUT ${kernels}.fatbin ${kernels}.ptx
+    COMMAND ${CMAKE_COMMAND} -DNVCC=${ACCDOCTOR_NVCC} -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu
+            -DOUTPUT=${kernels} -P ${script}
+    DEPENDS kernels.cu ${script} VERBATIM)
+  set_source_files_properties(built_in.cpp PROPERTIES
+    COMPILE_DEFINITIONS KERNELS_FILE="${kernels}" OBJECT_DEPENDS "${kernels}.fatbin;${kernels}.ptx")
+else()
+  message(NOTICE "Without nvcc, accdoctor probe has no built-in kernels. It still tests your own files.")
+endif()

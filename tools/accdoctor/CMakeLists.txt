@@ -1,5 +1,5 @@
 add_executable(accdoctor main.cpp check.cpp command_line.cpp explain.cpp fix.cpp inspect.cpp link_line.cpp
-               link_options.cpp output.cpp suggest_bind.cpp)
+               link_options.cpp output.cpp probe.cpp suggest_bind.cpp)
 add_dependencies(accdoctor accdoctor-probe)
 target_link_libraries(accdoctor PRIVATE accdoctor_lib CLI11::CLI11)
 target_compile_definitions(accdoctor PRIVATE ACCDOCTOR_VERSION="${PROJECT_VERSION}")

@@ -15,12 +15,23 @@ constexpr const char* kExamples = R"(Examples:
   accdoctor fix -- gfortran main.o kernels.o -o app   try that repair, and confirm it
   accdoctor libsolver.so                              will it load?
   accdoctor --gpu sm_90 app                           will its kernels run on that GPU?
+  accdoctor probe -- ./app                            do they really run there?
   accdoctor link-line main.o kernels.o -o app         the commands that link these files
   accdoctor suggest-bind --lang fortran kernels.o     call its device functions from OpenACC
   accdoctor inspect --symbols kernels.o               what is in it, host and device side
   accdoctor explain missing-runtime
 
-Exit status: 0 nothing found, 1 findings, 2 could not do the job.)";
+Exit status: 0 nothing found, 1 findings, 2 could not do the job, 3 a probe found no GPU.)";
+
+constexpr const char* kProbeExamples = R"(Examples:
+  accdoctor probe                                 saxpy and sort on each GPU of this machine
+  accdoctor probe libsolver.so --call self_test   load it, look up its kernels, and call a function
+  accdoctor probe -- ./app input.nml              run it, and see whether a kernel ran on the GPU
+  accdoctor probe --recipe --lang fortran         do these compilers get OpenACC and CUDA to work together?
+  accdoctor probe --recipe --build-only r         on a login node; then, on a GPU node: --run r
+  accdoctor probe --launcher "srun -N 64"         find the odd node out
+
+Exit status: 0 pass, 1 fail, 2 could not do the job, 3 no GPU.)";
 
 void add_output_options(CLI::App& command, OutputOptions& output, const Words& formats = {"text", "json"}) {
   command.add_option("--format", output.format, "Report format")
@@ -79,20 +90,101 @@ const CLI::App& add_check(CLI::App& app, CheckOptions& options, OutputOptions& o
   return command;
 }
 
+void add_timeout_option(CLI::App& command, unsigned& seconds) {
+  command.add_option("--timeout", seconds, "The time allowed for each command")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 86400))
+      ->capture_default_str();
+}
+
+const CLI::Validator& not_empty() {
+  static const CLI::Validator validator(
+      [](const std::string& value) { return value.empty() ? "is empty" : ""; }, "");
+  return validator;
+}
+
+std::vector<CLI::Option*> add_gpu_run_options(CLI::App& command, GpuRunOptions& options) {
+  CLI::Option* launcher = command
+                              .add_option("--launcher", options.launcher,
+                                          "Probe each rank of this command, such as \"srun -N 64\"")
+                              ->type_name("COMMAND")
+                              ->check(not_empty());
+  return {
+      command
+          .add_option("--call", options.entry,
+                      "Call this void(void) or int(void) function of the shared object")
+          ->type_name("SYMBOL")
+          ->check(not_empty()),
+      command
+          .add_option("--returns", options.returns, "Which of the two it is, where no debug information says")
+          ->check(CLI::IsMember({"int", "void"})),
+      command.add_option("--lang", options.language, "The language of the recipe's OpenACC code")
+          ->transform(CLI::IsMember({"c", "c++", "fortran"}, CLI::ignore_case)),
+      command
+          .add_option("--compiler", options.compiler,
+                      "Its compiler: gcc, g++, gfortran, nvc, nvc++, nvfortran, mpif90 ...")
+          ->type_name("NAME"),
+      command
+          .add_option("--build-only", options.build_only, "Build the recipe in this folder, for probe --run")
+          ->type_name("DIR")
+          ->check(not_empty()),
+      launcher,
+      command
+          .add_option("--launcher-timeout", options.launcher_seconds,
+                      "The time allowed for it; by default twice --timeout, and 15")
+          ->type_name("SECONDS")
+          ->check(CLI::Range(1, 604800))
+          ->needs(launcher),
+      command
+          .add_option("--cupti", options.cupti,
+                      "The toolkit's libcupti.so, or none; by default it is looked for")
+          ->type_name("FILE"),
+  };
+}
+
+const CLI::App& add_probe(CLI::App& app, ProbeOptions& options, OutputOptions& output) {
+  CLI::App& command = *app.add_subcommand(
+      "probe", "Try the machine, your files, the program after --, or the recipe on the GPU");
+  command.add_option("paths", options.paths, "Shared objects, programs, objects, archives, device images")
+      ->type_name("PATH");
+  command.add_flag("--recipe", options.recipe,
+                   "Build and run a small OpenACC and CUDA program, with the flags of a link command after "
+                   "-- if there is one");
+  command.add_option("--run", options.run_folder, "Run the recipe that --build-only left in this folder")
+      ->type_name("DIR")
+      ->check(not_empty());
+  command
+      .add_option("--gpu", options.gpus,
+                  "The GPU to build the recipe for; by default those here (repeatable)")
+      ->type_name("GPU")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  command.add_option("--driver-as", options.driver_as, "The driver that an unknown wrapper runs")
+      ->type_name("NAME");
+  add_gpu_run_options(command, options.run);
+  add_timeout_option(command, options.seconds);
+  add_output_options(command, output);
+  command.add_flag("-v,--verbose", output.verbose,
+                   "List every kernel and rank, and all that each command printed");
+  command.add_option("--node", options.node_job)->group("");
+  command.footer(kProbeExamples);
+  return command;
+}
+
 const CLI::App& add_fix(CLI::App& app, FixOptions& options, OutputOptions& output) {
   CLI::App& command =
       *app.add_subcommand("fix", "Repair the link command after --, try it aside, and confirm it");
   command.add_flag("--apply", options.apply, "Write the command's output, once it is verified");
-  command.add_option("--timeout", options.seconds, "The time allowed for each command")
-      ->type_name("SECONDS")
-      ->check(CLI::Range(1, 86400))
-      ->capture_default_str();
+  add_timeout_option(command, options.seconds);
   command
       .add_option("--compile-commands", options.compile_database,
                   "A compile_commands.json, or its folder, for compile fixes")
       ->type_name("FILE");
   add_link_options(command, options.link, output);
-  command.footer("Exit status: 0 verified, 1 not verified, 2 could not do the job.");
+  CLI::Option* probe = command.add_flag("--probe", options.probe,
+                                        "Then try the output, and the recipe with its flags, on the GPU");
+  for (CLI::Option* option : add_gpu_run_options(command, options.run)) option->needs(probe);
+  command.footer("Exit status: 0 verified, 1 not verified, 2 could not do the job, 3 --probe found no GPU.");
   return command;
 }
 
@@ -155,8 +247,9 @@ const CLI::App& add_inspect(CLI::App& app, InspectOptions& options, OutputOption
   return command;
 }
 
-/// The link command is data: none of its options may be taken for ours.
-void take_link_command(Words& words, LinkOptions& options) {
+/// The command is data: none of its options may be taken for ours.
+template <class Options>
+void take_command(Words& words, Options& options) {
   const auto dashes = std::ranges::find(words, "--");
   if (dashes == words.end()) return;
   options.has_command = true;
@@ -178,6 +271,8 @@ int run_command_line(Words words) {
   const CLI::App& check_command = add_check(app, check, output);
   FixOptions fix;
   const CLI::App& fix_command = add_fix(app, fix, output);
+  ProbeOptions probe;
+  const CLI::App& probe_command = add_probe(app, probe, output);
   LineOptions line;
   const CLI::App& line_command = add_link_line(app, line, output);
   BindOptions bind;
@@ -192,10 +287,11 @@ int run_command_line(Words words) {
     print_aside(app.help());
     return kCouldNotJudge;
   }
-  if (!matches("check fix link-line suggest-bind inspect explain -h --help --version", words.front()))
+  if (!matches("check fix probe link-line suggest-bind inspect explain -h --help --version", words.front()))
     words.insert(words.begin(), "check");
   if (matches("check fix", words.front()))
-    take_link_command(words, words.front() == "fix" ? fix.link : check.link);
+    take_command(words, words.front() == "fix" ? fix.link : check.link);
+  if (words.front() == "probe") take_command(words, probe);
   try {
     std::ranges::reverse(words);
     app.parse(words);
@@ -206,6 +302,7 @@ int run_command_line(Words words) {
   }
   if (check_command.parsed()) return run_check(check, output);
   if (fix_command.parsed()) return run_fix(fix, output);
+  if (probe_command.parsed()) return run_probe(probe, output);
   if (line_command.parsed()) return run_link_line(line, output);
   if (bind_command.parsed()) return run_suggest_bind(bind, output);
   return inspect_command.parsed() ? run_inspect(inspect, output) : run_explain(rule);

@@ -1,37 +1,38 @@
-#include <llvm/Support/FileSystem.h>
-#include <unistd.h>
 
 #include "fix/trial.h"
 #include "report/json.h"
 #include "subcommands.h"
+#include "support/lists.h"
 #include "support/system.h"
 #include "toolchain/gpu_targets.h"
 
 namespace accdoctor {
 namespace {
 
-std::string find_probe() {
-  const std::string path =
-      in_folder(folder_of(llvm::sys::fs::getMainExecutable("accdoctor", nullptr)), "accdoctor-probe");
-  return is_file(path) ? path : "";
+Words files_of(const Command& command) {
+  Words files;
+  for (const Argument& argument : command.arguments) append(files, argument.values);
+  return files;
 }
 
-/// The report is written last, when a refusal would come too late.
-void require_report_file(const Command& command, const OutputOptions& output, FileStore& store) {
-  if (output.file.empty()) return;
-  if (is_same_file(output.file, command.output()))
-    throw InputError(output.file, "is the output of the link; name another file for the report");
-  for (const Argument& argument : command.arguments) {
-    for (const std::string& value : argument.values) {
-      if (is_same_file(value, output.file))
-        throw InputError(output.file, "is a file of the link; --output will not replace it with a report");
-    }
+/// Has the trial try its output, and the recipe with its flags, on the GPU.
+void add_probe(const FixOptions& options, TrialSettings& settings) {
+  ProbeRequest request = options.run.request(options.seconds);
+  request.job.files.ignored = options.link.ignored;
+  if (settings.targets.gpus.empty()) {
+    const GpuTargets here = find_local_targets(request);
+    settings.targets = {here.gpus, settings.targets.driver ? settings.targets.driver : here.driver};
   }
-  require_replaceable(output.file, store);
-  if (output.file == "-") return;
-  if (is_irregular(output.file) ? is_folder(output.file)
-                                : !llvm::sys::fs::can_write(folder_of(real_path(output.file))))
-    throw InputError(output.file, "cannot be written");
+  RecipeRequest recipe = options.run.recipe();
+  recipe.gpus = settings.targets.gpus;
+  recipe.only_what_it_uses = true;
+  settings.confirm = [request, recipe](const LinkSteps& steps, const std::string& written) mutable {
+    recipe.link = steps;
+    request.recipe = recipe;
+    request.job.files.paths = {steps.link.output()};
+    request.job.files.stand_in = written;
+    return confirm_on_gpu(request);
+  };
 }
 
 }  // namespace
@@ -42,21 +43,22 @@ int run_fix(const FixOptions& options, const OutputOptions& output) {
   link.validate();
   const Command command = link.parse();
   FileStore store;
-  require_report_file(command, output, store);
+  if (!output.file.empty() && is_same_file(output.file, command.output()))
+    throw InputError(output.file, "is the output of the link; name another file for the report");
+  require_report_file(output, files_of(command), store);
   DriverQueries queries(true);
   TrialSettings settings{.apply = options.apply,
                          .limit = std::chrono::seconds(options.seconds),
                          .compile_database = options.compile_database,
-                         .probe = find_probe(),
+                         .probe = find_probe_program(),
                          .ignored = link.ignored,
                          .search_folders = link.search_folders,
-                         .targets = parse_gpu_targets(link.gpu.gpus, link.gpu.driver, queries)};
-  if (isatty(STDERR_FILENO) != 0)
-    settings.announce = [](const PlacedCommand& next) {
-      print_aside("running " + printable(file_name(next.words.front())) + "\n");
-    };
+                         .targets = parse_gpu_targets(link.gpu.gpus, link.gpu.driver, queries),
+                         .announce = announcer()};
+  if (options.probe) add_probe(options, settings);
   const Trial trial = try_repair(command, settings);
   deliver(output.json() ? to_json(trial) : to_text(trial, output.style()), output, store);
+  if (trial.probe) return exit_status(trial.probe->verdict());
   return trial.verified ? kNothingFound : kFindings;
 }
 

@@ -56,6 +56,25 @@ void require_replaceable(const std::string& path, FileStore& inputs) {
   }
 }
 
+void require_report_file(const OutputOptions& options, const Words& inputs, FileStore& store) {
+  const std::string& path = options.file;
+  if (path.empty() || path == "-") return;
+  for (const std::string& input : inputs) {
+    if (is_same_file(input, path))
+      throw InputError(path, "is a file of the command; --output will not replace it with a report");
+  }
+  require_replaceable(path, store);
+  if (is_irregular(path) ? is_folder(path) : !llvm::sys::fs::can_write(folder_of(real_path(path))))
+    throw InputError(path, "cannot be written");
+}
+
+std::function<void(const PlacedCommand&)> announcer() {
+  if (isatty(STDERR_FILENO) == 0) return nullptr;
+  return [](const PlacedCommand& next) {
+    print_aside("running " + printable(file_name(next.words.front())) + "\n");
+  };
+}
+
 void deliver(const std::string& report, const OutputOptions& options, FileStore& inputs) {
   if (options.file.empty() || options.file == "-") {
     print(report);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "binary/file_store.h"
 #include "report/text.h"
+#include "support/process.h"
 
 namespace accdoctor {
 
@@ -24,6 +26,12 @@ void print(const std::string& text);
 void print_aside(const std::string& text);
 /// Throws InputError for one of `inputs`, or any other binary.
 void require_replaceable(const std::string& path, FileStore& inputs);
+/// For a command that writes its report last, when a refusal would come too late.
+void require_report_file(const OutputOptions& options, const Words& inputs, FileStore& store);
+
+/// Shows each command as it starts, if standard error is a terminal.
+std::function<void(const PlacedCommand&)> announcer();
+
 /// Prints the report, or replaces the --output file by it in one step, if that is replaceable.
 void deliver(const std::string& report, const OutputOptions& options, FileStore& inputs);
 

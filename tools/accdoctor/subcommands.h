@@ -4,12 +4,13 @@
 #include <string>
 
 #include "output.h"
+#include "recipe/confirm.h"
 #include "support/text.h"
 #include "toolchain/command.h"
 
 namespace accdoctor {
 
-enum ExitStatus : uint8_t { kNothingFound = 0, kFindings = 1, kCouldNotJudge = 2 };
+enum ExitStatus : uint8_t { kNothingFound = 0, kFindings = 1, kCouldNotJudge = 2, kNoGpu = 3 };
 
 struct GpuOptions {
   Words gpus;
@@ -38,8 +39,45 @@ struct CheckOptions {
   bool no_exec = false;
 };
 
+/// What `probe` and `fix --probe` share.
+struct GpuRunOptions {
+  std::string entry;
+  std::string returns;
+  std::string language;
+  std::string compiler;
+  std::string build_only;
+  std::string launcher;
+
+  unsigned launcher_seconds = 0;  // 0 to follow --timeout
+  std::string cupti;
+
+  /// Throws InputError for options that do not go together.
+  [[nodiscard]] ProbeRequest request(unsigned seconds) const;
+  [[nodiscard]] RecipeRequest recipe() const;
+};
+
+struct ProbeOptions {
+  Words paths;
+  Words command;  // what follows --
+  bool has_command = false;
+  bool recipe = false;
+  std::string run_folder;
+  Words gpus;
+  std::string driver_as;
+  unsigned seconds = 60;
+  std::string node_job;
+  GpuRunOptions run;
+};
+
+int exit_status(Verdict verdict);
+
+/// The value of --lang, which may be empty.
+Language language_named(const std::string& name);
+
 struct FixOptions {
   LinkOptions link;
+  bool probe = false;
+  GpuRunOptions run;
   bool apply = false;
   unsigned seconds = 600;
   std::string compile_database;
@@ -75,6 +113,7 @@ int run_inspect(const InspectOptions& options, const OutputOptions& output);
 int run_suggest_bind(const BindOptions& options, const OutputOptions& output);
 int run_link_line(const LineOptions& options, const OutputOptions& output);
 int run_fix(const FixOptions& options, const OutputOptions& output);
+int run_probe(const ProbeOptions& options, const OutputOptions& output);
 /// Lists the rules when `rule` is empty.
 int run_explain(const std::string& rule);
 

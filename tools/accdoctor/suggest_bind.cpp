@@ -6,11 +6,15 @@
 
 namespace accdoctor {
 
-int run_suggest_bind(const BindOptions& options, const OutputOptions& output) {
+Language language_named(const std::string& name) {
   const std::map<std::string, Language> languages{
       {"", Language::unknown}, {"c", Language::c}, {"c++", Language::cxx}, {"fortran", Language::fortran}};
+  return languages.at(name);
+}
+
+int run_suggest_bind(const BindOptions& options, const OutputOptions& output) {
   BindRequest request{
-      .names = options.names, .language = languages.at(options.language), .wrappers = options.wrappers};
+      .names = options.names, .language = language_named(options.language), .wrappers = options.wrappers};
   if (!options.returns.empty()) {
     request.returns = parse_c_type(options.returns);
     if (!request.returns)

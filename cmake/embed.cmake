@@ -1,0 +1,13 @@
+# Writes the files that match `pattern` as initialisers {"NAME", "TEXT"} of `type`, to be compiled in.
+# `name_part` is NAME or NAME_WE, as for get_filename_component.
+function(embed_texts output type pattern name_part)
+  file(GLOB paths CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${pattern})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+  set(rows "")
+  foreach(path IN LISTS paths)
+    get_filename_component(name ${path} ${name_part})
+    file(READ ${path} text)
+    string(APPEND rows "${type}{\"${name}\", R\"text(${text})text\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "@rows@" @ONLY)
+endfunction()

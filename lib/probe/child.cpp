@@ -1,0 +1,82 @@
+#include "probe/child.h"
+
+#include <algorithm>
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+std::vector<Event> read_events(const std::string& text) {
+  std::vector<Event> events;
+  // A line without its end was cut short by a crash or a full disk.
+  for (const std::string& line : split(std::string_view(text).substr(0, text.rfind('\n') + 1), '\n')) {
+    Event& event = events.emplace_back();
+    for (const llvm::StringRef field : llvm::split(line, '\t')) event.fields.push_back(field.str());
+  }
+  return events;
+}
+
+}  // namespace
+
+const Event* find_event(Events events, std::string_view kind) {
+  const auto found = std::ranges::find(events, kind, &Event::kind);
+  return found == events.end() ? nullptr : &*found;
+}
+
+std::vector<Events> sections(Events events, std::string_view kind) {
+  std::vector<Events> found;
+  for (auto start = std::ranges::find(events, kind, &Event::kind); start != events.end();) {
+    const auto end = std::ranges::find(start + 1, events.end(), kind, &Event::kind);
+    found.emplace_back(start, end);
+    start = end;
+  }
+  return found;
+}
+
+std::string find_probe_program() {
+  const std::string path = in_folder(folder_of(own_path()), "accdoctor-probe");
+  return is_file(path) ? path : "";
+}
+
+Children::Children(ProbeSettings settings) : settings_(std::move(settings)), program_(find_probe_program()) {
+  if (program_.empty())
+    throw InputError(folder_of(own_path()),
+                     "accdoctor-probe, which does all work on the GPU, is not beside accdoctor");
+}
+
+Observed Children::ask(const Words& arguments, const Words& variables) {
+  Words command{program_};
+  append(command, arguments);
+  return observe(command, variables, false);
+}
+
+Observed Children::run(const Words& command, const Words& variables) {
+  if (settings_.announce) settings_.announce({.words = command});
+  return observe(command, variables, true);
+}
+
+std::string Children::new_file(std::string_view bytes) {
+  std::string path = in_folder(folder_.path(), std::to_string(++files_));
+  write_file(path, bytes);
+  return path;
+}
+
+Observed Children::observe(const Words& command, Words variables, bool is_users) {
+  constexpr size_t kMostOutput = size_t{16} << 20;
+  const std::string events = new_file("");
+  variables.push_back("ACCDOCTOR_EVENTS=" + events);
+  Run run = run_command({.words = command}, {.limit = settings_.limit,
+                                             .variables = variables,
+                                             .log_folder = folder_.path(),
+                                             .most_output = kMostOutput,
+                                             .is_users = is_users,
+                                             .grace = std::chrono::seconds(is_users ? 3 : 0)});
+  return {std::move(run), read_events(read_file(events))};
+}
+
+}  // namespace accdoctor

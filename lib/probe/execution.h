@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "link/workspace.h"
+#include "probe/entry.h"
+#include "probe/report.h"
+#include "probe/trace.h"
+
+namespace accdoctor {
+
+/// One run of a user's program, or call into a library, judged.
+struct Execution {
+  Trace trace;
+  std::vector<Check> checks;
+  std::vector<Finding> findings;
+  Words notes;
+  /// The loader got it as far as its own code.
+  bool has_loaded = false;
+
+  /// It ended well, and used the GPU.
+  [[nodiscard]] bool is_clean() const;
+};
+
+Execution run_program(const Words& command, const Device& gpu, Children& children, Tracer& tracer,
+                      Workspace& workspace);
+
+/// `path` is where the entry's library lies now.
+Execution call_entry(const EntryPoint& entry, const std::string& path, const Device& gpu, Children& children,
+                     Tracer& tracer, Workspace& workspace);
+
+}  // namespace accdoctor

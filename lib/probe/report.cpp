@@ -1,0 +1,70 @@
+#include "probe/report.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "names/symbol_name.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+
+Verdict ProbeReport::verdict() const {
+  if (!no_gpu.empty()) return Verdict::no_gpu;
+  return std::ranges::find(checks, Status::fail, &Check::status) == checks.end() ? Verdict::pass
+                                                                                 : Verdict::fail;
+}
+
+std::string ProbeReport::summary() const {
+  if (verdict() != Verdict::fail) return no_gpu.empty() ? success : no_gpu;
+  const auto failed = [](const Node& node) { return node.verdict != Verdict::pass; };
+  const std::string count =
+      nodes.empty()
+          ? fmt::format("{} of {}", std::ranges::count(checks, Status::fail, &Check::status),
+                        counted(checks.size(), "check"))
+          : fmt::format("{} of {}", std::ranges::count_if(nodes, failed), counted(nodes.size(), "rank"));
+  const auto error = std::ranges::find(findings, Severity::error, &Finding::severity);
+  return count + " did not pass." +
+         (error == findings.end() ? "" : " More: accdoctor explain " + error->rule);
+}
+
+void ProbeReport::add(std::string name, Status status, std::string subject, std::string detail) {
+  checks.push_back({std::move(name), status, std::move(subject), std::move(detail)});
+}
+
+void ProbeReport::add(Finding finding) {
+  const auto is_same = [&](const Finding& known) {
+    return known.rule == finding.rule && known.message == finding.message && known.files == finding.files;
+  };
+  if (std::ranges::any_of(findings, is_same)) return;
+  // The files that a compile fix points to may go before the report does.
+  for (Fix& fix : finding.fixes) fix.recompile.reset();
+  findings.insert(std::ranges::upper_bound(findings, finding.severity, std::greater{}, &Finding::severity),
+                  finding);
+}
+
+std::string_view to_string(Verdict verdict) {
+  return std::array{"pass", "fail", "no-gpu"}.at(static_cast<size_t>(verdict));
+}
+
+std::string_view to_string(Status status) {
+  return std::array{"pass", "fail", "skipped"}.at(static_cast<size_t>(status));
+}
+
+std::string driver_of(const Device& device) {
+  const std::string cuda = "CUDA " + to_string(device.cuda);
+  return device.driver.empty() ? "for " + cuda : fmt::format("{} ({})", device.driver, cuda);
+}
+
+std::string kernel_listing(const Words& kernels) {
+  constexpr size_t kMostDemangled = 4;
+  Words names = kernels;
+  for (size_t i = 0; i < std::min(names.size(), kMostDemangled); ++i) {
+    if (const SymbolName name = parse_symbol_name(names[i]); name.mangling == Mangling::cxx)
+      names[i] = name.base;
+  }
+  return listing(names);
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,44 @@
+#include <fmt/format.h>
+
+#include "rules/run_rules.h"
+#include "support/system.h"
+
+namespace accdoctor {
+
+Finding explain_host_fallback(const std::string& file, const Fallback& facts) {
+  Finding finding{
+      .rule = "host-fallback",
+      .fails_at = Stage::none,
+      .message = facts.has_regions ? "runs its OpenACC regions on the host" : "runs no kernel on the GPU",
+      .files = {file}};
+  const auto fix = [&](std::string description) {
+    finding.fixes.push_back({.kind = FixKind::environment, .description = std::move(description)});
+  };
+  if (!facts.variable.empty()) {
+    finding.details.push_back(fmt::format("{} asks for that.", facts.variable));
+    fix("unset " + facts.variable.substr(0, facts.variable.find('=')));
+  }
+  if (!facts.runtime_without_plugin.empty()) {
+    finding.details.push_back(
+        fmt::format("{} cannot load {}, and without it falls back to the host in silence.",
+                    facts.runtime_without_plugin, kGompPlugin));
+    fix(facts.unreached_plugin.empty()
+            ? "install the plugin of that libgomp (Debian: libgomp-plugin-nvptx1), or add its folder to "
+              "LD_LIBRARY_PATH"
+            : fmt::format("add {} to LD_LIBRARY_PATH", folder_of(facts.unreached_plugin)));
+  }
+  if (!finding.details.empty()) return finding;
+  if (facts.has_regions) {
+    finding.details.emplace_back(
+        "It was built for the host, selects the host itself, or has a false `if` clause on each region.");
+  } else {
+    finding.details.push_back(
+        fmt::format("It {}. Either this run never reaches its GPU code, or that was compiled without the "
+                    "flags for offloading.",
+                    facts.started_driver ? "starts the GPU driver, and launches nothing"
+                                         : "never starts the GPU driver"));
+  }
+  return finding;
+}
+
+}  // namespace accdoctor

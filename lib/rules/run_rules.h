@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "rules/finding.h"
+#include "sources/run_output.h"
+
+namespace accdoctor {
+
+// These rules explain what a process really did, where the others predict it from a Link.
+
+/// gpu-error, or the rule of the build fault that the error stands for. `gpu` is empty if it is not known.
+Finding explain_gpu_error(const std::string& file, const GpuError& error, const std::string& gpu);
+
+Finding explain_crash(const std::string& file, const std::string& signal, bool used_gpu);
+Finding explain_hang(const std::string& file, size_t seconds, const std::string& last_kernel);
+
+/// The dynamic loader's own complaint, for a fault that no other finding explains.
+Finding explain_load_failure(const std::string& file, const std::string& complaint);
+
+/// What is known of a process whose work stayed on the host.
+struct Fallback {
+  bool has_regions = false;  // they ran, on the host
+  bool started_driver = false;
+  /// NAME=VALUE, if a variable asks for the host.
+  std::string variable;
+  /// GCC's libgomp, if it cannot load its GPU plugin; and a plugin that lies out of its reach.
+  std::string runtime_without_plugin;
+  std::string unreached_plugin;
+};
+
+Finding explain_host_fallback(const std::string& file, const Fallback& facts);
+
+inline constexpr const char* kGompPlugin = "libgomp-plugin-nvptx.so.1";
+
+}  // namespace accdoctor

@@ -1,0 +1,92 @@
+#include "sources/run_output.h"
+
+#include <set>
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+// The lines of libgomp's trace, without their indentation. A ? stands for a space.
+constexpr std::string_view kGompTrace =
+    "GOACC_*:* GOMP_OFFLOAD_*:* goacc_*:* gomp_*:* acc_*:* nvptx_*:* GOMP_*NVPTX*:* GOMP_*PLUGIN*:* "
+    "prepending Loading: Linking "
+    "Link?complete:* Link?log* warp_size=* info????:* warning?:* ptxas?info* *?bytes?stack?frame,* "
+    "Setting?\"GOMP* "
+    "GOMP_OPENACC_DIM* disabled?for?event?type disabled?for?thread disabled?for?callback* calling?callback* "
+    "Using?*?teams*";
+
+std::string between(llvm::StringRef line, llvm::StringRef before, llvm::StringRef after) {
+  return line.split(before).second.split(after).first.trim().str();
+}
+
+/// Empty for a line that reports no launch.
+std::string launched_kernel(llvm::StringRef line) {
+  if (line.contains("launch CUDA kernel ")) {
+    // NVHPC names a region's kernel after its function and line.
+    const std::string function = between(line, "function=", " ");
+    return fmt::format("{}_{}_gpu", function, between(line, "line=", " "));
+  }
+  const bool is_gomps =
+      line.starts_with("nvptx_exec: kernel ") || line.starts_with("GOMP_OFFLOAD_run: kernel ");
+  return is_gomps && line.contains(": launch") ? between(line, "kernel ", ": launch") : "";
+}
+
+void read_error(llvm::StringRef line, std::vector<GpuError>& errors) {
+  if (line.contains("call to ") && line.contains(" returned error ")) {
+    errors.push_back(gpu_error_of(static_cast<int>(leading_number(between(line, " returned error ", ":"))),
+                                  between(line, "call to ", " ")));
+  } else if (const GpuErrorKind* kind = find_gpu_error(line)) {
+    errors.push_back({kind, kind->code, line.contains("libgomp: cu") ? between(line, "libgomp: ", " ") : ""});
+  } else if (!errors.empty() && errors.back().kernel.empty() && line.consume_front("File: ")) {
+    // NVHPC goes on with the place of the error.
+    errors.back().place = line.trim();
+  } else if (!errors.empty() && !errors.back().place.empty() && line.consume_front("Function: ")) {
+    errors.back().kernel = line.trim().rsplit(':').first;
+  } else if (!errors.empty() && !errors.back().kernel.empty() && line.consume_front("Line: ")) {
+    errors.back().place += ":" + line.trim().str();
+  }
+}
+
+}  // namespace
+
+std::string GpuError::describe() const {
+  if (kind == nullptr) return fmt::format("CUDA error {}", code);
+  return code == 0 ? fmt::format("\"{}\"", kind->text())
+                   : fmt::format("CUDA error {} ({})", code, kind->text());
+}
+
+GpuError gpu_error_of(int code, std::string function) {
+  return {find_gpu_error(code), code, std::move(function)};
+}
+
+RunOutput read_run_output(std::string_view text, bool has_gomp_trace) {
+  RunOutput output;
+  std::set<std::string> kernels;
+  bool in_ptx = false;
+  const std::string plain = without_terminal_codes(text);
+  for (const llvm::StringRef whole : llvm::split(plain, '\n')) {
+    const llvm::StringRef line = whole.trim();
+    if (const std::string kernel = launched_kernel(line); !kernel.empty()) {
+      if (kernels.insert(kernel).second) output.kernels.push_back(kernel);
+      continue;
+    }
+    // libgomp prints all the PTX that it loads, between two of these lines.
+    const bool was_in_ptx = in_ptx;
+    if (has_gomp_trace)
+      in_ptx = line == "Loading:" || (in_ptx && !(line == "---" && whole.data()[-2] != ':'));
+    if (line.empty() || was_in_ptx || (has_gomp_trace && matches(kGompTrace, line))) continue;
+    output.own_text += whole.str() + "\n";
+    read_error(line, output.errors);
+    for (const char* words : {"error while loading shared libraries: ", "symbol lookup error: "}) {
+      if (line.contains(words)) output.not_loaded = line.split(words).second;
+    }
+    if (line.contains("' not found (required by ")) output.not_loaded = line.split(": ").second;
+  }
+  return output;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,28 @@
+#include "events.h"
+
+#include <cstdlib>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace accdoctor {
+
+void emit(std::initializer_list<std::string> fields) {
+  // A program may clear its environment later.
+  static const char* const path = std::getenv("ACCDOCTOR_EVENTS");
+  if (path == nullptr) return;
+  std::string line;
+  for (const std::string& field : fields) {
+    for (const char c : field) line += c == '\t' || c == '\n' ? ' ' : c;
+    line += '\t';
+  }
+  line.back() = '\n';
+  const int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (file < 0) return;
+  [[maybe_unused]] const ssize_t written = write(file, line.data(), line.size());
+  close(file);
+}
+
+std::string text(const char* characters) { return characters == nullptr ? "" : characters; }
+
+}  // namespace accdoctor
