@@ -12,4 +12,10 @@ target_compile_definitions(accdoctor_tests PRIVATE
   ACCDOCTOR_FOLDER="$<TARGET_FILE_DIR:accdoctor>"
   FIXTURES_FOLDER="${PROJECT_SOURCE_DIR}/fixtures"
   LLVM_TOOLS_FOLDER="${LLVM_TOOLS_BINARY_DIR}")
-gtest_discover_tests(accdoctor_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(accdoctor_tests TEST_FILTER -OnGpu.* NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(accdoctor_tests TEST_FILTER OnGpu.* DISCOVERY_TIMEOUT 60 PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+
+# The child as a build without nvcc makes it.
+add_executable(probe_without_kernels ${PROJECT_SOURCE_DIR}/tools/accdoctor-probe/built_in.cpp)
+target_link_libraries(probe_without_kernels PRIVATE probe_jobs)
+add_dependencies(accdoctor_tests probe_without_kernels)

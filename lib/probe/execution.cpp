@@ -9,7 +9,6 @@
 #include "rules/run_rules.h"
 #include "support/lists.h"
 #include "support/system.h"
-#include "toolchain/runtimes.h"
 
 namespace accdoctor {
 namespace {
@@ -126,24 +125,18 @@ class Judge {
     return files;
   }
 
-  /// libgomp opens its plugin by name, so the search is that for one of its own libraries.
   void find_missing_plugin(Fallback& facts) {
     const std::string& path = result_.trace.openacc_runtime;
+    const Event* refusal = result_.trace.child.find("no-plugin");
     const Binary* runtime = workspace_.files.try_open(path);
-    if (runtime == nullptr || parallel_runtime_vendor(runtime->dynamic.soname) != Vendor::gcc) return;
-    Binary asker{.path = runtime->path,
-                 .kind = runtime->kind,
-                 .machine = runtime->machine,
-                 .dynamic = runtime->dynamic};
-    asker.dynamic.needed = {kGompPlugin};
-    if (file_ != nullptr && file_->dynamic.runpath.empty())
-      append(asker.dynamic.rpath, expand_run_path(file_->dynamic.rpath, *file_));
-    const Process process = load_process(asker, library_path_from_environment(), workspace_);
-    if (std::ranges::find(process.missing, kGompPlugin, &MissingLibrary::name) == process.missing.end())
-      return;
+    // NVHPC has a libgomp.so.1 too, which is its own runtime under that name.
+    if (refusal == nullptr || runtime == nullptr || !runtime->defines("GOMP_PLUGIN_fatal")) return;
     facts.runtime_without_plugin = path;
-    if (const std::string beside = in_folder(folder_of(real_path(path)), kGompPlugin); is_file(beside))
-      facts.unreached_plugin = beside;
+    facts.plugin_complaint = refusal->field(1);
+    const std::string folder = folder_of(real_path(path));
+    if (facts.plugin_complaint.ends_with("No such file or directory") &&
+        !list_folder(folder, "libgomp-plugin-nvptx.so.1").empty())
+      facts.plugin_folder = folder;
   }
 
   Execution result_;

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "rules/run_rules.h"
-#include "support/system.h"
 
 namespace accdoctor {
 
@@ -20,12 +19,12 @@ Finding explain_host_fallback(const std::string& file, const Fallback& facts) {
   }
   if (!facts.runtime_without_plugin.empty()) {
     finding.details.push_back(
-        fmt::format("{} cannot load {}, and without it falls back to the host in silence.",
-                    facts.runtime_without_plugin, kGompPlugin));
-    fix(facts.unreached_plugin.empty()
+        fmt::format("{} cannot load its GPU plugin ({}), and then uses the host in silence.",
+                    facts.runtime_without_plugin, facts.plugin_complaint));
+    fix(facts.plugin_folder.empty()
             ? "install the plugin of that libgomp (Debian: libgomp-plugin-nvptx1), or add its folder to "
               "LD_LIBRARY_PATH"
-            : fmt::format("add {} to LD_LIBRARY_PATH", folder_of(facts.unreached_plugin)));
+            : fmt::format("add {} to LD_LIBRARY_PATH", facts.plugin_folder));
   }
   if (!finding.details.empty()) return finding;
   if (facts.has_regions) {

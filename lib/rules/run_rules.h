@@ -24,13 +24,12 @@ struct Fallback {
   bool started_driver = false;
   /// NAME=VALUE, if a variable asks for the host.
   std::string variable;
-  /// GCC's libgomp, if it cannot load its GPU plugin; and a plugin that lies out of its reach.
+  /// GCC's libgomp, if it cannot load its GPU plugin; why not; and where the plugin lies out of its reach.
   std::string runtime_without_plugin;
-  std::string unreached_plugin;
+  std::string plugin_complaint;
+  std::string plugin_folder;
 };
 
 Finding explain_host_fallback(const std::string& file, const Fallback& facts);
-
-inline constexpr const char* kGompPlugin = "libgomp-plugin-nvptx.so.1";
 
 }  // namespace accdoctor

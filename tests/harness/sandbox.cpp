@@ -17,12 +17,23 @@ namespace accdoctor {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// A pack of tools/pack-gpu-tests has the programs and the fixtures beside the tests.
+std::string packed_or(const std::string& name, const char* folder) {
+  const std::string pack = environment_variable("ACCDOCTOR_PACK");
+  return pack.empty() ? folder : in_folder(pack, name);
+}
+
+}  // namespace
+
 void Sandbox::SetUp() {
   llvm::SmallString<128> root;
   ASSERT_FALSE(llvm::sys::fs::createUniqueDirectory("accdoctor-test", root));
   folder_ = root.str().str() + "/work";
   fs::create_directory(folder_);
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(FIXTURES_FOLDER)) {
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(packed_or("fixtures", FIXTURES_FOLDER))) {
     if (entry.is_regular_file()) fs::copy_file(entry, path(entry.path().filename()));
   }
 }
@@ -34,7 +45,8 @@ Outcome Sandbox::shell(const std::string& command) const {
   const Words cuda = cuda_library_folders();
   const std::string script =
       "cd " + shell_join({folder_}) + "; unset LD_LIBRARY_PATH NO_COLOR; export LC_ALL=C" +
-      "; PATH=" + shell_join({ACCDOCTOR_FOLDER}) + ":$PATH:" + shell_join({LLVM_TOOLS_FOLDER}) +
+      "; PATH=" + shell_join({packed_or(".", ACCDOCTOR_FOLDER)}) +
+      ":$PATH:" + shell_join({LLVM_TOOLS_FOLDER}) +
       "; CUDA=" + shell_join({cuda.empty() ? "" : cuda.front()}) +
       "; LLVM=" + shell_join({LLVM_TOOLS_FOLDER}) + "; source steps.sh; set -e; " + command;
   const std::string out = path("../out");

@@ -1,4 +1,7 @@
-add_executable(accdoctor-probe main.cpp built_in.cpp driver.cpp events.cpp images.cpp library.cpp machine.cpp)
+add_library(probe_jobs OBJECT main.cpp driver.cpp events.cpp images.cpp library.cpp machine.cpp)
+target_link_libraries(probe_jobs PUBLIC ${CMAKE_DL_LIBS})
+add_executable(accdoctor-probe built_in.cpp)
+target_link_libraries(accdoctor-probe PRIVATE probe_jobs)
 add_library(accdoctor-trace MODULE trace.cpp events.cpp)
 add_dependencies(accdoctor-probe accdoctor-trace)
 

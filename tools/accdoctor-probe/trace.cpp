@@ -107,11 +107,18 @@ bool subscribe(const char* path) {
          call_in(cupti, "cuptiEnableDomain", 1U, subscriber, kRuntimeApi) == 0;
 }
 
+/// Without this plugin GCC's libgomp uses the host, and does not say so.
+void report_plugin() {
+  if (dlopen("libgomp-plugin-nvptx.so.1", RTLD_LAZY) == nullptr) emit({"no-plugin", text(dlerror())});
+}
+
 void on_region(const Region* region, void* /*event*/, void* /*api*/) {
   static std::atomic<bool> was_on_host = false;
   static std::atomic<bool> was_on_device = false;
   const bool on_host = region->device_type == kHostDevice;
-  if (!(on_host ? was_on_host : was_on_device).exchange(true)) emit({"region", on_host ? "host" : "device"});
+  if ((on_host ? was_on_host : was_on_device).exchange(true)) return;
+  emit({"region", on_host ? "host" : "device"});
+  if (on_host) report_plugin();
 }
 
 }  // namespace
@@ -132,6 +139,8 @@ extern "C" void acc_register_library(RegisterCallback add, void* /*remove*/, voi
   dladdr(reinterpret_cast<void*>(add), &runtime);
   emit({"runtime", text(runtime.dli_fname)});
   add(kComputeConstructStart, on_region, 0);
+  // OpenMP's regions have no callback.
+  static_cast<void>(std::atexit(report_plugin));
 }
 
 }  // namespace accdoctor

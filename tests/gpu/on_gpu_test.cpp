@@ -1,0 +1,162 @@
+#include <iostream>
+
+#include "harness/probe_reports.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+/// These have CTest's label `gpu`. tools/pack-gpu-tests packs them for another machine.
+class OnGpu : public Sandbox {
+ protected:
+  void SetUp() override {
+    Sandbox::SetUp();
+    const Outcome outcome =
+        shell(variables() + "accdoctor probe --format json $(command -v accdoctor-probe)");
+    if (outcome.status == 3 && environment_variable("ACCDOCTOR_REQUIRE_GPU").empty())
+      GTEST_SKIP() << "needs a GPU";
+    ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+    const Json gpu = Json::parse(outcome.out).at("devices").at(0);
+    arch_ = gpu.at("arch");
+    cuda_ = gpu.at("cuda");
+  }
+
+  /// A GPU machine's driver may be in reach only through LD_LIBRARY_PATH.
+  static std::string variables(const std::string& first_folder = "") {
+    return "export LD_LIBRARY_PATH=" + shell_join({first_folder + environment_variable("LD_LIBRARY_PATH")}) +
+           "; ";
+  }
+
+  /// A group of fixtures/gpu/build_for_gpu.
+  void provide(const std::string& group) const {
+    const std::string pack = environment_variable("ACCDOCTOR_PACK");
+    run(pack.empty() ? "bash build_for_gpu " + group
+                     : shell_join({"cp", "-a", pack + "/built/" + group, "."}));
+  }
+
+  [[nodiscard]] Json probe(const std::string& arguments, int status, const std::string& more = "") const {
+    return json_of("probe", arguments, status, variables() + more);
+  }
+
+  /// The rules of a probe that must fail, and with which the prediction must not disagree.
+  [[nodiscard]] std::string faults(const std::string& arguments, const std::string& more = "") const {
+    const Json report = probe(arguments, 1, more);
+    EXPECT_EQ(report.at("disagreements"), Json::array()) << arguments;
+    return loud_rules(report);
+  }
+
+  [[nodiscard]] const std::string& arch() const { return arch_; }
+  [[nodiscard]] const std::string& cuda() const { return cuda_; }
+
+ private:
+  std::string arch_;
+  std::string cuda_;
+};
+
+TEST_F(OnGpu, TheMachinePasses) {
+  const Json report = probe("", 0);
+  EXPECT_THAT(statuses(report), testing::StartsWith("saxpy:pass sort:pass"));
+  EXPECT_GT(check_named(report, "saxpy").at("copy_bandwidth"), 0);
+  EXPECT_EQ(probe("", 3, kNoGpu).at("verdict"), "no-gpu");
+}
+
+TEST_F(OnGpu, HealthyFilesPass) {
+  provide("cuda_faults");
+  EXPECT_EQ(statuses(probe("-- cuda_faults/healthy", 0)), "run:pass kernels:pass images:pass static:pass");
+  EXPECT_EQ(statuses(probe("cuda_faults/kernel.o cuda_faults/damp.o", 0)), "images:pass static:pass");
+  EXPECT_EQ(statuses(probe("cuda_faults/kernel.o", 0)), "images:skipped static:pass");
+  EXPECT_EQ(check_named(probe("--cupti none -- cuda_faults/healthy", 0), "kernels").at("status"), "skipped");
+}
+
+TEST_F(OnGpu, CudaFaultsAreNamed) {
+  provide("cuda_faults");
+  if (!arch().starts_with("sm_8")) {
+    for (const char* arguments : {"-- cuda_faults/sm_80", "cuda_faults/sm_80", "cuda_faults/sm_80.cubin"})
+      EXPECT_EQ(faults(arguments), "no-code-for-gpu");
+  }
+  EXPECT_EQ(faults("cuda_faults/future.ptx"), "ptx-too-new");
+  EXPECT_EQ(faults("cuda_faults/libunlinked.so"), "rdc-in-shared-object");
+  for (const char* arguments : {"-- cuda_faults/stray", "cuda_faults/libheedless.so --call mishap",
+                                "--cupti none cuda_faults/libheedless.so --call mishap"})
+    EXPECT_THAT(probe(arguments, 1).at("findings").at(0).at("message"), HasSubstr("error 700")) << arguments;
+  EXPECT_THAT(probe("--timeout 3 -- cuda_faults/spin", 1).at("findings").at(0).dump(),
+              HasSubstr("_Z4spinPf"));
+}
+
+TEST_F(OnGpu, OffloadRegionsAreSeen) {
+  provide("openacc");
+  for (const char* program : {"openacc/healthy", "openacc/openmp"}) {
+    for (const char* options : {"", "--cupti none"}) {
+      const Json report = probe(std::string(options) + " -- " + program, 0);
+      EXPECT_EQ(check_named(report, "kernels").at("status"), "pass") << program << options;
+      EXPECT_EQ(report.at("runs").at(0).at("output"), "");
+    }
+    EXPECT_EQ(statuses(probe(program, 0)), "images:pass static:pass");
+  }
+}
+
+TEST_F(OnGpu, OffloadFaultsAreNamed) {
+  provide("openacc");
+  EXPECT_EQ(faults("-- openacc/healthy", "ACC_DEVICE_TYPE=host"), "host-fallback");
+  EXPECT_EQ(faults("-- openacc/openmp", "OMP_TARGET_OFFLOAD=disabled"), "host-fallback");
+  EXPECT_THAT(probe("-- openacc/healthy", 1, variables("openacc/no-plugin:")).at("findings").dump(),
+              HasSubstr("cannot load its GPU plugin"));
+  EXPECT_EQ(faults("-- openacc/no-image"), "no-offload-image");
+  EXPECT_EQ(faults("openacc/no-image"), "no-offload-image");
+}
+
+TEST_F(OnGpu, TheRecipePassesInEachLanguage) {
+  provide("recipes");
+  for (const char* language : {"c", "c++", "fortran"}) {
+    EXPECT_EQ(statuses(probe(std::string("--run recipes/") + language, 0)),
+              "region:pass pointer:pass saxpy:pass sort:pass region:pass pointer:pass saxpy:pass sort:pass");
+  }
+  EXPECT_THAT(statuses(probe("--run recipes/cuda", 0)),
+              testing::StartsWith("region:skipped pointer:skipped saxpy:pass sort:pass"));
+  const Json on_host = probe("--run recipes/fortran", 1, "ACC_DEVICE_TYPE=host");
+  EXPECT_THAT(statuses(on_host), testing::StartsWith("region:fail pointer:fail"));
+  EXPECT_EQ(loud_rules(on_host), "host-fallback");
+}
+
+TEST_F(OnGpu, FixRepairsASharedObjectAndItsSortIsRight) {
+  if (shell("command -v nvcc; gcc -print-prog-name=accel/nvptx-none/mkoffload | grep ^/").status != 0)
+    GTEST_SKIP() << "needs nvcc, and GCC with its offload compiler";
+  provide("story");
+  const std::string link = "gcc -shared story/particles.o story/thrust_sort.o -o libparticles.so";
+  run(link);
+  EXPECT_EQ(faults("libparticles.so"), "missing-runtime rdc-in-shared-object");
+  const Json fixed = json_of("fix", "--probe --apply --call sort_particles -- " + link, 0, variables());
+  EXPECT_THAT(statuses(fixed.at("probe")), Not(HasSubstr("skipped")));
+  EXPECT_EQ(detail_of(probe("libparticles.so --call sort_particles", 0), "call"),
+            "sort_particles returned 0");
+}
+
+TEST_F(OnGpu, CheckAgreesWithTheDevice) {
+  provide("matrix");
+  const Words programs = list_folder(path("matrix"), "*");
+  ASSERT_GE(programs.size(), 30);
+  for (const std::string& program : programs) {
+    const bool runs = shell(variables() + "ACC_DEVICE_TYPE=nvidia " + program).status == 0;
+    const Outcome predicted = shell(variables() + "accdoctor check --gpu " + arch() + " --driver-version " +
+                                    cuda() + " " + program);
+    EXPECT_EQ(predicted.status, runs ? 0 : 1) << program;
+    const Json report = probe(program, runs ? 0 : 1);
+    EXPECT_EQ(report.at("disagreements"), Json::array()) << program;
+    if (report.at("checks").at(0).at("status") != "skipped") {
+      EXPECT_EQ(check_named(report, "images").at("status"), runs ? "pass" : "fail") << program;
+    }
+    std::cout << file_name(program) << (runs ? " runs" : " fails: " + loud_rules(report)) << '\n';
+  }
+}
+
+TEST_F(OnGpu, ABoundCallerComputesTheRightValue) {
+  provide("bound");
+  for (const char* program : {"-- bound/by_symbol", "-- bound/from_openacc"})
+    EXPECT_THAT(statuses(probe(program, 0)), testing::StartsWith("run:pass"));
+  EXPECT_EQ(check_named(probe("-- bound/from_openacc", 1, "ACC_DEVICE_TYPE=host"), "run").at("status"),
+            "fail");
+}
+
+}  // namespace
+
+}  // namespace accdoctor
