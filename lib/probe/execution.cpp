@@ -19,6 +19,8 @@ constexpr std::string_view kLaunchers =
     "podman "
     "singularity apptainer enroot sh bash dash zsh csh tcsh ksh make ctest nsys ncu compute-sanitizer";
 
+constexpr const char* kGompPlugin = "libgomp-plugin-nvptx.so.1";
+
 std::string variable_for_host(bool has_openacc) {
   const char* name = has_openacc ? "ACC_DEVICE_TYPE" : "OMP_TARGET_OFFLOAD";
   const std::string value = environment_variable(name);
@@ -28,7 +30,7 @@ std::string variable_for_host(bool has_openacc) {
 class Judge {
  public:
   /// `file` is the program or the library, if it is a binary.
-  Judge(Trace trace, std::string subject, const Binary* file, const Device& gpu, const Children& children,
+  Judge(Trace trace, std::string subject, const Binary* file, const Device& gpu, Children& children,
         Workspace& workspace)
       : result_{.trace = std::move(trace)},
         subject_(std::move(subject)),
@@ -127,15 +129,23 @@ class Judge {
 
   void find_missing_plugin(Fallback& facts) {
     const std::string& path = result_.trace.openacc_runtime;
-    const Event* refusal = result_.trace.child.find("no-plugin");
     const Binary* runtime = workspace_.files.try_open(path);
     // NVHPC has a libgomp.so.1 too, which is its own runtime under that name.
-    if (refusal == nullptr || runtime == nullptr || !runtime->defines("GOMP_PLUGIN_fatal")) return;
+    if (runtime == nullptr || !runtime->defines("GOMP_PLUGIN_fatal")) return;
+    // The child has the same environment, but not the run paths in which libgomp looks too.
+    Words folders = expand_run_path(
+        runtime->dynamic.runpath.empty() ? runtime->dynamic.rpath : runtime->dynamic.runpath, *runtime);
+    if (file_ != nullptr && file_->dynamic.runpath.empty())
+      append(folders, expand_run_path(file_->dynamic.rpath, *file_));
+    const auto has_plugin = [](const std::string& folder) { return is_file(in_folder(folder, kGompPlugin)); };
+    if (std::ranges::any_of(folders, has_plugin)) return;
+    const Observed child = children_.ask({"load", kGompPlugin});
+    const Event* refusal = child.find("not-loaded");
+    if (refusal == nullptr) return;
     facts.runtime_without_plugin = path;
     facts.plugin_complaint = refusal->field(1);
     const std::string folder = folder_of(real_path(path));
-    if (facts.plugin_complaint.ends_with("No such file or directory") &&
-        !list_folder(folder, "libgomp-plugin-nvptx.so.1").empty())
+    if (facts.plugin_complaint.ends_with("No such file or directory") && has_plugin(folder))
       facts.plugin_folder = folder;
   }
 
@@ -143,7 +153,7 @@ class Judge {
   std::string subject_;
   const Binary* file_;
   const Device& gpu_;
-  const Children& children_;
+  Children& children_;
   Workspace& workspace_;
 };
 
@@ -186,7 +196,8 @@ Execution run_program(const Words& command, const Device& gpu, Children& childre
   Check outcome{.name = "run",
                 .status = run.succeeded() ? Status::pass : Status::fail,
                 .detail = how_it_ended(run, children.settings())};
-  const Binary* file = workspace.files.try_open(find_program(command.front()).value_or(""));
+  const std::string path = find_program(command.front()).value_or(command.front());
+  const Binary* file = workspace.files.try_open(path);
   if (file != nullptr && !file->is_linked()) file = nullptr;
   std::string blind_spot = trace.sees_all ? "" : tracer.blind_spot();
   if (file == nullptr || matches(kLaunchers, file_name(command.front())))
@@ -194,8 +205,7 @@ Execution run_program(const Words& command, const Device& gpu, Children& childre
         "no process here launched one, but a script or a launcher may run its work elsewhere (see "
         "--launcher)";
   if (!trace.sees_all && blind_spot.empty()) blind_spot = "CUPTI could not attach to it";
-  return Judge(std::move(trace), command.front(), file, gpu, children, workspace)
-      .judge(std::move(outcome), blind_spot);
+  return Judge(std::move(trace), path, file, gpu, children, workspace).judge(std::move(outcome), blind_spot);
 }
 
 Execution call_entry(const EntryPoint& entry, const std::string& path, const Device& gpu, Children& children,

@@ -56,11 +56,12 @@ void withdraw_refuted(Prediction& prediction, const std::string& command, ProbeR
 
 Check judge(const Prediction& prediction, const std::string& command) {
   Words rules;
+  const char* otherwise = prediction.findings.empty() ? "no fault" : "no error that the probe bears out";
   for (const Finding& finding : prediction.findings) {
     if (finding.severity == Severity::error) add_unique(rules, finding.rule);
   }
   return {"static", rules.empty() ? Status::pass : Status::fail, prediction.subject,
-          fmt::format("{} finds {}", command, rules.empty() ? "no fault that holds here" : listing(rules))};
+          fmt::format("{} finds {}", command, rules.empty() ? otherwise : listing(rules))};
 }
 
 }  // namespace

@@ -58,13 +58,17 @@ std::string driver_of(const Device& device) {
 }
 
 std::string kernel_listing(const Words& kernels) {
-  constexpr size_t kMostDemangled = 4;
-  Words names = kernels;
-  for (size_t i = 0; i < std::min(names.size(), kMostDemangled); ++i) {
-    if (const SymbolName name = parse_symbol_name(names[i]); name.mangling == Mangling::cxx)
-      names[i] = name.base;
+  constexpr size_t kShown = 4;
+  Words names;
+  for (const std::string& kernel : kernels) {
+    // nvcc puts a prefix before a file's own kernels in relocatable code.
+    const size_t start = kernel.starts_with("__nv_static_") ? kernel.find("__Z") + 1 : 0;
+    const SymbolName name = parse_symbol_name(kernel.substr(start));
+    if (names.size() < kShown) add_unique(names, name.mangling == Mangling::cxx ? name.base : kernel);
   }
-  return listing(names);
+  if (names.size() == kernels.size()) return listing(names);
+  names.resize(std::min(names.size(), kShown - 1));
+  return fmt::format("{} and {} more", join(names, ", "), kernels.size() - names.size());
 }
 
 }  // namespace accdoctor

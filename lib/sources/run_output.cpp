@@ -12,12 +12,11 @@ namespace {
 
 // The lines of libgomp's trace, without their indentation. A ? stands for a space.
 constexpr std::string_view kGompTrace =
-    "GOACC_*:* GOMP_OFFLOAD_*:* goacc_*:* gomp_*:* acc_*:* nvptx_*:* GOMP_*NVPTX*:* GOMP_*PLUGIN*:* "
-    "prepending Loading: Linking "
-    "Link?complete:* Link?log* warp_size=* info????:* warning?:* ptxas?info* *?bytes?stack?frame,* "
-    "Setting?\"GOMP* "
-    "GOMP_OPENACC_DIM* disabled?for?event?type disabled?for?thread disabled?for?callback* calling?callback* "
-    "Using?*?teams*";
+    "GOACC_*:* GOMP_*:* goacc_*:* _goacc_* gomp_*:* acc_prof_*:* nvptx_*:* prepending Loading: Linking "
+    "Link?complete:* Link?log* "
+    "calling?callback?0x* default?dimensions?[[]* cuOccupancyMaxPotentialBlockSize:* warp_size=* info????:* "
+    "warning?:* "
+    "ptxas?info* *?bytes?stack?frame,* Setting?\"GOMP*";
 
 std::string between(llvm::StringRef line, llvm::StringRef before, llvm::StringRef after) {
   return line.split(before).second.split(after).first.trim().str();

@@ -129,6 +129,13 @@ TEST_F(UsersCode, NamesTheCauseOfAHostFallback) {
   EXPECT_THAT(lacking.at("findings").at(0).at("details").dump(), HasSubstr("cannot load its GPU plugin"));
 }
 
+TEST_F(UsersCode, TheTraceLeavesAProgramWithLibgompAlone) {
+  run("gcc -fopenmp -foffload-options=-misa=sm_80 -no-pie offload_main.c target_region.c -o omp");
+  const Json report = probe("-- ./omp", 1, "OMP_TARGET_OFFLOAD=disabled");
+  EXPECT_EQ(check_named(report, "run").at("status"), "pass");
+  EXPECT_EQ(report.at("findings").at(0).at("fixes").at(0).at("description"), "unset OMP_TARGET_OFFLOAD");
+}
+
 TEST_F(UsersCode, HoldsThePredictionAgainstTheDevice) {
   REQUIRE_NVCC();
   run("nvcc -cudart shared -gencode arch=compute_80,code=sm_80 launcher.cu -o old; nvcc -arch=sm_90 -cubin "

@@ -45,6 +45,8 @@ struct State {
   const std::string* last_kernel = nullptr;
 
   pid_t process = 0;
+  // Found early: a dlopen while the process ends can run constructors a second time.
+  int (*synchronize)() = nullptr;
 };
 
 /// Never destroyed: callbacks go on while the process ends.
@@ -94,8 +96,8 @@ int call_in(void* library, const char* name, Arguments... arguments) {
 
 /// A kernel's fault shows only to a program that waits for it.
 void wait_for_kernels() {
-  if (getpid() != state().process) return;
-  const int code = call_in(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), "cuCtxSynchronize");
+  if (getpid() != state().process || state().synchronize == nullptr) return;
+  const int code = state().synchronize();
   if (code > 0) emit({"error", "cuCtxSynchronize", std::to_string(code)});
 }
 
@@ -107,18 +109,11 @@ bool subscribe(const char* path) {
          call_in(cupti, "cuptiEnableDomain", 1U, subscriber, kRuntimeApi) == 0;
 }
 
-/// Without this plugin GCC's libgomp uses the host, and does not say so.
-void report_plugin() {
-  if (dlopen("libgomp-plugin-nvptx.so.1", RTLD_LAZY) == nullptr) emit({"no-plugin", text(dlerror())});
-}
-
 void on_region(const Region* region, void* /*event*/, void* /*api*/) {
   static std::atomic<bool> was_on_host = false;
   static std::atomic<bool> was_on_device = false;
   const bool on_host = region->device_type == kHostDevice;
-  if ((on_host ? was_on_host : was_on_device).exchange(true)) return;
-  emit({"region", on_host ? "host" : "device"});
-  if (on_host) report_plugin();
+  if (!(on_host ? was_on_host : was_on_device).exchange(true)) emit({"region", on_host ? "host" : "device"});
 }
 
 }  // namespace
@@ -128,6 +123,8 @@ extern "C" int InitializeInjection() {
   const char* cupti = std::getenv("ACCDOCTOR_CUPTI");
   emit({"attached", cupti != nullptr && *cupti != '\0' && subscribe(cupti) ? "cupti" : "alone"});
   state().process = getpid();
+  if (void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD))
+    state().synchronize = reinterpret_cast<int (*)()>(dlsym(driver, "cuCtxSynchronize"));
   static_cast<void>(std::atexit(wait_for_kernels));
   return 1;
 }
@@ -139,8 +136,6 @@ extern "C" void acc_register_library(RegisterCallback add, void* /*remove*/, voi
   dladdr(reinterpret_cast<void*>(add), &runtime);
   emit({"runtime", text(runtime.dli_fname)});
   add(kComputeConstructStart, on_region, 0);
-  // OpenMP's regions have no callback.
-  static_cast<void>(std::atexit(report_plugin));
 }
 
 }  // namespace accdoctor
