@@ -18,6 +18,7 @@ int recipe_work(int count, float* x, float* y, float* keys) {
 #pragma acc host_data use_device(x, y, keys)
     status = recipe_cuda(count, x, y, keys);
 #else
+    (void)keys;
 #pragma acc parallel loop independent present(x[0 : count], y[0 : count])
     for (int i = 0; i < count; i++) y[i] += 3 * x[i];
 #endif
