@@ -23,6 +23,17 @@ std::vector<Event> read_events(const std::string& text) {
 
 }  // namespace
 
+GpuError error_of(const Event& event) {
+  return gpu_error_of(static_cast<int>(event.number(2)), event.field(1));
+}
+
+bool is_taken(Events events) {
+  const Event* error = find_event(events, "error");
+  if (error == nullptr) return false;
+  return error->number(2) == kOutOfMemoryError ||
+         (error->number(2) == kUnavailableError && find_event(events, "exclusive") != nullptr);
+}
+
 const Event* find_event(Events events, std::string_view kind) {
   const auto found = std::ranges::find(events, kind, &Event::kind);
   return found == events.end() ? nullptr : &*found;
@@ -49,9 +60,11 @@ Children::Children(ProbeSettings settings) : settings_(std::move(settings)), pro
                      "accdoctor-probe, which does all work on the GPU, is not beside accdoctor");
 }
 
-Observed Children::ask(const Words& arguments, const Words& variables) {
+Observed Children::ask(const Words& arguments, Words variables) {
   Words command{program_};
   append(command, arguments);
+  // How long it may wait for a GPU that another process has.
+  variables.push_back("ACCDOCTOR_PATIENCE=" + std::to_string(settings_.limit.count() / 4));
   return observe(command, variables, false);
 }
 

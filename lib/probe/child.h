@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sources/run_output.h"
 #include "support/process.h"
 
 namespace accdoctor {
@@ -30,6 +31,12 @@ struct Event {
 
 using Events = std::span<const Event>;
 
+/// Of an `error` or a `launch-error`.
+GpuError error_of(const Event& event);
+
+/// Whether these events say that another process has the GPU, or its memory.
+bool is_taken(Events events);
+
 /// The first of that kind, or null.
 const Event* find_event(Events events, std::string_view kind);
 
@@ -53,7 +60,7 @@ class Children {
   explicit Children(ProbeSettings settings);
 
   /// Runs accdoctor-probe with these arguments.
-  Observed ask(const Words& arguments, const Words& variables = {});
+  Observed ask(const Words& arguments, Words variables = {});
   /// Runs the user's code, with these variables on top of the environment.
   Observed run(const Words& command, const Words& variables);
 

@@ -4,9 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "link/loader.h"
+#include "probe/fallback.h"
 #include "probe/machine.h"
-#include "rules/run_rules.h"
 #include "support/lists.h"
 #include "support/system.h"
 
@@ -19,64 +18,87 @@ constexpr std::string_view kLaunchers =
     "podman "
     "singularity apptainer enroot sh bash dash zsh csh tcsh ksh make ctest nsys ncu compute-sanitizer";
 
-constexpr const char* kGompPlugin = "libgomp-plugin-nvptx.so.1";
-
-std::string variable_for_host(bool has_openacc) {
-  const char* name = has_openacc ? "ACC_DEVICE_TYPE" : "OMP_TARGET_OFFLOAD";
-  const std::string value = environment_variable(name);
-  return matches("host multicore disabled", lower(value)) ? name + ("=" + value) : "";
-}
-
 class Judge {
  public:
   /// `file` is the program or the library, if it is a binary.
-  Judge(Trace trace, std::string subject, const Binary* file, const Device& gpu, Children& children,
-        Workspace& workspace)
-      : result_{.trace = std::move(trace)},
-        subject_(std::move(subject)),
-        file_(file),
-        gpu_(gpu),
-        children_(children),
-        workspace_(workspace) {}
+  Judge(Trace trace, std::string subject, const Binary* file, const RunContext& context)
+      : result_{.trace = std::move(trace)}, subject_(std::move(subject)), file_(file), context_(context) {}
 
   /// `outcome` is the check of how it ended.
-  Execution judge(Check outcome, const std::string& blind_spot) && {
+  Execution judge(Check outcome) && {
     const Trace& trace = result_.trace;
     const bool has_failed = outcome.status == Status::fail;
     outcome.subject = subject_;
     result_.checks.push_back(std::move(outcome));
     result_.has_loaded = trace.not_loaded.empty();
-    const bool launch_failed = trace.suspect && trace.suspect->function.find("Launch") != std::string::npos;
-    const bool saw_kernel = !trace.kernels.empty() || trace.regions_on_device;
-
-    std::optional<GpuError> error = trace.fatal;
-    if (!error && trace.suspect &&
-        (launch_failed ? has_failed || !saw_kernel : !saw_kernel && !trace.regions_on_host))
-      error = trace.suspect;
-    if (!error && trace.suspect && (launch_failed || has_failed)) {
-      result_.notes.push_back(fmt::format("{} got {} from {}, which it may have handled.", subject_,
-                                          trace.suspect->describe(), trace.suspect->function));
-    }
+    const std::optional<GpuError> error = choose_error(has_failed);
     explain_ending(error.has_value());
     // A host pointer in a kernel follows from the fallback, which is then the one cause.
     if (trace.regions_on_host && !trace.regions_on_device) {
-      fall_back(trace.kernels.empty() ? "" : ", and only CUDA kernels on the GPU");
-    } else if (error) {
+      fall_back(trace.kernels.empty()
+                    ? "its OpenACC regions ran on the host"
+                    : "its OpenACC regions ran on the host, and only CUDA kernels on the GPU");
+      return std::move(result_);
+    }
+    if (error) {
       add_kernels(Status::fail, error->describe());
-      result_.findings.push_back(explain_gpu_error(subject_, *error, to_string(gpu_.arch)));
-    } else if (saw_kernel) {
+      result_.findings.push_back(explain_gpu_error(subject_, *error, context_.gpu));
+    } else if (saw_kernel()) {
       describe_kernels();
     } else if (has_failed) {
       add_kernels(Status::skipped, "none was seen before it failed");
-    } else if (blind_spot.empty() || (trace.started_driver && trace.sees_all)) {
-      fall_back("");
+    } else if (trace.blind_spot.empty()) {
+      fall_back("none ran on the GPU");
     } else {
-      add_kernels(Status::skipped, "whether one ran could not be told: " + blind_spot);
+      add_kernels(Status::skipped, "whether one ran could not be told: " + trace.blind_spot);
     }
+    mention_other_errors(error, has_failed);
     return std::move(result_);
   }
 
  private:
+  [[nodiscard]] bool saw_kernel() const {
+    const Trace& trace = result_.trace;
+    return !trace.kernels.empty() || (trace.regions_on_device && !trace.blind_spot.empty());
+  }
+
+  /// The error that the run's fate is put down to.
+  [[nodiscard]] std::optional<GpuError> choose_error(bool has_failed) const {
+    const Trace& trace = result_.trace;
+    if (trace.fatal) return trace.fatal;
+    for (const GpuError& launch : trace.failed_launches) {
+      // A grid without blocks has an error too, and means no harm. A program may also try smaller blocks
+      // next.
+      constexpr std::array kBadSizes{1, 9};
+      const bool is_lost = !contains(kBadSizes, launch.code) && !launch.kernel.empty() &&
+                           !contains(trace.kernels, launch.kernel);
+      if (is_lost || has_failed || !saw_kernel()) return launch;
+    }
+    if (saw_kernel() || trace.suspects.empty()) return std::nullopt;
+    // The later errors mostly follow from the first.
+    const auto known = std::ranges::find_if(
+        trace.suspects, [](const GpuError& one) { return one.cause() != ErrorCause::other; });
+    return known == trace.suspects.end() ? trace.suspects.front() : *known;
+  }
+
+  void mention_other_errors(const std::optional<GpuError>& chosen, bool has_failed) {
+    const Trace& trace = result_.trace;
+    if (!chosen && !trace.failed_launches.empty()) {
+      Finding& finding = result_.findings.emplace_back(
+          explain_gpu_error(subject_, trace.failed_launches.back(), context_.gpu));
+      finding.severity = Severity::warning;
+      finding.details.emplace_back("That launch did not take place, and the program went on.");
+    }
+    if (!chosen && !has_failed) return;
+    std::vector<int> codes{chosen ? chosen->code : 0};
+    for (const GpuError& error : trace.suspects) {
+      if (contains(codes, error.code)) continue;
+      codes.push_back(error.code);
+      result_.notes.push_back(fmt::format("{} also got {}{}.", subject_, error.describe(),
+                                          error.function.empty() ? "" : " from " + error.function));
+    }
+  }
+
   void add_kernels(Status status, std::string detail) {
     result_.checks.push_back({"kernels", status, subject_, std::move(detail), result_.trace.kernels});
   }
@@ -87,7 +109,7 @@ class Judge {
     if (!trace.not_loaded.empty() && !run.succeeded()) {
       result_.findings.push_back(explain_load_failure(subject_, trace.not_loaded));
     } else if (run.ending == Ending::timed_out) {
-      result_.findings.push_back(explain_hang(subject_, children_.settings().limit.count(),
+      result_.findings.push_back(explain_hang(subject_, context_.children.settings().limit.count(),
                                               trace.kernels.empty() ? "" : trace.kernels.back()));
     } else if (run.crashed && !has_gpu_error && !trace.regions_on_host) {
       result_.findings.push_back(explain_crash(subject_, run.exit, trace.started_driver));
@@ -107,54 +129,16 @@ class Judge {
           "{} ran some OpenACC regions on the host, as an `if` or `self` clause can ask.", subject_));
   }
 
-  void fall_back(const std::string& more) {
-    const Trace& trace = result_.trace;
-    Fallback facts{.has_regions = trace.regions_on_host, .started_driver = trace.started_driver};
-    const Files loaded = loaded_files();
-    const bool has_target = std::ranges::any_of(
-        loaded, [](const Binary* file) { return file->imports("GOMP_target* __tgt_target*"); });
-    if (facts.has_regions || has_target) find_missing_plugin(facts);
-    if (facts.has_regions || has_target) facts.variable = variable_for_host(facts.has_regions);
-    add_kernels(Status::fail,
-                facts.has_regions ? "its OpenACC regions ran on the host" + more : "none ran on the GPU");
-    result_.findings.push_back(explain_host_fallback(subject_, facts));
-  }
-
-  Files loaded_files() {
-    if (file_ == nullptr) return {};
-    Files files = load_process(*file_, library_path_from_environment(), workspace_).libraries;
-    files.push_back(file_);
-    return files;
-  }
-
-  void find_missing_plugin(Fallback& facts) {
-    const std::string& path = result_.trace.openacc_runtime;
-    const Binary* runtime = workspace_.files.try_open(path);
-    // NVHPC has a libgomp.so.1 too, which is its own runtime under that name.
-    if (runtime == nullptr || !runtime->defines("GOMP_PLUGIN_fatal")) return;
-    // The child has the same environment, but not the run paths in which libgomp looks too.
-    Words folders = expand_run_path(
-        runtime->dynamic.runpath.empty() ? runtime->dynamic.rpath : runtime->dynamic.runpath, *runtime);
-    if (file_ != nullptr && file_->dynamic.runpath.empty())
-      append(folders, expand_run_path(file_->dynamic.rpath, *file_));
-    const auto has_plugin = [](const std::string& folder) { return is_file(in_folder(folder, kGompPlugin)); };
-    if (std::ranges::any_of(folders, has_plugin)) return;
-    const Observed child = children_.ask({"load", kGompPlugin});
-    const Event* refusal = child.find("not-loaded");
-    if (refusal == nullptr) return;
-    facts.runtime_without_plugin = path;
-    facts.plugin_complaint = refusal->field(1);
-    const std::string folder = folder_of(real_path(path));
-    if (facts.plugin_complaint.ends_with("No such file or directory") && has_plugin(folder))
-      facts.plugin_folder = folder;
+  void fall_back(std::string detail) {
+    add_kernels(Status::fail, std::move(detail));
+    result_.findings.push_back(explain_host_fallback(
+        subject_, examine_fallback(result_.trace, file_, context_.children, context_.workspace)));
   }
 
   Execution result_;
   std::string subject_;
   const Binary* file_;
-  const Device& gpu_;
-  Children& children_;
-  Workspace& workspace_;
+  const RunContext& context_;
 };
 
 Check judge_call(const EntryPoint& entry, const Observed& child, const ProbeSettings& settings) {
@@ -186,37 +170,27 @@ Check judge_call(const EntryPoint& entry, const Observed& child, const ProbeSett
 }  // namespace
 
 bool Execution::is_clean() const {
-  return std::ranges::all_of(checks, [](const Check& check) { return check.status == Status::pass; });
+  return findings.empty() &&
+         std::ranges::all_of(checks, [](const Check& check) { return check.status == Status::pass; });
 }
 
-Execution run_program(const Words& command, const Device& gpu, Children& children, Tracer& tracer,
-                      Workspace& workspace) {
-  Trace trace = tracer.run(command);
+Execution run_program(const Words& command, const RunContext& context) {
+  const std::string path = find_program(command.front()).value_or(command.front());
+  const Binary* file = context.workspace.files.try_open(path);
+  if (file != nullptr && !file->is_linked()) file = nullptr;
+  Trace trace = context.tracer.run(command, file == nullptr || matches(kLaunchers, file_name(path)));
   const Run& run = trace.child.run;
   Check outcome{.name = "run",
                 .status = run.succeeded() ? Status::pass : Status::fail,
-                .detail = how_it_ended(run, children.settings())};
-  const std::string path = find_program(command.front()).value_or(command.front());
-  const Binary* file = workspace.files.try_open(path);
-  if (file != nullptr && !file->is_linked()) file = nullptr;
-  std::string blind_spot = trace.sees_all ? "" : tracer.blind_spot();
-  if (file == nullptr || matches(kLaunchers, file_name(command.front())))
-    blind_spot =
-        "no process here launched one, but a script or a launcher may run its work elsewhere (see "
-        "--launcher)";
-  if (!trace.sees_all && blind_spot.empty()) blind_spot = "CUPTI could not attach to it";
-  return Judge(std::move(trace), path, file, gpu, children, workspace).judge(std::move(outcome), blind_spot);
+                .detail = how_it_ended(run, context.children.settings())};
+  return Judge(std::move(trace), path, file, context).judge(std::move(outcome));
 }
 
-Execution call_entry(const EntryPoint& entry, const std::string& path, const Device& gpu, Children& children,
-                     Tracer& tracer, Workspace& workspace) {
-  Trace trace = tracer.run({children.program(), "load", path, entry.symbol});
+Execution call_entry(const EntryPoint& entry, const std::string& path, const RunContext& context) {
+  Trace trace = context.tracer.run({context.children.program(), "load", path, entry.symbol}, false);
   if (const Event* refusal = trace.child.find("not-loaded")) trace.not_loaded = refusal->field(1);
-  Check outcome = judge_call(entry, trace.child, children.settings());
-  std::string blind_spot = trace.sees_all ? "" : tracer.blind_spot();
-  if (!trace.sees_all && blind_spot.empty()) blind_spot = "CUPTI could not attach to it";
-  return Judge(std::move(trace), entry.library->path, entry.library, gpu, children, workspace)
-      .judge(std::move(outcome), blind_spot);
+  Check outcome = judge_call(entry, trace.child, context.children.settings());
+  return Judge(std::move(trace), entry.library->path, entry.library, context).judge(std::move(outcome));
 }
 
 }  // namespace accdoctor

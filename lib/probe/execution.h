@@ -22,11 +22,16 @@ struct Execution {
   [[nodiscard]] bool is_clean() const;
 };
 
-Execution run_program(const Words& command, const Device& gpu, Children& children, Tracer& tracer,
-                      Workspace& workspace);
+struct RunContext {
+  Children& children;
+  Tracer& tracer;
+  Workspace& workspace;
+  std::string gpu;  // its architecture; empty if that is not known
+};
+
+Execution run_program(const Words& command, const RunContext& context);
 
 /// `path` is where the entry's library lies now.
-Execution call_entry(const EntryPoint& entry, const std::string& path, const Device& gpu, Children& children,
-                     Tracer& tracer, Workspace& workspace);
+Execution call_entry(const EntryPoint& entry, const std::string& path, const RunContext& context);
 
 }  // namespace accdoctor

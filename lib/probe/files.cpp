@@ -55,6 +55,7 @@ class FileProber {
     for (Target& subject : subjects_) load(subject);
     execute();
     for (Target& subject : subjects_) load_images(subject);
+    if (workspace_.targets.gpus != targets_of(report_.devices).gpus) predict();
 
     std::vector<Prediction> predictions;
     std::ranges::transform(subjects_, std::back_inserter(predictions), &Target::prediction);
@@ -96,7 +97,10 @@ class FileProber {
 
   void predict() {
     Words paths;
-    for (const Target& subject : subjects_) append(paths, names_of(subject.files));
+    for (Target& subject : subjects_) {
+      append(paths, names_of(subject.files));
+      subject.prediction.findings.clear();
+    }
     for (const Link& link : links_from_paths(paths, workspace_)) {
       for (const Binary* library : link.subject == Subject::finished_file ? link.libraries : Files{}) {
         if (Target* loaded = subject_of(library->path)) loaded->stands_alone = false;
@@ -140,13 +144,13 @@ class FileProber {
       report_.add("run", Status::skipped, request_.program.front(), "needs a GPU");
     if (report_.devices.empty() || (!entry && !runs_program)) return;
     Tracer tracer(children_);
-    const Device& gpu = report_.devices.front();
-    if (entry)
-      record(call_entry(*entry, place_of(*entry->library), gpu, children_, tracer, workspace_),
-             entry->library->path);
+    // Which of several kinds a program uses is not known.
+    const std::string gpu =
+        workspace_.targets.gpus.size() == 1 ? to_string(workspace_.targets.gpus.front()) : "";
+    const RunContext context{children_, tracer, workspace_, gpu};
+    if (entry) record(call_entry(*entry, place_of(*entry->library), context), entry->library->path);
     if (runs_program)
-      record(run_program(request_.program, gpu, children_, tracer, workspace_),
-             find_program(request_.program.front()).value_or(""));
+      record(run_program(request_.program, context), find_program(request_.program.front()).value_or(""));
   }
 
   void record(Execution execution, const std::string& path) {
@@ -171,13 +175,27 @@ class FileProber {
       return;
     }
     if (report_.devices.empty()) report_.add("images", Status::skipped, name, "needs a GPU");
-    subject.prediction.has_working_images = !workspace_.targets.gpus.empty();
-    for (const Arch arch : workspace_.targets.gpus) {
-      ImageResult result =
-          probe_images(subject.files, *std::ranges::find(report_.devices, arch, &Device::arch),
-                       workspace_.targets.gpus.size() == 1 ? launched_ : Words{}, children_);
-      subject.prediction.has_working_images &= result.check.status == Status::pass;
+    std::vector<ImageResult> results;
+    const std::vector<Arch> archs = workspace_.targets.gpus;
+    results.reserve(archs.size());
+    for (const Arch arch : archs)
+      results.push_back(probe_images(subject.files, *std::ranges::find(report_.devices, arch, &Device::arch),
+                                     archs.size() == 1 ? launched_ : Words{}, children_));
+    const auto passes = [](const ImageResult& result) { return result.check.status == Status::pass; };
+    // What has just run well need not fit a display card beside the GPU too.
+    const bool may_leave_out = has_executed_ && all_clean_ && std::ranges::any_of(results, passes);
+    subject.prediction.has_working_images = !results.empty();
+    for (size_t i = 0; i < results.size(); ++i) {
+      ImageResult& result = results[i];
+      if (may_leave_out && result.check.status == Status::fail) {
+        std::erase(workspace_.targets.gpus, archs[i]);
+        report_.add("images", Status::skipped, name, "the run did without this GPU: " + result.check.detail);
+        continue;
+      }
+      subject.prediction.has_working_images &= passes(result);
       has_resolved_ |= !result.check.kernels.empty();
+      if (result.is_taken && !has_executed_)
+        report_.no_gpu = "No GPU here could be used: " + result.check.detail + ".";
       if (result.finding) observed_.push_back(std::move(*result.finding));
       report_.checks.push_back(std::move(result.check));
     }
@@ -186,7 +204,7 @@ class FileProber {
   [[nodiscard]] std::string success() const {
     if (has_executed_)
       return all_clean_ ? "It ran, and its kernels ran on the GPU."
-                        : "Nothing failed, but not all could be told: see the skipped checks.";
+                        : "Nothing failed, but not all could be told: see what is skipped or warned of.";
     return std::string(has_resolved_ ? "Its kernels resolve on the GPU. None"
                                      : "Nothing failed, but no kernel was looked up, and none") +
            " was run: --call or -- PROGRAM does that.";

@@ -106,9 +106,10 @@ class Loader {
     const Observed child = children_.ask({"images", std::to_string(gpu_.index), children_.new_file(job)});
     const std::vector<Events> results = sections(child.events, "unit");
     for (size_t i = 0; i < std::min(results.size(), units.size()); ++i) read(units[i], results[i]);
+    is_taken_ |= is_taken(child.events);
     if (child.find("done") == nullptr) ending_ = how_it_ended(child.run, children_.settings());
     if (const Event* error = child.find("error"); error != nullptr && results.empty()) {
-      refusal_ = gpu_error_of(static_cast<int>(error->number(2)), error->field(1));
+      refusal_ = error_of(*error);
       refused_ = units.front().file;
     }
   }
@@ -128,7 +129,7 @@ class Loader {
       if (event.kind() == "resolved") resolved_.insert(event.field(1));
     }
     if (error == nullptr || refusal_) return;
-    refusal_ = gpu_error_of(static_cast<int>(error->number(2)), error->field(1));
+    refusal_ = error_of(*error);
     refused_ = unit.file;
     if (log != nullptr) log_ = log->field(1);
   }
@@ -152,7 +153,8 @@ class Loader {
           .message = "has device code whose loading " + ending_,
           .details = {"The driver can take minutes to compile much PTX; --timeout gives it more time."},
           .files = names_of(files_)};
-    } else if (refusal_ && refusal_->cause() == ErrorCause::busy) {
+    } else if (refusal_ && is_taken_) {
+      result.is_taken = true;
       check.detail = fmt::format("the GPU is taken: {}", refusal_->describe());
     } else if (refusal_ && (!may_be_partial || resolved_.empty())) {
       check.status = Status::fail;
@@ -188,6 +190,7 @@ class Loader {
   std::set<std::string> all_;
   std::set<std::string> resolved_;
   size_t images_ = 0;
+  bool is_taken_ = false;
   std::optional<GpuError> refusal_;  // the first
   const Binary* refused_ = nullptr;
   std::string log_;

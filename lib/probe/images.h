@@ -11,6 +11,7 @@ namespace accdoctor {
 struct ImageResult {
   Check check;
   std::optional<Finding> finding;
+  bool is_taken = false;  // the GPU, by another process
 };
 
 /// Whether the GPU driver can be given any of a file's device code as it stands.

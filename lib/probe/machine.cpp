@@ -15,10 +15,6 @@ namespace {
 constexpr std::array kTests{"saxpy", "sort"};
 constexpr const char* kNoKernels = "this accdoctor was built without nvcc, and has no kernels of its own";
 
-GpuError error_of(const Event& event) {
-  return gpu_error_of(static_cast<int>(event.number(2)), event.field(1));
-}
-
 /// The built-in code is sound, so whatever befalls it lies with the machine.
 void blame_machine(const std::string& subject, const std::string& what, const GpuError* error,
                    ProbeReport& report) {
@@ -107,7 +103,9 @@ void read_gpu(Events events, const std::string& ending, ProbeReport& report) {
       check = read_result(*result, find_event(events, "from-ptx") != nullptr);
     } else if (!std::exchange(has_stopped, true)) {
       // A GPU that is taken, or older than the kernels, is no fault.
-      const bool is_excused = error.cause() == ErrorCause::busy || error.cause() == ErrorCause::no_code;
+      constexpr Arch kOldest{50};
+      const Arch arch = report.devices.at(events.front().number(1)).arch;
+      const bool is_excused = is_taken(events) || (arch.number != 0 && arch < kOldest);
       check.status = is_excused ? Status::skipped : Status::fail;
       check.detail = failure == nullptr ? "the test " + ending
                                         : fmt::format("{} gives {}", error.function, error.describe());
@@ -155,6 +153,7 @@ ProbeReport probe_machine(Children& children) {
     const std::vector<Event> unreached{{{"gpu", std::to_string(next)}}};
     std::vector<Events> gpus = sections(child.events, "gpu");
     if (gpus.empty()) gpus.emplace_back(unreached);
+    gpus.resize(std::min(gpus.size(), report.devices.size() - next));
     for (const Events events : gpus) read_gpu(events, how_it_ended(child.run, children.settings()), report);
     next += gpus.size();
   }

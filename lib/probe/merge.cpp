@@ -22,7 +22,16 @@ std::string gpus_of(const std::vector<Device>& devices) {
 }
 
 std::string outcome_of(const ProbeReport& report) {
-  if (report.verdict() != Verdict::fail) return report.no_gpu;
+  if (report.verdict() == Verdict::no_gpu) return report.no_gpu;
+  const auto is_unused_gpu = [](const Check& check) {
+    return check.status == Status::skipped && check.subject.starts_with("GPU ");
+  };
+  if (report.verdict() == Verdict::pass) {
+    const auto unused = std::ranges::find_if(report.checks, is_unused_gpu);
+    return unused == report.checks.end()
+               ? ""
+               : fmt::format("{} could not be used: {}", unused->subject, unused->detail);
+  }
   const Check& first = *std::ranges::find(report.checks, Status::fail, &Check::status);
   return fmt::format("{}{}: {}", first.name, first.subject.empty() ? "" : " of " + first.subject,
                      first.detail);
@@ -73,7 +82,7 @@ void mark_odd(std::vector<Node>& nodes, const std::string& name, const Aspect& a
     if (aspect_of(node).empty()) continue;
     auto& [all, passing] = votes[aspect_of(node)];
     ++all;
-    passing += node.verdict == Verdict::pass ? 1 : 0;
+    passing += node.outcome.empty() ? 1 : 0;
   }
   const auto usual = std::ranges::max_element(votes, {}, [](const auto& entry) { return entry.second; });
   for (Node& node : nodes) {
@@ -81,14 +90,11 @@ void mark_odd(std::vector<Node>& nodes, const std::string& name, const Aspect& a
   }
 }
 
-void absorb(const ProbeReport& part, size_t node, ProbeReport& merged) {
+void absorb(const ProbeReport& part, size_t node, std::set<Words>& devices, ProbeReport& merged) {
   for (Device device : part.devices) {
     device.host = merged.nodes[node].host;
-    const auto is_same = [&](const Device& known) {
-      return known.host == device.host && known.index == device.index && known.name == device.name &&
-             known.driver == device.driver;
-    };
-    if (std::ranges::none_of(merged.devices, is_same)) merged.devices.push_back(std::move(device));
+    if (devices.insert({device.host, std::to_string(device.index), device.name, device.driver}).second)
+      merged.devices.push_back(std::move(device));
   }
   for (const Check& check : part.checks) merged.checks.emplace_back(check).node = node;
   for (const std::string& text : part.disagreements) add_unique(merged.disagreements, text);
@@ -132,10 +138,9 @@ void conclude(ProbeReport& merged) {
           {.name = "node", .status = Status::fail, .detail = nodes[i].outcome, .node = i});
   }
   const auto odd = std::ranges::count_if(nodes, [](const Node& node) { return !node.differences.empty(); });
-  merged.success =
-      fmt::format("{} on {} passed{}. {}", counted(nodes.size(), "rank"), counted(hosts.size(), "host"),
-                  odd == 0 ? "" : fmt::format(", {} with other GPUs or another driver than the rest", odd),
-                  merged.success);
+  merged.success = fmt::format(
+      "{} on {} passed{}. {}", counted(nodes.size(), "rank"), counted(hosts.size(), "host"),
+      odd == 0 ? "" : fmt::format(", of which {} {} odd", odd, odd == 1 ? "is" : "are"), merged.success);
 }
 
 }  // namespace
@@ -144,18 +149,21 @@ ProbeReport merge_answers(std::vector<Answer> answers) {
   std::ranges::stable_sort(
       answers, {}, [](const Answer& answer) { return std::tie(answer.greeting.rank, answer.greeting.host); });
   ProbeReport merged;
+  std::set<Words> devices;
   for (const Answer& answer : answers) {
     merged.nodes.push_back(node_of(answer));
     if (!answer.report) continue;
-    absorb(*answer.report, merged.nodes.size() - 1, merged);
-    if (merged.success.empty()) merged.success = answer.report->success;
+    absorb(*answer.report, merged.nodes.size() - 1, devices, merged);
+    if (merged.success.empty() && merged.nodes.back().outcome.empty())
+      merged.success = answer.report->success;
   }
   append(merged.nodes, find_absent(answers));
   merge_findings(answers, merged);
   mark_odd(merged.nodes, "gpus", [](const Node& node) { return node.gpus; });
   mark_odd(merged.nodes, "driver", [](const Node& node) { return node.driver; });
-  mark_odd(merged.nodes, "result",
-           [](const Node& node) { return node.answered ? std::string(to_string(node.verdict)) : "silent"; });
+  mark_odd(merged.nodes, "result", [](const Node& node) {
+    return node.answered ? fmt::format("{} {}", to_string(node.verdict), node.outcome.empty()) : "silent";
+  });
   conclude(merged);
   return merged;
 }

@@ -30,6 +30,9 @@ bool explains(const Finding& predicted, const Finding& observed) {
     return true;
   if (matches(kCodeRules, observed.rule))
     return matches(kCodeRules, predicted.rule) || matches(kUnlinkedRules, predicted.rule);
+  // The driver has further words for PTX that is for a later GPU.
+  if (matches(kCodeRules, predicted.rule) && matches("*error?200* *error?218*", observed.message))
+    return true;
   // A fallback with a fix of its own has a cause of its own.
   if (observed.rule == "host-fallback") return predicted.rule == "no-offload-image" && observed.fixes.empty();
   if (observed.rule == "no-offload-image") return matches(kUnlinkedRules, predicted.rule);

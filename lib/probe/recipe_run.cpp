@@ -100,8 +100,13 @@ void run_recipe(const std::string& folder, Children& children, ProbeReport& repo
     skip_recipe(manifest, "needs a GPU", report);
     return;
   }
-  for (const std::string& name : manifest.built)
-    run_form(in_folder(real_path(folder), name), manifest, children, report);
+  for (const char* name : {kRecipeProgram, kRecipeLibrary}) {
+    if (contains(manifest.built, name)) {
+      run_form(in_folder(real_path(folder), name), manifest, children, report);
+    } else {
+      report.add("run", Status::skipped, recipe_subject(name), "it was not built");
+    }
+  }
 }
 
 void skip_recipe(const RecipeManifest& manifest, const std::string& reason, ProbeReport& report) {

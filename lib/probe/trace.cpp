@@ -1,6 +1,7 @@
 #include "probe/trace.h"
 
 #include <algorithm>
+#include <set>
 
 #include "support/lists.h"
 #include "support/system.h"
@@ -30,50 +31,56 @@ Words cupti_candidates(const std::string& given) {
   return candidates;
 }
 
-bool is_launch(const GpuError& error) { return error.function.find("Launch") != std::string::npos; }
-
-bool is_fatal(const GpuError& error) {
-  const ErrorCause cause = error.cause();
-  // A library may try an image that does not fit, and then another. A launch has no second try.
-  return cause == ErrorCause::kernel_fault ||
-         (is_launch(error) && (cause == ErrorCause::no_code || cause == ErrorCause::ptx_too_new));
+bool lacks_code(const GpuError& error) {
+  return error.cause() == ErrorCause::no_code || error.cause() == ErrorCause::ptx_too_new;
 }
 
-/// What healthy programs get all the time: no context yet, not ready, enabled already, shutting down.
+bool ruins_context(const GpuError& error) {
+  constexpr int kUnknownError = 999;
+  return error.cause() == ErrorCause::kernel_fault || error.cause() == ErrorCause::broken_gpu ||
+         (error.code == kUnknownError && matches("*Synchronize* *Memcpy* *Launch*", error.function));
+}
+
+/// What healthy programs get all the time: no context yet, not ready, enabled already, shutting down, and the
+/// answer to a question.
 bool is_routine(const GpuError& error) {
   constexpr std::array kCodes{4, 201, 600, 704, 705, 709, 712, 713};
-  return contains(kCodes, error.code) || matches(
-                                             "cuGetProcAddress* cuGetExportTable cu*GetAttribute* "
-                                             "cu*PointerGet* cu*GetLastError cu*PeekAtLastError",
-                                             error.function);
+  if (contains(kCodes, error.code) ||
+      matches("cuGet* cudaGetDriverEntryPoint* cu*LastError*", error.function))
+    return true;
+  constexpr int kNotFound = 500;
+  if (error.code == kNotFound) return matches("cuModuleGet* cuLibraryGet*", error.function);
+  return !lacks_code(error) && matches("cu*GetAttribute* cu*PointerGet*", error.function);
 }
 
 void read_error(const Event& event, Trace& trace) {
-  GpuError error = gpu_error_of(static_cast<int>(event.number(2)), event.field(1));
+  GpuError error = error_of(event);
+  const bool is_launch = event.kind() == "launch-error";
   error.kernel = event.field(error.cause() == ErrorCause::kernel_fault ? 4 : 3);
-  if (is_fatal(error)) {
+  // A library may try an image that does not fit, and then another. A launch has no second try.
+  if (ruins_context(error) || (is_launch && lacks_code(error))) {
     // The runtime's call, which the user wrote, returns after the driver's inside it.
     const bool is_outer = trace.fatal && trace.fatal->code == error.code &&
                           !trace.fatal->function.starts_with("cuda") && error.function.starts_with("cuda");
     if (!trace.fatal || is_outer) trace.fatal = error;
-  } else if (!is_routine(error) || error.cause() == ErrorCause::no_code ||
-             error.cause() == ErrorCause::ptx_too_new) {
-    if (!error.function.starts_with("cuGetProc") && (!trace.suspect || !is_launch(*trace.suspect)))
-      trace.suspect = error;
+  } else if (!is_routine(error)) {
+    (is_launch ? trace.failed_launches : trace.suspects).push_back(error);
   }
 }
 
-void read_events(Trace& trace) {
+void read_events(Trace& trace, const std::string& without_cupti) {
+  std::set<std::string> kernels;
   for (const Event& event : trace.child.events) {
-    if (event.kind() == "launch")
-      add_unique(trace.kernels, event.field(1).empty() ? "a graph" : event.field(1));
-    if (event.kind() == "error") read_error(event, trace);
+    if (event.kind() == "launch" && kernels.insert(event.field(1)).second)
+      trace.kernels.push_back(event.field(1).empty() ? "a graph" : event.field(1));
+    if (event.kind().ends_with("error")) read_error(event, trace);
     if (event.kind() == "region")
       (event.field(1) == "host" ? trace.regions_on_host : trace.regions_on_device) = true;
     if (event.kind() == "runtime") trace.openacc_runtime = event.field(1);
     if (event.kind() != "attached") continue;
     trace.started_driver = true;
-    trace.sees_all &= event.field(1) == "cupti";
+    if (event.field(1) != "cupti")
+      trace.blind_spot = without_cupti.empty() ? "CUPTI could not attach to it" : without_cupti;
   }
   if (!trace.kernels.empty()) trace.witness = "CUPTI";
 }
@@ -94,18 +101,18 @@ void read_output(Trace& trace, bool has_gomp_trace) {
     return;
   }
   // A program that ends well may have printed the words for any reason, unless nothing could check them.
-  const bool is_unchecked =
-      !trace.sees_all && printed.cause() != ErrorCause::other && printed.cause() != ErrorCause::busy;
+  const bool is_unchecked = !trace.blind_spot.empty() && printed.cause() != ErrorCause::other &&
+                            printed.cause() != ErrorCause::busy;
   if (!run.succeeded() || is_unchecked) {
     trace.fatal = printed;
-  } else if (!trace.suspect) {
-    trace.suspect = printed;
+  } else {
+    trace.suspects.push_back(printed);
   }
 }
 
 }  // namespace
 
-Tracer::Tracer(Children& children) : children_(children), variables_{"NV_ACC_NOTIFY=1", "PGI_ACC_NOTIFY=1"} {
+Tracer::Tracer(Children& children) : children_(children) {
   const std::string library = in_folder(folder_of(children.program()), "libaccdoctor-trace.so");
   if (!is_file(library)) {
     blind_spot_ = "libaccdoctor-trace.so is not beside accdoctor";
@@ -131,13 +138,18 @@ Tracer::Tracer(Children& children) : children_(children), variables_{"NV_ACC_NOT
   blind_spot_ = "CUPTI, of the CUDA Toolkit, is not here or does not suit this driver (see --cupti)";
 }
 
-Trace Tracer::run(const Words& command) {
-  // libgomp's trace is long, and so is only the last resort.
+Trace Tracer::run(const Words& command, bool may_go_elsewhere) {
+  // The runtimes' own traces have lines for every launch, and so are only the last resort.
   const bool has_gomp_trace = !blind_spot_.empty();
   Words variables = variables_;
   if (has_gomp_trace) variables.emplace_back("GOMP_DEBUG=1");
-  Trace trace{.child = children_.run(command, variables), .sees_all = is_injected_};
-  read_events(trace);
+  if (has_gomp_trace || may_go_elsewhere) append(variables, Words{"NV_ACC_NOTIFY=1", "PGI_ACC_NOTIFY=1"});
+  Trace trace{.child = children_.run(command, variables), .blind_spot = is_injected_ ? "" : blind_spot_};
+  read_events(trace, blind_spot_);
+  if (may_go_elsewhere && trace.blind_spot.empty())
+    trace.blind_spot =
+        "no process here launched one, but a script or a launcher may run its work elsewhere (see "
+        "--launcher)";
   read_output(trace, has_gomp_trace);
   return trace;
 }

@@ -13,14 +13,15 @@ struct Trace {
   Words kernels;
   std::string witness;  // the trace that showed them
   bool started_driver = false;
-  /// No kernel can have run unseen in a process that has these variables.
-  bool sees_all = false;
+  /// Why a kernel may have run unseen in a process that has the trace's variables; empty if none can.
+  std::string blind_spot;
   bool regions_on_host = false;
   bool regions_on_device = false;
   std::string openacc_runtime;  // its path
-  /// An error that no program goes on from; and else the last one, which the program may have handled.
+  /// An error that no program goes on from, and the others, which it may have handled.
   std::optional<GpuError> fatal;
-  std::optional<GpuError> suspect;
+  std::vector<GpuError> failed_launches;
+  std::vector<GpuError> suspects;
   std::string not_loaded;
 };
 
@@ -30,16 +31,14 @@ class Tracer {
   /// Finds out, in a child, which of them work with this driver.
   explicit Tracer(Children& children);
 
-  Trace run(const Words& command);
-
-  /// Why a kernel could run unseen.
-  [[nodiscard]] const std::string& blind_spot() const { return blind_spot_; }
+  /// `may_go_elsewhere` for a command that may start its work on another machine.
+  Trace run(const Words& command, bool may_go_elsewhere);
 
  private:
   Children& children_;
   Words variables_;
   bool is_injected_ = false;
-  std::string blind_spot_;
+  std::string blind_spot_;  // why CUPTI does not attach
 };
 
 }  // namespace accdoctor

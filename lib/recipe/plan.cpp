@@ -159,7 +159,7 @@ class Planner {
                                            : named_options(*nvcc, std::string(kArchOptions) +
                                                                       " -ccbin -allow-unsupported-compiler"));
     if (plan_.openacc) plan_.for_cuda.emplace_back("-DRECIPE_OPENACC");
-    if (!matching(options_, "-gpu*unified*").empty()) plan_.for_cuda.emplace_back("-DRECIPE_UNIFIED");
+    if (!matching(options_, "-gpu*[=,:]unified*").empty()) plan_.for_cuda.emplace_back("-DRECIPE_UNIFIED");
     plan_.for_host.emplace_back("-DRECIPE_CUDA");
     if (plan_.openacc) plan_.for_openacc.emplace_back("-DRECIPE_CUDA");
   }

@@ -58,10 +58,11 @@ Finding explain_gpu_error(const std::string& file, const GpuError& error, const 
       finding.details.emplace_back(
           "A host pointer that is handed to a kernel has the same effect as an index out of range.");
   }
-  if (cause == ErrorCause::machine)
+  const bool is_machines = cause == ErrorCause::machine || cause == ErrorCause::broken_gpu;
+  if (is_machines)
     finding.details.emplace_back("That lies with the machine or the environment, not with the link.");
   if (error.kind != nullptr) {
-    const bool is_environments = cause == ErrorCause::machine || cause == ErrorCause::busy;
+    const bool is_environments = is_machines || cause == ErrorCause::busy;
     add_fix(finding, is_environments ? FixKind::environment : FixKind::source, error.kind->advice);
   }
   name_build_fault(finding, cause, gpu);

@@ -35,7 +35,7 @@ std::string launched_kernel(llvm::StringRef line) {
 }
 
 void read_error(llvm::StringRef line, std::vector<GpuError>& errors) {
-  if (line.contains("call to ") && line.contains(" returned error ")) {
+  if (line.contains("call to cu") && line.contains(" returned error ")) {
     errors.push_back(gpu_error_of(static_cast<int>(leading_number(between(line, " returned error ", ":"))),
                                   between(line, "call to ", " ")));
   } else if (const GpuErrorKind* kind = find_gpu_error(line)) {

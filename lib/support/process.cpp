@@ -41,7 +41,7 @@ Words environment_for(const RunSettings& settings) {
 std::optional<int> wait_for(pid_t child, Clock::duration limit, bool heeds_signals) {
   const Clock::time_point start = Clock::now();
   while (true) {
-    int status = 0;
+    int status = W_EXITCODE(1, 0);
     if (waitpid(child, &status, WNOHANG) != 0) return status;
     const Clock::duration waited = Clock::now() - start;
     if ((heeds_signals && caught_signal != 0) || waited > limit) return std::nullopt;
@@ -93,6 +93,8 @@ std::string shell_line(const PlacedCommand& command) {
 
 Run run_command(const PlacedCommand& command, const RunSettings& settings) {
   throw_if_interrupted();
+  // Where this signal is ignored, which a process inherits, children leave no status.
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   Run run{.command = command};
   llvm::SmallString<128> log;
   const std::error_code error =

@@ -15,7 +15,7 @@ constexpr std::string_view kSanitizer =
 
 constexpr std::array kErrors{
     GpuErrorKind{1, other, "invalid argument|cudaErrorInvalidValue|CUDA_ERROR_INVALID_VALUE", ""},
-    GpuErrorKind{2, busy, "out of memory|cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY",
+    GpuErrorKind{kOutOfMemoryError, busy, "out of memory|cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY",
                  "use less device memory, and see in nvidia-smi whether another process has the GPU"},
     GpuErrorKind{3, machine, "initialization error|cudaErrorInitializationError", kAskTheSite},
     GpuErrorKind{9, other, "invalid configuration argument|cudaErrorInvalidConfiguration",
@@ -25,8 +25,10 @@ constexpr std::array kErrors{
     GpuErrorKind{35, machine,
                  "CUDA driver version is insufficient for CUDA runtime version|cudaErrorInsufficientDriver",
                  "build with a CUDA of the driver's major release or older, or run with a newer driver"},
-    GpuErrorKind{46, busy, "CUDA-capable device(s) is/are busy or unavailable|cudaErrorDevicesUnavailable",
-                 "see in nvidia-smi which process has the GPU; in exclusive mode only one can"},
+    GpuErrorKind{kUnavailableError, busy,
+                 "CUDA-capable device(s) is/are busy or unavailable|cudaErrorDevicesUnavailable",
+                 "see in nvidia-smi which process has the GPU; in exclusive mode only one can, and in any "
+                 "other the GPU may need a reset"},
     GpuErrorKind{98, no_code, "invalid device function|cudaErrorInvalidDeviceFunction", ""},
     GpuErrorKind{kNoDeviceError, machine,
                  "no CUDA-capable device is detected|cudaErrorNoDevice|CUDA_ERROR_NO_DEVICE",
@@ -39,10 +41,11 @@ constexpr std::array kErrors{
                  "no kernel image is available for execution on the device|cudaErrorNoKernelImageForDevice|"
                  "CUDA_ERROR_NO_BINARY_FOR_GPU|to use NVIDIA Tesla GPU",
                  ""},
-    GpuErrorKind{214, machine, "uncorrectable ECC error encountered|cudaErrorECCUncorrectable", kAskTheSite},
+    GpuErrorKind{214, broken_gpu, "uncorrectable ECC error encountered|cudaErrorECCUncorrectable",
+                 kAskTheSite},
     GpuErrorKind{218, other, "a PTX JIT compilation failed|cudaErrorInvalidPtx|CUDA_ERROR_INVALID_PTX",
                  "add machine code for this GPU, so that the driver compiles nothing"},
-    GpuErrorKind{220, machine, "uncorrectable NVLink error detected during the execution", kAskTheSite},
+    GpuErrorKind{220, broken_gpu, "uncorrectable NVLink error detected during the execution", kAskTheSite},
     GpuErrorKind{
         221, machine, "PTX JIT compiler library not found|cudaErrorJitCompilerNotFound",
         "add machine code for this GPU, or make the driver's libnvidia-ptxjitcompiler.so.1 reachable"},
@@ -52,6 +55,8 @@ constexpr std::array kErrors{
                  ""},
     GpuErrorKind{223, other, "PTX JIT compilation was disabled|cudaErrorJitCompilationDisabled",
                  "unset CUDA_DISABLE_PTX_JIT, or add machine code for this GPU"},
+    GpuErrorKind{226, broken_gpu, "Invalid access of peer GPU memory over nvlink or a hardware error",
+                 kAskTheSite},
     GpuErrorKind{304, machine, "OS call failed or operation not supported on this OS", kAskTheSite},
     GpuErrorKind{500, no_code, "named symbol not found|cudaErrorSymbolNotFound", ""},
     GpuErrorKind{
@@ -72,6 +77,7 @@ constexpr std::array kErrors{
     GpuErrorKind{718, kernel_fault, "invalid program counter|cudaErrorInvalidPc", kSanitizer},
     GpuErrorKind{719, kernel_fault,
                  "unspecified launch failure|cudaErrorLaunchFailure|CUDA_ERROR_LAUNCH_FAILED", kSanitizer},
+    GpuErrorKind{721, kernel_fault, "tensor memory not completely freed", ""},
     GpuErrorKind{802, machine, "system not yet initialized|cudaErrorSystemNotReady",
                  "have the site's administrators start nvidia-fabricmanager on this node"},
     GpuErrorKind{

@@ -9,10 +9,12 @@ namespace accdoctor {
 enum class ErrorCause : uint8_t {
   other,
   kernel_fault,  // it ruins the context, so no program can go on from it
+  broken_gpu,    // and so does this
   no_code,
   ptx_too_new,
   no_offload_image,
   mixed_runtimes,
+
   machine,
   busy,
 };
@@ -28,7 +30,9 @@ struct GpuErrorKind {
   [[nodiscard]] std::string_view text() const { return texts.substr(0, texts.find('|')); }
 };
 
+inline constexpr int kOutOfMemoryError = 2;
 inline constexpr int kStubDriverError = 34;
+inline constexpr int kUnavailableError = 46;
 inline constexpr int kNoDeviceError = 100;
 inline constexpr std::string_view kAskTheSite =
     "see what nvidia-smi says on this node, and tell the site's administrators";

@@ -101,6 +101,7 @@ TEST_F(OnGpu, OffloadFaultsAreNamed) {
   EXPECT_EQ(faults("-- openacc/openmp", "OMP_TARGET_OFFLOAD=disabled"), "host-fallback");
   EXPECT_THAT(probe("-- openacc/healthy", 1, variables("openacc/no-plugin:")).at("findings").dump(),
               HasSubstr("cannot load its GPU plugin"));
+  EXPECT_EQ(faults("-- openacc/never"), "host-fallback");
   EXPECT_EQ(faults("-- openacc/no-image"), "no-offload-image");
   EXPECT_EQ(faults("openacc/no-image"), "no-offload-image");
 }

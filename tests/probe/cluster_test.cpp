@@ -41,6 +41,7 @@ TEST_F(Cluster, ShowsTheOddNodeOut) {
   REQUIRE_NVCC();
   EXPECT_EQ(odd_ones(probe(launcher("export STAND_IN_VERSION=12020"), 0)), "2:driver");
   EXPECT_EQ(odd_ones(probe(launcher("export STAND_IN_GPUS=0"), 1)), "2:gpus,result");
+  EXPECT_EQ(odd_ones(probe(launcher("export STAND_IN_FAULT=2"), 0, "STAND_IN_GPUS=2")), "2:result");
   const Json dead = probe(launcher("export STAND_IN_FAULT=crash"), 1);
   EXPECT_EQ(odd_ones(dead), "2:result");
   EXPECT_EQ(loud_rules(dead), "gpu-error");

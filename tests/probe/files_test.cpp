@@ -67,7 +67,7 @@ TEST_F(UsersCode, TellsWhetherAKernelRan) {
 }
 
 TEST_F(UsersCode, SaysWhenThatCannotBeTold) {
-  EXPECT_THAT(detail_of(probe("-- sh -c true", 0), "kernels"), HasSubstr("could not be told"));
+  EXPECT_THAT(detail_of(probe("-- sh -c ./user", 0), "kernels"), HasSubstr("could not be told"));
   const Json blind =
       json_of("probe", "--cupti none -- ./user cudaLaunchKernel 0 k", 0, "LD_LIBRARY_PATH=$PWD/driver");
   EXPECT_THAT(detail_of(blind, "kernels"), HasSubstr("CUPTI"));
@@ -88,11 +88,26 @@ TEST_F(UsersCode, AnErrorIsAFindingEvenIfTheProgramIgnoresIt) {
 
 TEST_F(UsersCode, AnErrorThatWasHandledIsNone) {
   for (const char* call :
-       {"cuModuleLoadData 209", "cudaMalloc 2", "cudaStreamQuery 600", "cudaLaunchKernel 701"})
+       {"cuModuleLoadData 209", "cudaMalloc 2", "cudaStreamQuery 600", "__cudaRegisterFatBinary 700"})
     EXPECT_EQ(loud_rules(probe(std::string("-- ./user ") + call + " - cudaLaunchKernel 0 k", 0)), "") << call;
   const Json own_failure = probe("-- ./user cudaLaunchKernel 0 k 127", 1);
   EXPECT_EQ(detail_of(own_failure, "run"), "ended with status 127");
   EXPECT_EQ(loud_rules(own_failure), "");
+  EXPECT_EQ(detail_of(probe("-- ./user 7", 1, "env --ignore-signal=CHLD"), "run"), "ended with status 7");
+}
+
+TEST_F(UsersCode, ErrorsAmongKernelsThatRanAreWeighed) {
+  const auto finding = [&](const std::string& calls, int status) {
+    return probe("-- ./user " + calls, status).at("findings").at(0);
+  };
+  EXPECT_THAT(finding("cudaLaunchKernel 0 k cudaDeviceSynchronize 214 -", 1).at("message"), HasSubstr("ECC"));
+  EXPECT_THAT(finding("cudaLaunchKernel 0 start cudaLaunchKernel 701 solve", 1).at("message"),
+              HasSubstr("701"));
+  EXPECT_EQ(finding("cudaLaunchKernel 701 k cudaLaunchKernel 0 k", 0).at("severity"), "warning");
+  EXPECT_EQ(finding("cudaLaunchKernel 9 empty cudaLaunchKernel 0 k", 0).at("severity"), "warning");
+  EXPECT_THAT(finding("cudaMalloc 2 - cudaMemcpy 1 - 1", 1).at("message"), HasSubstr("out of memory"));
+  // libgomp asks for a variable that few programs have.
+  EXPECT_EQ(loud_rules(probe("-- ./user cuModuleGetGlobal_v2 500 - 1", 1)), "");
 }
 
 TEST_F(UsersCode, AProgramThatNeverEndsIsStoppedWithItsChildren) {

@@ -62,7 +62,9 @@ TEST_F(Machine, AGpuThatIsTakenIsNeitherFaultNorPass) {
   REQUIRE_NVCC();
   EXPECT_EQ(statuses(probe("", 0, "STAND_IN_GPUS=2 STAND_IN_FAULT=2")),
             "saxpy:skipped sort:skipped saxpy:pass sort:pass");
-  EXPECT_THAT(probe("", 3, "STAND_IN_FAULT=46").at("summary"), HasSubstr("busy"));
+  EXPECT_THAT(probe("", 3, "STAND_IN_FAULT=46 STAND_IN_MODE=3").at("summary"), HasSubstr("busy"));
+  // Outside exclusive mode nothing can take it.
+  EXPECT_EQ(loud_rules(probe("", 1, "STAND_IN_FAULT=46")), "gpu-error");
 }
 
 TEST_F(Machine, ABuildWithoutNvccSaysSoAndKeepsTheRest) {

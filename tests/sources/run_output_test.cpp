@@ -43,7 +43,9 @@ TEST(RunOutput, KnowsEachCauseByItsWords) {
     ASSERT_EQ(output.errors.size(), 1) << line;
     EXPECT_EQ(output.errors[0].cause(), cause) << line;
   }
-  EXPECT_TRUE(read_run_output("mesh reader: out of memory\nopen: invalid argument\nunknown error", false)
+  EXPECT_TRUE(read_run_output("call to H5Fopen returned error 2\nmesh reader: out of memory\nopen: invalid "
+                              "argument\nunknown error",
+                              false)
                   .errors.empty());
 }
 

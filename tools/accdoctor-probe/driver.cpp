@@ -12,7 +12,7 @@
 namespace accdoctor {
 namespace {
 
-enum Attribute : uint8_t { kMajor = 75, kMinor = 76 };
+enum Attribute : uint8_t { kComputeMode = 20, kMajor = 75, kMinor = 76 };
 
 void* library = nullptr;
 
@@ -70,13 +70,18 @@ int start_driver() {
 
 OnGpu::OnGpu(int index) {
   driver("cuDeviceGet", &device_, index);
-  // In exclusive mode the ranks on one node must take turns.
+  int mode = 0;
+  try_driver("cuDeviceGetAttribute", &mode, int{kComputeMode}, device_);
+  // In exclusive mode the ranks on one node must take turns. In the default mode a GPU is busy only if it is
+  // broken.
+  if (mode != 0) emit({"exclusive"});
   constexpr int kBusy = 46;
-  constexpr int kMostTries = 50;
   constexpr useconds_t kPause = 100'000;
+  const int64_t most_tries =
+      mode == 0 ? 0 : 10 * std::strtol(text(std::getenv("ACCDOCTOR_PATIENCE")).c_str(), nullptr, 10);
   Handle context = nullptr;
   int code = try_driver("cuDevicePrimaryCtxRetain", &context, device_);
-  for (int tries = 1; code == kBusy && tries < kMostTries; ++tries) {
+  for (int tries = 0; code == kBusy && tries < most_tries; ++tries) {
     usleep(kPause);
     code = try_driver("cuDevicePrimaryCtxRetain", &context, device_);
   }

@@ -35,7 +35,8 @@ struct Region {
 constexpr int kApiExit = 1;
 constexpr int kDriverApi = 1;
 constexpr int kRuntimeApi = 2;
-constexpr int kComputeConstructStart = 16;
+// At a region's start libgomp has not yet decided where it runs.
+constexpr int kComputeConstructEnd = 17;
 constexpr int kHostDevice = 2;
 
 struct State {
@@ -60,6 +61,7 @@ bool is_launch(std::string_view function) {
 }
 
 bool returns_status(std::string_view function) {
+  if (function.starts_with("__")) return is_launch(function);
   return !function.starts_with("cudaGetError") && !function.starts_with("cudaCreateChannelDesc");
 }
 
@@ -75,8 +77,8 @@ void on_api_call(void* /*user*/, int /*domain*/, unsigned /*id*/, const ApiCall*
   const std::scoped_lock lock(known.mutex);
   if (*call->result != 0) {
     if (!known.errors.emplace(call->function, *call->result).second) return;
-    emit({"error", call->function, std::to_string(*call->result), std::string(kernel),
-          known.last_kernel == nullptr ? "" : *known.last_kernel});
+    emit({launches ? "launch-error" : "error", call->function, std::to_string(*call->result),
+          std::string(kernel), known.last_kernel == nullptr ? "" : *known.last_kernel});
     return;
   }
   auto found = known.kernels.find(kernel);
@@ -135,7 +137,7 @@ extern "C" void acc_register_library(RegisterCallback add, void* /*remove*/, voi
   Dl_info runtime{};
   dladdr(reinterpret_cast<void*>(add), &runtime);
   emit({"runtime", text(runtime.dli_fname)});
-  add(kComputeConstructStart, on_region, 0);
+  add(kComputeConstructEnd, on_region, 0);
 }
 
 }  // namespace accdoctor
