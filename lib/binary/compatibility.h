@@ -12,6 +12,7 @@ namespace accdoctor {
 struct GpuTargets {
   std::vector<Arch> gpus;
   std::optional<Version> driver;  // the CUDA release that the GPU driver supports
+  bool wants_gpu = false;         // even if none is named
 };
 
 bool machine_code_fits(Arch built, Arch gpu);

@@ -73,7 +73,9 @@ class Repairer {
       trial_.applied = true;
     }
     if (!is_confirmed) {
-      trial_.verdict += " No file was changed.";
+      trial_.verdict += trial_.verified && settings_.apply
+                            ? " No file was changed: with --probe, --apply waits for a pass on the GPU."
+                            : " No file was changed.";
     } else {
       trial_.verdict += trial_.applied ? " " + base_.output() + " is written."
                                        : " No file was changed; --apply writes " + base_.output() + ".";

@@ -70,7 +70,26 @@ Observed Children::ask(const Words& arguments, Words variables) {
 
 Observed Children::run(const Words& command, const Words& variables) {
   if (settings_.announce) settings_.announce({.words = command});
-  return observe(command, variables, true);
+  Words started{program_, "run"};
+  append(started, command);
+  Observed observed = observe(started, variables, true);
+  observed.run.command.words = command;
+  if (const Event* refusal = observed.find("not-started"))
+    throw InputError(
+        command.front(),
+        "cannot be started: " + refusal->field(1) +
+            (refusal->field(1).starts_with("No such") ? " (its loader, or the program on its #! line)" : ""));
+  return observed;
+}
+
+Observed Children::load(const std::string& name, const std::string& path, const std::string& entry,
+                        const Words& variables) {
+  Words command{program_, "load", path};
+  if (!entry.empty()) command.push_back(entry);
+  Observed observed = observe(command, variables, true);
+  observed.run.command.words[0] = file_name(program_);
+  observed.run.command.words[2] = name;
+  return observed;
 }
 
 std::string Children::new_file(std::string_view bytes) {

@@ -61,8 +61,14 @@ class Children {
 
   /// Runs accdoctor-probe with these arguments.
   Observed ask(const Words& arguments, Words variables = {});
-  /// Runs the user's code, with these variables on top of the environment.
+  /// Runs the user's code, with these variables on top of the environment. Throws InputError if it does not
+  /// start.
   Observed run(const Words& command, const Words& variables);
+
+  /// Loads a shared object that lies at `path` and is shown as `name`, and calls `entry` unless that is
+  /// empty.
+  Observed load(const std::string& name, const std::string& path, const std::string& entry = "",
+                const Words& variables = {});
 
   /// A new file with these bytes, which goes with this object.
   std::string new_file(std::string_view bytes);

@@ -115,6 +115,10 @@ ProbeReport run_on_nodes(const Job& job, const Launcher& launcher) {
     // Some launchers do not say how many ranks there are, and then this is the only sign of a lost one.
     const bool is_explained =
         std::ranges::any_of(report.nodes, [](const Node& node) { return !node.answered; });
+    if (is_explained && run.ending == Ending::failed)
+      report.notes.emplace_back(
+          "When one rank dies a launcher stops the others, so some that did not answer may be sound. Its "
+          "output names the first.");
     if (!is_explained)
       report.add("launcher", Status::fail, command.front(),
                  run.ending == Ending::timed_out ? "it did not end, so a rank may be lost"

@@ -18,6 +18,8 @@ constexpr std::string_view kLaunchers =
     "podman "
     "singularity apptainer enroot sh bash dash zsh csh tcsh ksh make ctest nsys ncu compute-sanitizer";
 
+constexpr std::string_view kWrappers = "time timeout nice nohup numactl taskset stdbuf setarch";
+
 class Judge {
  public:
   /// `file` is the program or the library, if it is a binary.
@@ -30,7 +32,9 @@ class Judge {
     const bool has_failed = outcome.status == Status::fail;
     outcome.subject = subject_;
     result_.checks.push_back(std::move(outcome));
-    result_.has_loaded = trace.not_loaded.empty();
+    // A launcher that fails may not have come as far as the program.
+    result_.has_loaded = trace.not_loaded.empty() && (!has_failed || trace.started_driver);
+    if (has_failed && trace.child.run.succeeded()) result_.trace.child.run.ending = Ending::failed;
     const std::optional<GpuError> error = choose_error(has_failed);
     explain_ending(error.has_value());
     // A host pointer in a kernel follows from the fallback, which is then the one cause.
@@ -174,11 +178,30 @@ bool Execution::is_clean() const {
          std::ranges::all_of(checks, [](const Check& check) { return check.status == Status::pass; });
 }
 
+const Binary* find_own_program(const Words& command, FileStore& store) {
+  const auto open_program = [&](const std::string& word) -> const Binary* {
+    const Binary* file = store.try_open(find_program(word).value_or(""));
+    return file != nullptr && file->kind == FileKind::executable && !matches(kLaunchers, file_name(word)) &&
+                   !matches(kWrappers, file_name(word))
+               ? file
+               : nullptr;
+  };
+  const std::string name = file_name(command.front());
+  if (!matches(kLaunchers, name) && !matches(kWrappers, name)) return open_program(command.front());
+  for (const std::string& word : command) {
+    if (const Binary* file = word.find('/') == std::string::npos ? nullptr : open_program(word)) return file;
+  }
+  return nullptr;
+}
+
 Execution run_program(const Words& command, const RunContext& context) {
-  const std::string path = find_program(command.front()).value_or(command.front());
-  const Binary* file = context.workspace.files.try_open(path);
-  if (file != nullptr && !file->is_linked()) file = nullptr;
-  Trace trace = context.tracer.run(command, file == nullptr || matches(kLaunchers, file_name(path)));
+  const Binary* file = find_own_program(command, context.workspace.files);
+  const bool has_launcher = std::ranges::any_of(
+      command, [](const std::string& word) { return matches(kLaunchers, file_name(word)); });
+  const std::string path = file == nullptr ? command.front() : file->path;
+  Trace trace =
+      context.tracer.run([&](const Words& variables) { return context.children.run(command, variables); },
+                         file == nullptr || has_launcher);
   const Run& run = trace.child.run;
   Check outcome{.name = "run",
                 .status = run.succeeded() ? Status::pass : Status::fail,
@@ -187,7 +210,11 @@ Execution run_program(const Words& command, const RunContext& context) {
 }
 
 Execution call_entry(const EntryPoint& entry, const std::string& path, const RunContext& context) {
-  Trace trace = context.tracer.run({context.children.program(), "load", path, entry.symbol}, false);
+  Trace trace = context.tracer.run(
+      [&](const Words& variables) {
+        return context.children.load(entry.library->path, path, entry.symbol, variables);
+      },
+      false);
   if (const Event* refusal = trace.child.find("not-loaded")) trace.not_loaded = refusal->field(1);
   Check outcome = judge_call(entry, trace.child, context.children.settings());
   return Judge(std::move(trace), entry.library->path, entry.library, context).judge(std::move(outcome));

@@ -24,10 +24,13 @@ struct Execution {
 
 struct RunContext {
   Children& children;
-  Tracer& tracer;
+  const Tracer& tracer;
   Workspace& workspace;
   std::string gpu;  // its architecture; empty if that is not known
 };
+
+/// The binary that a command is about: `./app` for `mpirun -np 4 ./app`. Null for a script.
+const Binary* find_own_program(const Words& command, FileStore& store);
 
 Execution run_program(const Words& command, const RunContext& context);
 

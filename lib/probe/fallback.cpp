@@ -12,8 +12,12 @@ namespace {
 
 constexpr const char* kGompPlugin = "libgomp-plugin-nvptx.so.1";
 
-std::string setting_for_host(const std::string& name) {
-  const std::string value = environment_variable(name.c_str());
+/// A wrapper may have set the variable, so what the process itself saw comes first.
+std::string setting_for_host(const Trace& trace, bool has_openacc) {
+  const std::string name = has_openacc ? "ACC_DEVICE_TYPE" : "OMP_TARGET_OFFLOAD";
+  const Event* seen = trace.child.find("runtime");
+  std::string value = environment_variable(name.c_str());
+  if (seen != nullptr) value = seen->field(has_openacc ? 2 : 3);
   return matches("host multicore disabled", lower(value)) ? name + "=" + value : "";
 }
 
@@ -50,7 +54,7 @@ Fallback examine_fallback(const Trace& trace, const Binary* file, Children& chil
   };
   const bool has_openacc = facts.has_regions || imports("GOACC_parallel*") || imports(kOpenAccRegionSymbols);
   if (!has_openacc && !imports("GOMP_target* __tgt_target*")) return facts;
-  facts.variable = setting_for_host(has_openacc ? "ACC_DEVICE_TYPE" : "OMP_TARGET_OFFLOAD");
+  facts.variable = setting_for_host(trace, has_openacc);
   // NVHPC has a libgomp.so.1 too, which is its own runtime under that name.
   const Binary* runtime = workspace.files.try_open(trace.openacc_runtime);
   if (runtime != nullptr && runtime->defines("GOMP_PLUGIN_fatal"))

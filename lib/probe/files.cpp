@@ -67,7 +67,7 @@ class FileProber {
 
  private:
   [[nodiscard]] std::string place_of(const Binary& file) const {
-    return real_path(request_.stand_in.empty() ? file.path : request_.stand_in);
+    return absolute_path(request_.stand_in.empty() ? file.path : request_.stand_in);
   }
 
   void find_subjects() {
@@ -81,10 +81,8 @@ class FileProber {
     }
     if (!loose.empty()) subjects_.push_back({.files = loose});
     const Binary* program =
-        request_.program.empty()
-            ? nullptr
-            : workspace_.files.try_open(find_program(request_.program.front()).value_or(""));
-    if (program != nullptr && program->is_linked() && subject_of(program->path) == nullptr)
+        request_.program.empty() ? nullptr : find_own_program(request_.program, workspace_.files);
+    if (program != nullptr && subject_of(program->path) == nullptr)
       subjects_.push_back({.files = {program}, .is_named = false});
     for (Target& subject : subjects_) subject.prediction.subject = listing(names_of(subject.files));
   }
@@ -125,7 +123,7 @@ class FileProber {
     LibraryResult result =
         probe_library(file, place_of(file), {is_predicted, subject.stands_alone}, children_);
     subject.prediction.has_loaded = result.check.status == Status::pass;
-    if (result.check.status == Status::fail) unloadable_.push_back(&file);
+    if (result.check.status != Status::pass) unloadable_.push_back(&file);
     if (result.finding) observed_.push_back(std::move(*result.finding));
     if (result.run) report_.runs.push_back(std::move(*result.run));
     report_.checks.push_back(std::move(result.check));
@@ -136,25 +134,25 @@ class FileProber {
     if (!request_.entry.empty()) entry = find_entry(request_.entry, request_.result, files_);
     if (entry && (report_.devices.empty() || contains(unloadable_, entry->library))) {
       report_.add("call", Status::skipped, entry->library->path,
-                  report_.devices.empty() ? "needs a GPU" : "its library does not load");
+                  report_.devices.empty() ? "needs a GPU" : "its library was not loaded");
+      all_clean_ = false;
       entry.reset();
     }
     const bool runs_program = !request_.program.empty();
     if (runs_program && report_.devices.empty())
       report_.add("run", Status::skipped, request_.program.front(), "needs a GPU");
     if (report_.devices.empty() || (!entry && !runs_program)) return;
-    Tracer tracer(children_);
+    const Tracer tracer(children_);
     // Which of several kinds a program uses is not known.
     const std::string gpu =
         workspace_.targets.gpus.size() == 1 ? to_string(workspace_.targets.gpus.front()) : "";
     const RunContext context{children_, tracer, workspace_, gpu};
-    if (entry) record(call_entry(*entry, place_of(*entry->library), context), entry->library->path);
-    if (runs_program)
-      record(run_program(request_.program, context), find_program(request_.program.front()).value_or(""));
+    if (entry) record(call_entry(*entry, place_of(*entry->library), context));
+    if (runs_program) record(run_program(request_.program, context));
   }
 
-  void record(Execution execution, const std::string& path) {
-    if (Target* subject = subject_of(path)) {
+  void record(Execution execution) {
+    if (Target* subject = subject_of(execution.checks.front().subject)) {
       subject->prediction.has_loaded |= execution.has_loaded;
       subject->prediction.ran_cleanly = execution.is_clean();
       subject->prediction.ran_regions = execution.is_clean() && execution.trace.regions_on_device;
@@ -202,9 +200,8 @@ class FileProber {
   }
 
   [[nodiscard]] std::string success() const {
-    if (has_executed_)
-      return all_clean_ ? "It ran, and its kernels ran on the GPU."
-                        : "Nothing failed, but not all could be told: see what is skipped or warned of.";
+    if (!all_clean_) return "Nothing failed, but not all could be told: see what is skipped or warned of.";
+    if (has_executed_) return "It ran, and its kernels ran on the GPU.";
     return std::string(has_resolved_ ? "Its kernels resolve on the GPU. None"
                                      : "Nothing failed, but no kernel was looked up, and none") +
            " was run: --call or -- PROGRAM does that.";
@@ -231,6 +228,7 @@ void validate(const FilesRequest& request, FileStore& store) {
   if (!request.entry.empty()) find_entry(request.entry, request.result, files);
   if (!request.program.empty() && !find_program(request.program.front())) {
     const std::string& name = request.program.front();
+    if (matches("[A-Z_]*=*", name)) throw InputError(name, "is no program; put env before it");
     throw InputError(name, is_file(name) && name.find('/') == std::string::npos
                                ? "is not on PATH; write ./" + name
                                : "is no program that can be run");

@@ -44,7 +44,7 @@ LibraryResult probe_library(const Binary& file, const std::string& path, Library
     check.detail = "its sanitizer must be loaded with the program";
     return result;
   }
-  Observed child = children.run({children.program(), "load", path}, {});
+  Observed child = children.load(file.path, path);
   if (child.find("loaded") != nullptr) {
     check.status = Status::pass;
     check.detail = "dlopen resolves every symbol";

@@ -162,8 +162,11 @@ ProbeReport merge_answers(std::vector<Answer> answers) {
   mark_odd(merged.nodes, "gpus", [](const Node& node) { return node.gpus; });
   mark_odd(merged.nodes, "driver", [](const Node& node) { return node.driver; });
   mark_odd(merged.nodes, "result", [](const Node& node) {
-    return node.answered ? fmt::format("{} {}", to_string(node.verdict), node.outcome.empty()) : "silent";
+    return node.answered ? fmt::format("{} {}", to_string(node.verdict), node.outcome.empty()) : "";
   });
+  for (Node& node : merged.nodes) {
+    if (!node.answered) node.differences = {"result"};
+  }
   conclude(merged);
   return merged;
 }

@@ -112,7 +112,7 @@ void read_output(Trace& trace, bool has_gomp_trace) {
 
 }  // namespace
 
-Tracer::Tracer(Children& children) : children_(children) {
+Tracer::Tracer(Children& children) {
   const std::string library = in_folder(folder_of(children.program()), "libaccdoctor-trace.so");
   if (!is_file(library)) {
     blind_spot_ = "libaccdoctor-trace.so is not beside accdoctor";
@@ -138,13 +138,13 @@ Tracer::Tracer(Children& children) : children_(children) {
   blind_spot_ = "CUPTI, of the CUDA Toolkit, is not here or does not suit this driver (see --cupti)";
 }
 
-Trace Tracer::run(const Words& command, bool may_go_elsewhere) {
+Trace Tracer::run(const std::function<Observed(const Words&)>& start, bool may_go_elsewhere) const {
   // The runtimes' own traces have lines for every launch, and so are only the last resort.
   const bool has_gomp_trace = !blind_spot_.empty();
   Words variables = variables_;
   if (has_gomp_trace) variables.emplace_back("GOMP_DEBUG=1");
   if (has_gomp_trace || may_go_elsewhere) append(variables, Words{"NV_ACC_NOTIFY=1", "PGI_ACC_NOTIFY=1"});
-  Trace trace{.child = children_.run(command, variables), .blind_spot = is_injected_ ? "" : blind_spot_};
+  Trace trace{.child = start(variables), .blind_spot = is_injected_ ? "" : blind_spot_};
   read_events(trace, blind_spot_);
   if (may_go_elsewhere && trace.blind_spot.empty())
     trace.blind_spot =

@@ -31,11 +31,11 @@ class Tracer {
   /// Finds out, in a child, which of them work with this driver.
   explicit Tracer(Children& children);
 
-  /// `may_go_elsewhere` for a command that may start its work on another machine.
-  Trace run(const Words& command, bool may_go_elsewhere);
+  /// `start` runs the code with the variables that it is given. `may_go_elsewhere` is for a command that may
+  /// start its work on another machine.
+  [[nodiscard]] Trace run(const std::function<Observed(const Words&)>& start, bool may_go_elsewhere) const;
 
  private:
-  Children& children_;
   Words variables_;
   bool is_injected_ = false;
   std::string blind_spot_;  // why CUPTI does not attach

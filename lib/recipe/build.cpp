@@ -154,15 +154,16 @@ class Builder {
 
   /// GCC leaves the GPU code out in silence, which is best found before the job has waited for a GPU.
   Check judge_output(const std::string& output, Workspace& workspace) {
+    workspace.targets.wants_gpu = true;
     Check check{"build", Status::pass, recipe_subject(file_name(output)), "built with " + compilers()};
     for (Finding& finding :
          diagnose(resolve_finished_file(workspace.files.open(output), {}, workspace)).findings) {
       if (finding.rule != "no-offload-image") continue;
       check.status = Status::fail;
       check.detail = "it links, but without GPU code for its OpenACC region";
-      finding.severity = Severity::error;
+
       finding.files = {"the recipe"};
-      finding.details = {finding.details.back()};
+
       report_.add(std::move(finding));
       manifest_.built.pop_back();
       break;

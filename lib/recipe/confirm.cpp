@@ -27,11 +27,7 @@ std::optional<RecipePlan> plan_or_skip(const ProbeRequest& request, const Recipe
   const bool is_optional = recipe.only_what_it_uses && request.build_only.empty() && request.job.has_files();
   try {
     DriverQueries queries(true);
-    RecipePlan plan = plan_recipe(recipe, queries);
-    if (!plan.openacc && !plan.cuda)
-      throw InputError(
-          "", "the link has the flags of neither OpenACC nor CUDA, so the recipe has nothing to try");
-    return plan;
+    return plan_recipe(recipe, queries);
   } catch (const InputError& error) {
     if (!is_optional) throw;
     report.add("build", Status::skipped, "the recipe", error.what());

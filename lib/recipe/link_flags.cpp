@@ -10,7 +10,9 @@
 namespace accdoctor {
 namespace {
 
-constexpr std::string_view kOwnOptions = "-shared -x -Werror* -dc -rdc* -include";
+// Instrumentation would write files, or keep the shared object from loading.
+constexpr std::string_view kOwnOptions =
+    "-shared -x -Werror* -dc -rdc* -include -p -pg --coverage -fprofile* -fsanitize*";
 constexpr std::string_view kProgramOptions =
     "-static -static-pie -pie -no-pie -fPIE -fpie -fno-pie -fno-PIE -fno-pic";
 constexpr std::string_view kLinkerOptions =
@@ -22,7 +24,8 @@ constexpr std::string_view kNvhpcStartUp =
 
 bool is_toolchains_file(const std::string& path) {
   return matches(kNvhpcStartUp, file_name(path)) ||
-         (matches("lib*", file_name(path)) && !path.ends_with(".o") && is_compiler_library(path));
+         (matches("lib*", file_name(path)) && !path.ends_with(".o") && is_compiler_library(path) &&
+          !is_interposer(path));
 }
 
 bool is_toolchains_library(const std::string& name) {

@@ -53,7 +53,7 @@ class Planner {
     plan_.for_host = {"gcc", "-std=c99", "-O2", "-fPIC"};
     if (plan_.openacc) plan_openacc();
     if (plan_.cuda) plan_cuda();
-    if (plan_.openacc || plan_.cuda) require("gcc", "its host code");
+    require("gcc", "its host code");
     return std::move(plan_);
   }
 
@@ -76,8 +76,13 @@ class Planner {
     plan_.is_nvhpc = link.nvhpc || !matching(options_, kNvhpcLibraries).empty();
     plan_.openacc = (link.nvhpc && !matching(options_, "-acc -acc[=:]* -ta[=:]*").empty()) ||
                     !matching(options_, kNvhpcLibraries).empty() || contains(options_, "-fopenacc");
-    plan_.cuda = !request_.only_what_it_uses || command.driver.kind == DriverKind::nvcc ||
+    plan_.cuda = (plan_.openacc && !request_.only_what_it_uses) || command.driver.kind == DriverKind::nvcc ||
                  (link.nvhpc && link.nvhpc->cuda) || !matching(options_, "-lcudart* *libcudart*").empty();
+    const bool wants_openacc = request_.language != Language::unknown || !request_.compiler.empty();
+    if (!plan_.openacc && (wants_openacc || !plan_.cuda))
+      throw InputError("", fmt::format("the link has no OpenACC flag (-fopenacc or -acc){}",
+                                       plan_.cuda ? " for --lang or --compiler to try"
+                                                  : " and no CUDA, so the recipe has nothing to try"));
     if (link.nvhpc && !link.nvhpc->archs.empty()) archs_ = link.nvhpc->archs;
     const bool is_wrapper = command.driver.kind == DriverKind::mpi || command.driver.kind == DriverKind::cray;
     if (link.nvhpc.has_value() == plan_.is_nvhpc && !is_clang(link.host_driver))

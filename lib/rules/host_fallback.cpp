@@ -29,7 +29,8 @@ Finding explain_host_fallback(const std::string& file, const Fallback& facts) {
   if (!finding.details.empty()) return finding;
   if (facts.has_regions) {
     finding.details.emplace_back(
-        "It was built for the host, selects the host itself, or has a false `if` clause on each region.");
+        "Either its runtime finds no GPU that it can use, or it was built for the host, selects the host "
+        "itself, or has a false `if` clause on each region.");
   } else {
     finding.details.push_back(
         fmt::format("It {}. Either this run never reaches its GPU code, or that was compiled without the "

@@ -58,7 +58,7 @@ Finding start_finding(const Link& link, const Files& files) {
                   .message = "has offload regions, but no GPU code for them",
                   .files = names_of(files)};
   if (contains(link.libraries, files.front())) finding.severity = Severity::warning;
-  if (link.targets.gpus.empty()) {
+  if (link.targets.gpus.empty() && !link.targets.wants_gpu) {
     finding.severity = Severity::note;
     finding.details.emplace_back(
         "That is sound for a build that is meant for the host; --gpu makes it a fault.");

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
-#include <thread>
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FileUtilities.h>
@@ -45,9 +44,9 @@ std::optional<int> wait_for(pid_t child, Clock::duration limit, bool heeds_signa
     if (waitpid(child, &status, WNOHANG) != 0) return status;
     const Clock::duration waited = Clock::now() - start;
     if ((heeds_signals && caught_signal != 0) || waited > limit) return std::nullopt;
-    // Most queries answer within a millisecond or two.
-    std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 20, std::chrono::microseconds(100),
-                                                            std::chrono::milliseconds(20)));
+    // Most queries answer within a millisecond or two. A signal ends this sleep.
+    usleep(std::clamp<int64_t>(std::chrono::duration_cast<std::chrono::microseconds>(waited).count() / 20,
+                               100, 20'000));
   }
 }
 

@@ -29,6 +29,10 @@ std::string folder_of(std::string_view path) {
 
 std::string in_folder(std::string_view folder, std::string_view name) { return fs::path(folder) / name; }
 
+std::string absolute_path(std::string_view path) {
+  return in_folder(real_path(folder_of(path)), file_name(path));
+}
+
 std::string real_path(std::string_view path) {
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);

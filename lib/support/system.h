@@ -15,6 +15,8 @@ std::string file_name(std::string_view path);
 /// "." for a bare name.
 std::string folder_of(std::string_view path);
 std::string in_folder(std::string_view folder, std::string_view name);
+/// It keeps a symbolic link as its last part, where the loader would take $ORIGIN from.
+std::string absolute_path(std::string_view path);
 /// Absolute, with symbolic links resolved as far as the path exists.
 std::string real_path(std::string_view path);
 bool is_same_file(std::string_view one, std::string_view other);

@@ -27,8 +27,30 @@ TEST_F(UsersCode, APluginMayLeaveSymbolsToItsProgram) {
   run(R"(object a PyErr_Occurred; shared module a.o; object b c; shared plugin b.o; object c -; program b
     gcc main.o c.o -L. -lplugin -Wl,-rpath,$PWD -o app)");
   EXPECT_EQ(check_named(probe("libmodule.so", 0), "load").at("status"), "skipped");
+  EXPECT_EQ(check_named(probe("libmodule.so --call a", 0), "call").at("status"), "skipped");
   EXPECT_EQ(check_named(probe("libplugin.so app", 0), "load").at("status"), "skipped");
   EXPECT_EQ(check_named(probe("libplugin.so", 1), "load").at("status"), "fail");
+}
+
+TEST_F(UsersCode, OriginIsTheFolderOfASymbolicLink) {
+  run(R"(mkdir real view; object a -; gcc -shared a.o -o view/liba.so; object b a
+    gcc -shared b.o -Lview -la '-Wl,-rpath,$ORIGIN' -o real/libb.so; ln -s ../real/libb.so view)");
+  EXPECT_EQ(loud_rules(probe("view/libb.so", 0)), "");
+  EXPECT_EQ(loud_rules(probe("real/libb.so", 1)), "library-not-found");
+}
+
+TEST_F(UsersCode, AProgramThatCannotStartIsBadInput) {
+  run(R"(printf '#!/bin/sh\r\n' >dos.sh; chmod +x dos.sh)");
+  EXPECT_THAT(probe("-- ./dos.sh", 2).at("error").at("message"), HasSubstr("#! line"));
+}
+
+TEST_F(UsersCode, TheProgramDiesWithAccdoctor) {
+  EXPECT_EQ(
+      shell(R"(TMPDIR=$PWD LD_LIBRARY_PATH=driver accdoctor probe -- sh -c 'echo $$ >pid; exec sleep 200' &
+    until test -s pid; do sleep 0.1; done; kill -9 $!; while grep -s 'State:.[RS]' /proc/$(cat pid)/status; do
+    sleep 0.1; ((++tries < 300)); done)")
+          .status,
+      0);
 }
 
 TEST_F(UsersCode, StartUpCodeThatCrashesOrHangsIsADiagnosis) {
@@ -47,7 +69,9 @@ TEST_F(UsersCode, ACallsResultCountsOnlyIfItIsAnInt) {
     namespace own { void nothing() { three(); } } int takes(int n) { return n; })");
   run("g++ -shared -fPIC e.cpp driver/libcuda.so.1 -o libplain.so; g++ -g -shared -fPIC e.cpp "
       "driver/libcuda.so.1 -o libdebug.so");
-  EXPECT_EQ(detail_of(probe("libdebug.so --call three", 1), "call"), "three returned 3");
+  const Json failed = probe("libdebug.so --call three", 1);
+  EXPECT_EQ(detail_of(failed, "call"), "three returned 3");
+  EXPECT_EQ(failed.at("runs").back().at("status"), "failed");
   EXPECT_EQ(statuses(probe("libdebug.so --call own::nothing", 0)),
             "load:pass call:pass kernels:pass images:skipped static:pass");
   EXPECT_EQ(check_named(probe("libplain.so --call three", 0), "call").at("status"), "skipped");
@@ -134,7 +158,8 @@ TEST_F(UsersCode, AMissingLibraryIsOneFinding) {
 // These run GCC's real libgomp.
 TEST_F(UsersCode, NamesTheCauseOfAHostFallback) {
   build_openacc();
-  const Json asked = probe("-- ./acc", 1, "ACC_DEVICE_TYPE=host");
+  const Json asked = probe("-- env ACC_DEVICE_TYPE=host ./acc", 1);
+  EXPECT_EQ(asked.at("findings").at(0).at("files"), Json{"./acc"});
   EXPECT_EQ(loud_rules(asked), "host-fallback");
   EXPECT_EQ(asked.at("findings").at(0).at("fixes").at(0).at("description"), "unset ACC_DEVICE_TYPE");
   // The loader stops at this file, wherever the real plugin is.

@@ -57,10 +57,8 @@ TEST_F(Recipe, RightNumbersFromTheHostAreAFailure) {
 }
 
 TEST_F(Recipe, FlagsThatLoseTheGpuCodeFailTheBuild) {
-  run("program advance; gcc -fopenacc -foffload=disable -c loop.c");
-  const Json probed =
-      json_of("fix", "--probe --build-only r -- gcc -fopenacc -foffload=disable main.o loop.o", 1, kNoGpu)
-          .at("probe");
+  REQUIRE_NVCC();
+  const Json probed = json_of("probe", "--build-only r -- gcc -fopenacc -fuse-ld=lld main.o", 1, kNoGpu);
   EXPECT_EQ(loud_rules(probed), "no-offload-image");
   EXPECT_THAT(probe("--run r", 2).at("error").at("message"), HasSubstr("did not succeed"));
 }
@@ -80,6 +78,14 @@ TEST_F(Recipe, GivesNvhpcItsOwnFlags) {
               HasSubstr("./nvc -shared -acc=gpu -gpu=cc80,managed r/recipe.o r/region.o"));
 }
 
+TEST_F(Recipe, AProbeMeansThatAGpuIsWanted) {
+  run("program advance; gcc -fopenacc -foffload-options=-misa=sm_80 -c loop.c");
+  const Json fixed = json_of("fix", "--probe -- gcc -fopenacc -fuse-ld=lld main.o loop.o", 3, kNoGpu);
+  EXPECT_THAT(link_commands(fixed), testing::ElementsAre("gcc -fopenacc main.o loop.o"));
+  EXPECT_THAT(probe("--recipe -- gfortran loop.o -lgomp", 2).at("error").at("message"),
+              HasSubstr("-fopenacc"));
+}
+
 TEST_F(Recipe, LeavesOtherFoldersAlone) {
   run("mkdir mine empty damaged later; echo keep >mine/recipe.c; echo '{' >damaged/recipe.json; echo "
       "'{\"accdoctor_recipe\": 2}' >later/recipe.json");
@@ -94,7 +100,7 @@ TEST(RecipeLink, KeepsTheToolchainsPartOfACommand) {
     return shell_join(
         link_with_flags_of(parse_command(shell_split(given), ""), {"r.o"}, shared, "out").words());
   };
-  EXPECT_EQ(link("g++ -shared -fopenacc a.o libb.a -lmine -L/c -lcudart "
+  EXPECT_EQ(link("g++ -shared -pg -fopenacc a.o libb.a -lmine -L/c -lcudart "
                  "-Wl,-soname,x,-rpath,/c,--version-script=v -o x",
                  false),
             "g++ -fopenacc r.o -L/c -lcudart -Wl,-rpath,/c -o out");

@@ -1,8 +1,14 @@
 // The child process in which accdoctor loads files and uses the GPU, so that a crash or a hang there is not
 // its own. It reports in events, which docs/architecture.md lists.
+#include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string_view>
+
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "built_in.h"
 #include "driver.h"
@@ -17,6 +23,7 @@ usage: accdoctor-probe devices
        accdoctor-probe machine FIRST-GPU
        accdoctor-probe images GPU JOB-FILE
        accdoctor-probe load SHARED-OBJECT [ENTRY]
+       accdoctor-probe run PROGRAM [ARGUMENT...]
 )";
 
 void test_gpus_from(int first) {
@@ -37,6 +44,13 @@ void test_gpus_from(int first) {
 int run(int count, char** words) {
   const std::string_view job = count > 1 ? words[1] : "";
   const int gpu = count > 2 ? static_cast<int>(std::strtol(words[2], nullptr, 10)) : 0;
+  // A launcher may kill accdoctor outright, and nothing may then go on holding the GPU.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (job == "run" && count > 2) {
+    execvp(words[2], words + 2);
+    emit({"not-started", text(std::strerror(errno))});
+    return 1;
+  }
   if (job == "load" && (count == 3 || count == 4)) return load_library(words[2], words[3]);
   try {
     if (job == "devices" && count == 2) {

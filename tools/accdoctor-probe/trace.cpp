@@ -136,7 +136,8 @@ using RegisterCallback = void (*)(int, decltype(&on_region), int);
 extern "C" void acc_register_library(RegisterCallback add, void* /*remove*/, void* /*find*/) {
   Dl_info runtime{};
   dladdr(reinterpret_cast<void*>(add), &runtime);
-  emit({"runtime", text(runtime.dli_fname)});
+  emit({"runtime", text(runtime.dli_fname), text(std::getenv("ACC_DEVICE_TYPE")),
+        text(std::getenv("OMP_TARGET_OFFLOAD"))});
   add(kComputeConstructEnd, on_region, 0);
 }
 

@@ -174,7 +174,8 @@ const CLI::App& add_probe(CLI::App& app, ProbeOptions& options, OutputOptions& o
 const CLI::App& add_fix(CLI::App& app, FixOptions& options, OutputOptions& output) {
   CLI::App& command =
       *app.add_subcommand("fix", "Repair the link command after --, try it aside, and confirm it");
-  command.add_flag("--apply", options.apply, "Write the command's output, once it is verified");
+  command.add_flag("--apply", options.apply,
+                   "Write the command's output, once it is verified and any probe has passed");
   add_timeout_option(command, options.seconds);
   command
       .add_option("--compile-commands", options.compile_database,

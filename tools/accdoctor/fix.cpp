@@ -23,6 +23,7 @@ void add_probe(const FixOptions& options, TrialSettings& settings) {
     const GpuTargets here = find_local_targets(request);
     settings.targets = {here.gpus, settings.targets.driver ? settings.targets.driver : here.driver};
   }
+  settings.targets.wants_gpu = true;
   RecipeRequest recipe = options.run.recipe();
   recipe.gpus = settings.targets.gpus;
   recipe.only_what_it_uses = true;
