@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -83,7 +84,7 @@ class Builder {
                        last.ending == Ending::timed_out ? "takes too long to" : "does not", step);
   }
 
-  std::string write_source(std::string_view name, std::string_view written_as) const {
+  [[nodiscard]] std::string write_source(std::string_view name, std::string_view written_as) const {
     std::string path = in_folder(folder_, written_as);
     write_file(path, std::ranges::find(kSources, name, &RecipeSource::name)->text);
     return path;
@@ -96,7 +97,7 @@ class Builder {
   }
 
   bool compile() {
-    write_source("recipe.h", "recipe.h");
+    std::ignore = write_source("recipe.h", "recipe.h");
     if (!compile(plan_.for_host, "-c", write_source("recipe.c", "recipe.c"))) return false;
     if (plan_.openacc) {
       const std::string name = plan_.language == Language::fortran ? "region.F90" : "region.c";
@@ -161,9 +162,7 @@ class Builder {
       if (finding.rule != "no-offload-image") continue;
       check.status = Status::fail;
       check.detail = "it links, but without GPU code for its OpenACC region";
-
       finding.files = {"the recipe"};
-
       report_.add(std::move(finding));
       manifest_.built.pop_back();
       break;
