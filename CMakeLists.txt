@@ -18,13 +18,19 @@ find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(ZLIB REQUIRED)
+find_library(Z_LIBRARY NAMES libz.a z REQUIRED)
 find_library(LZ4_LIBRARY NAMES liblz4.a lz4 REQUIRED)
 find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
+
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static ACCDOCTOR_CAN_LINK_STATICALLY)
+option(ACCDOCTOR_STATIC "Link accdoctor statically, so that it starts on any Linux" ${ACCDOCTOR_CAN_LINK_STATICALLY})
 
 add_subdirectory(lib)
 add_subdirectory(tools/accdoctor-probe)
 add_subdirectory(tools/accdoctor)
+
+include(cmake/install.cmake)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

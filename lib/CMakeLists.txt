@@ -11,4 +11,6 @@ target_include_directories(accdoctor_lib SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} PRIV
 llvm_map_components_to_libnames(llvm_libraries Object BitReader Demangle DebugInfoDWARF Support)
 target_link_libraries(accdoctor_lib
   PUBLIC fmt::fmt-header-only nlohmann_json::nlohmann_json
-  PRIVATE ${llvm_libraries} ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ZLIB::ZLIB)
+  PRIVATE ${llvm_libraries} ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ${Z_LIBRARY})
+# Its package lists shared libraries, some for parts that are not used here.
+set_property(TARGET LLVMSupport PROPERTY INTERFACE_LINK_LIBRARIES LLVMDemangle ${ZSTD_LIBRARY} ${Z_LIBRARY} ${CMAKE_DL_LIBS} pthread m)

@@ -10,6 +10,7 @@ target_link_libraries(accdoctor_tests PRIVATE accdoctor_lib GTest::gmock GTest::
 target_compile_options(accdoctor_tests PRIVATE -O0)
 target_compile_definitions(accdoctor_tests PRIVATE
   ACCDOCTOR_FOLDER="$<TARGET_FILE_DIR:accdoctor>"
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   FIXTURES_FOLDER="${PROJECT_SOURCE_DIR}/fixtures"
   LLVM_TOOLS_FOLDER="${LLVM_TOOLS_BINARY_DIR}")
 gtest_discover_tests(accdoctor_tests TEST_FILTER -OnGpu.* NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)

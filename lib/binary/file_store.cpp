@@ -166,6 +166,12 @@ const Binary* FileStore::try_open(const std::string& path) {
   }
 }
 
+void FileStore::forget_relative_paths() {
+  const auto is_relative = [](const auto& entry) { return !entry.first.starts_with('/'); };
+  std::erase_if(files_, is_relative);
+  std::erase_if(buffers_, is_relative);
+}
+
 const Binary& FileStore::adopt(Binary file) { return adopted_.emplace_back(std::move(file)); }
 
 std::string_view FileStore::intern(std::string text) { return texts_.emplace_back(std::move(text)); }

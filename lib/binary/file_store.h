@@ -28,6 +28,9 @@ class FileStore {
   /// For a search, where a file that cannot be read is passed over: null in that case.
   const Binary* try_open(const std::string& path);
 
+  /// For when the current folder has changed. What was read under a relative name must no longer be in use.
+  void forget_relative_paths();
+
   /// Keeps a file that a link would make, and the names of its symbols.
   const Binary& adopt(Binary file);
   std::string_view intern(std::string text);

@@ -122,7 +122,7 @@ bool loads(const Binary& file, const std::string& path, const LoadSettings& sett
   if (!is_shared || !is_whole || std::ranges::any_of(file.dynamic.needed, is_interposer)) return true;
   if (!settings.probe.empty())
     return opens(settings.probe, real_path(path), has_relative_library(listed.output), hidden, scratch);
-  notes.emplace_back("Its constructors were not run, since accdoctor-probe is not beside accdoctor.");
+  notes.emplace_back("Its constructors were not run, since accdoctor-probe is missing.");
   return true;
 }
 

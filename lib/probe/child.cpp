@@ -50,14 +50,18 @@ std::vector<Events> sections(Events events, std::string_view kind) {
 }
 
 std::string find_probe_program() {
-  const std::string path = in_folder(folder_of(own_path()), "accdoctor-probe");
-  return is_file(path) ? path : "";
+  for (const char* place : {"accdoctor-probe", "../libexec/accdoctor/accdoctor-probe"}) {
+    const std::string path = in_folder(folder_of(own_path()), place);
+    if (is_file(path)) return real_path(path);
+  }
+  return "";
 }
 
 Children::Children(ProbeSettings settings) : settings_(std::move(settings)), program_(find_probe_program()) {
   if (program_.empty())
     throw InputError(folder_of(own_path()),
-                     "accdoctor-probe, which does all work on the GPU, is not beside accdoctor");
+                     "accdoctor-probe, which does all work on the GPU, is not beside accdoctor or in "
+                     "../libexec/accdoctor");
 }
 
 Observed Children::ask(const Words& arguments, Words variables) {

@@ -115,7 +115,7 @@ void read_output(Trace& trace, bool has_gomp_trace) {
 Tracer::Tracer(Children& children) {
   const std::string library = in_folder(folder_of(children.program()), "libaccdoctor-trace.so");
   if (!is_file(library)) {
-    blind_spot_ = "libaccdoctor-trace.so is not beside accdoctor";
+    blind_spot_ = "libaccdoctor-trace.so is not beside accdoctor-probe";
     return;
   }
   append(variables_, Words{"CUDA_INJECTION64_PATH=" + library, "ACC_PROFLIB=" + library});

@@ -8,6 +8,12 @@ namespace accdoctor {
 namespace {
 
 void write_commands(const Report& report, TextWriter& writer) {
+  for (const FoundLink& link : report.links) {
+    // A target has its repair in the words of its build.
+    if (link.target.empty())
+      writer.commands(fmt::format("Link {} with:", link.output), link.link_commands, link.folder);
+  }
+  if (!report.links.empty()) return;
   std::vector<Words> commands = report.link_commands;
   for (const Finding& finding : report.findings) {
     for (const Fix& fix : finding.fixes) {
@@ -19,9 +25,10 @@ void write_commands(const Report& report, TextWriter& writer) {
       commands);
 }
 
-std::string summary(const Report& report) {
+std::string verdict(const Report& report) {
   if (report.findings.empty() || report.findings.front().severity == Severity::note)
-    return report.complete ? "No fault found." : "No fault found in what could be checked.";
+    return fmt::format("No {}fault found{}.", report.accepted == 0 ? "" : "new ",
+                       report.complete ? "" : " in what could be checked");
   Words counts;
   for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
     const auto count = std::ranges::count(report.findings, severity, &Finding::severity);
@@ -32,11 +39,21 @@ std::string summary(const Report& report) {
 
 }  // namespace
 
+std::string summary_of(const Report& report) {
+  const size_t targets = std::ranges::count_if(
+      report.links, [](const FoundLink& link) { return link.judged && !link.target.empty(); });
+  return (targets == 0 ? "" : counted(targets, "target") + " judged. ") +
+         (report.accepted == 0
+              ? ""
+              : fmt::format("The baseline accepts {}. ", counted(report.accepted, "finding"))) +
+         verdict(report);
+}
+
 std::string to_text(const Report& report, TextStyle style) {
   TextWriter writer(style);
   for (const Finding& finding : report.findings) writer.finding(finding);
   write_commands(report, writer);
-  writer.line(summary(report));
+  writer.line(summary_of(report));
   return std::move(writer).finish();
 }
 

@@ -5,17 +5,14 @@
 #include <nlohmann/json.hpp>
 
 #include "names/symbol_name.h"
+#include "report/json_parts.h"
 
 namespace accdoctor {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = OrderedJson;
 
 constexpr int kSchema = 1;
-
-std::string finish(const Json& document) {
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
@@ -23,18 +20,13 @@ const char* name_of(Binding binding) {
   return std::array{"local", "global", "weak"}.at(static_cast<size_t>(binding));
 }
 
-template <class Range, class Convert>
-Json list_of(const Range& items, const Convert& convert) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(convert(item));
-  return array;
-}
+Json number_or_null(size_t number) { return number == 0 ? Json() : Json(number); }
 
 Json place_json(const Place& place) {
   return {{"file", place.file},
           {"function", text_or_null(place.function)},
           {"source", text_or_null(place.source)},
-          {"line", place.line == 0 ? Json() : Json(place.line)}};
+          {"line", number_or_null(place.line)}};
 }
 
 Json symbol_json(const FindingSymbol& symbol) {
@@ -52,6 +44,18 @@ Json fix_json(const Fix& fix) {
           {"snippet", text_or_null(fix.snippet)}};
 }
 
+Json cause_json(const LikelyCause& cause) {
+  return {{"rule", cause.rule}, {"description", cause.description}};
+}
+
+Json link_json(const FoundLink& link) {
+  return {{"target", text_or_null(link.target)},
+          {"directory", link.folder.empty() ? "." : link.folder},
+          {"output", link.output},
+          {"judged", link.judged},
+          {"link_commands", link.link_commands}};
+}
+
 Json finding_json(const Finding& finding) {
   return {{"rule", finding.rule},
           {"severity", to_string(finding.severity)},
@@ -61,6 +65,20 @@ Json finding_json(const Finding& finding) {
           {"files", finding.files},
           {"symbols", list_of(finding.symbols, symbol_json)},
           {"fixes", list_of(finding.fixes, fix_json)}};
+}
+
+Json checked_finding_json(const Finding& finding) {
+  const Origin& origin = finding.origin;
+  Json entry = finding_json(finding);
+  entry.update({{"fingerprint", finding.fingerprint},
+                {"location", {{"path", finding.path}, {"line", finding.line}}},
+                {"targets", origin.targets},
+                {"directory", origin.folder.empty() ? "." : origin.folder},
+                {"log_line", number_or_null(origin.log_line)},
+                {"evidence", origin.from_text ? "text" : "files"},
+                {"likely_causes", list_of(finding.likely_causes, cause_json)},
+                {"settled_by", text_or_null(finding.settled_by)}});
+  return entry;
 }
 
 Json host_symbol_json(const HostSymbolFacts& facts) {
@@ -152,8 +170,6 @@ Json run_json(const Run& run) {
           {"output", run.output}};
 }
 
-Json number_or_null(int64_t number) { return number == 0 ? Json() : Json(number); }
-
 Json device_json(const Device& device) {
   return {{"host", device.host},           {"name", device.name},     {"arch", to_string(device.arch)},
           {"index", device.index},         {"memory", device.memory}, {"driver", text_or_null(device.driver)},
@@ -205,7 +221,14 @@ Json compile_json(const Recompilation& compile) {
 
 }  // namespace
 
-std::string to_json(const Report& report) { return finish(report_json(report)); }
+std::string to_json(const Report& report) {
+  Json document = report_json(report);
+  document.update({{"findings", list_of(report.findings, checked_finding_json)},
+                   {"directory", report.folder.empty() ? "." : report.folder},
+                   {"links", list_of(report.links, link_json)},
+                   {"accepted", report.accepted}});
+  return finish(document);
+}
 
 std::string to_json(const Suggestions& suggestions) {
   return finish({{"schema", kSchema}, {"suggestions", list_of(suggestions.list, suggestion_json)}});

@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "support/error.h"
+#include "support/text.h"
 
 namespace accdoctor {
 namespace {
@@ -23,10 +24,11 @@ std::string_view RulePage::summary() const {
 std::span<const RulePage> rule_pages() { return kPages; }
 
 const RulePage& rule_page(const std::string& rule) {
-  const RulePage& nearest = *std::ranges::min_element(
-      kPages, {}, [&](const RulePage& page) { return llvm::StringRef(page.rule).edit_distance(rule); });
-  if (nearest.rule == rule) return nearest;
-  throw InputError("", "there is no rule " + rule + "; the nearest is " + std::string(nearest.rule));
+  const auto* page = std::ranges::find(kPages, rule, &RulePage::rule);
+  if (page != kPages.end()) return *page;
+  Words rules;
+  for (const RulePage& one : kPages) rules.emplace_back(one.rule);
+  throw InputError("", "there is no rule " + rule + "; the nearest is " + nearest_name(rules, rule));
 }
 
 }  // namespace accdoctor

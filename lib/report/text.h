@@ -25,6 +25,12 @@ std::string to_text(const ProbeReport& report, TextStyle style);
 /// What is to be said of a link line, without the line.
 std::string to_text(const LinkLine& line, TextStyle style);
 
+/// The last line of a check's report.
+std::string summary_of(const Report& report);
+
+/// GitHub's runner takes a line that starts with :: for a command.
+std::string without_runner_commands(std::string_view text);
+
 /// The symbol, followed by its demangled form if it has one.
 std::string with_demangled(const std::string& symbol);
 /// `text`, made safe for a terminal, between the escape codes for `attributes` if colour is on.

@@ -3,8 +3,11 @@
 #include <array>
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "names/symbol_name.h"
+#include "support/process.h"
+#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -19,6 +22,18 @@ std::string consequence(Stage stage) {
   return kSentences.at(static_cast<size_t>(stage));
 }
 
+std::string describe(const Origin& origin) {
+  Words parts;
+  if (!origin.targets.empty())
+    parts.push_back((origin.targets.size() == 1 ? "target " : "targets ") + listing(origin.targets));
+  if (!origin.folder.empty()) parts.push_back("in " + origin.folder);
+  if (!origin.build_file.empty())
+    parts.push_back(fmt::format("see {}:{}", path_within(origin.build_file, "."), origin.build_line));
+  if (origin.log_line != 0) parts.push_back(fmt::format("line {} of {}", origin.log_line, origin.log));
+  if (origin.from_text) parts.emplace_back("from its text alone");
+  return join(parts, ", ");
+}
+
 std::string describe(const Place& place) {
   std::string text = place.file;
   if (!place.function.empty()) text += " in " + demangle(place.function);
@@ -31,6 +46,15 @@ std::string describe(const Place& place) {
 std::string with_demangled(const std::string& symbol) {
   const std::string readable = demangle(symbol);
   return readable == symbol ? symbol : fmt::format("{} = {}", symbol, readable);
+}
+
+std::string without_runner_commands(std::string_view text) {
+  Words lines;
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    lines.push_back(line.str());
+    if (line.ltrim().starts_with("::")) lines.back().replace(line.find(':'), 1, "\\x3a");
+  }
+  return join(lines, "\n");
 }
 
 std::string styled(const std::string& text, const char* attributes, TextStyle style) {
@@ -76,10 +100,11 @@ void TextWriter::heading(const std::string& text, const char* attributes) {
   out_ += styled(text, attributes, style_) + "\n";
 }
 
-void TextWriter::commands(const std::string& title, const std::vector<Words>& list) {
+void TextWriter::commands(const std::string& title, const std::vector<Words>& list,
+                          const std::string& folder) {
   if (list.empty()) return;
   heading(title, kGreen);
-  for (const Words& command : list) line(shell_join(command), 2);
+  for (const Words& command : list) line(shell_line({folder, command}), 2);
   blank();
 }
 
@@ -88,15 +113,23 @@ void TextWriter::finding(const Finding& finding) {
                       styled(std::string(to_string(finding.severity)) + ":",
                              kSeverityColours.at(static_cast<size_t>(finding.severity)), style_),
                       styled(finding.message, kBold, style_), finding.rule);
+  if (const std::string origin = describe(finding.origin); !origin.empty()) paragraph("(" + origin + ")", 2);
   Words sentences = finding.details;
   if (finding.fails_at != Stage::none) sentences.push_back(consequence(finding.fails_at));
   if (!sentences.empty()) paragraph(join(sentences, " "), 2);
   symbols(finding.symbols);
+  for (const LikelyCause& cause : finding.likely_causes)
+    labelled(&cause == &finding.likely_causes.front() ? "likely:" : "    or:", kCyan,
+             fmt::format("{} [{}]", cause.description, cause.rule), 2);
   for (const Fix& fix : finding.fixes) {
     const bool is_built_in = fix.confidence == Confidence::documented && fix.edit;
     labelled(&fix == &finding.fixes.front() ? "fix:" : " or:", kGreen,
              fix.description + (is_built_in ? " (from built-in knowledge)" : ""), 2);
     code(fix.snippet, 9);
+  }
+  if (!finding.settled_by.empty()) {
+    labelled("check:", kCyan, "where the files are, this settles it", 2);
+    code(finding.settled_by, 9);
   }
   blank();
 }

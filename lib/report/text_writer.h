@@ -20,7 +20,7 @@ class TextWriter {
   /// The same after a label, which the further lines leave free.
   void labelled(const std::string& label, const char* attributes, const std::string& text, size_t indent);
   void heading(const std::string& text, const char* attributes);
-  void commands(const std::string& title, const std::vector<Words>& list);
+  void commands(const std::string& title, const std::vector<Words>& list, const std::string& folder = "");
   void finding(const Finding& finding);
   void blank() { out_ += '\n'; }
 

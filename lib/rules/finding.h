@@ -49,6 +49,27 @@ struct FindingSymbol {
   std::vector<Place> referenced_by;
 };
 
+/// Where a finding's link was found, if it was not on accdoctor's own command line.
+struct Origin {
+  /// The folder that the finding's paths and commands start from; empty for the current one.
+  std::string folder;
+  /// The targets of a build that have the fault; the first is the one to repair.
+  Words targets;
+  std::string build_file;
+  size_t build_line = 0;
+  std::string log;
+  size_t log_line = 0;
+  /// No file was read for it.
+  bool from_text = false;
+};
+
+/// A cause that the text of a log leaves open.
+struct LikelyCause {
+  std::string rule;
+  std::string description;
+  bool operator==(const LikelyCause&) const = default;
+};
+
 struct Finding {
   std::string rule;
   Severity severity = Severity::error;
@@ -59,6 +80,23 @@ struct Finding {
   Words files;
   std::vector<FindingSymbol> symbols;
   std::vector<Fix> fixes;
+  /// The likeliest first, and what to run to tell them apart.
+  std::vector<LikelyCause> likely_causes;
+  std::string settled_by;
+  Origin origin;
+  /// What CI systems need; check/identity.h fills them in. The path is from the repository's root.
+  std::string fingerprint;
+  std::string path;
+  size_t line = 1;
+};
+
+/// One of the links of a build folder or a log.
+struct FoundLink {
+  std::string target;
+  std::string folder;
+  std::string output;
+  bool judged = true;
+  std::vector<Words> link_commands;
 };
 
 struct Report {
@@ -66,7 +104,17 @@ struct Report {
   bool may_fail = false;  // for a reason that is too doubtful for a finding
   std::vector<Finding> findings;
   std::vector<Words> link_commands;
+  /// Where `link_commands` run; empty for the current folder.
+  std::string folder;
+  std::vector<FoundLink> links;
+  /// How many findings a baseline has taken out.
+  size_t accepted = 0;
 };
+
+/// A not-checked note.
+Finding unchecked(const std::string& file, std::string message);
+/// "libx.a" for "libx.a(y.o)".
+std::string without_member(const std::string& file);
 
 std::string_view to_string(Severity severity);
 std::string_view to_string(Stage stage);

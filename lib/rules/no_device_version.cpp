@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "rules/diagnosis.h"
+#include "rules/host_only_api.h"
 #include "rules/rules.h"
 #include "support/lists.h"
 #include "toolchain/device_names.h"
@@ -10,19 +11,7 @@ namespace {
 
 void report_api(Diagnosis& diagnosis, const HostOnlyApi& api, const DeviceSymbols& symbols) {
   Finding finding = Diagnosis::about(symbols);
-  finding.message =
-      fmt::format("calls {} in device code, but it runs only on the host", symbol_listing(finding));
-  finding.details.push_back(fmt::format(
-      "There is no device version of {}, so no library and no acc routine bind can help.", api.title));
-  finding.fixes.push_back({.kind = FixKind::source,
-                           .description = std::string(api.advice),
-                           .confidence = Confidence::documented,
-                           .snippet = std::string(api.c_example)});
-  if (!api.alternative.empty()) {
-    finding.fixes.push_back({.kind = FixKind::source,
-                             .description = std::string(api.alternative),
-                             .confidence = Confidence::documented});
-  }
+  explain_host_only_api(api, finding);
   diagnosis.findings.push_back(std::move(finding));
 }
 

@@ -10,7 +10,7 @@ namespace accdoctor {
 
 void not_checked(Diagnosis& diagnosis) {
   const auto note = [&](const std::string& file, const std::string& message) {
-    diagnosis.findings.push_back({.severity = Severity::note, .message = message, .files = {file}});
+    diagnosis.findings.push_back(unchecked(file, message));
   };
   std::set<std::pair<std::string, std::string>> said;
   Words absent;

@@ -57,8 +57,8 @@ constexpr std::array kRules{
 Words rule_ids() {
   Words ids;
   for (const Rule& rule : kRules) add_unique(ids, std::string(rule.id));
-  // Those of run_rules.h.
-  append(ids, Words{"gpu-error", "host-fallback"});
+  // Those that only a run or a log can show.
+  append(ids, Words{"gpu-error", "host-fallback", "external-call-without-rdc", "compiler-failure"});
   return ids;
 }
 

@@ -34,22 +34,6 @@ std::string launched_kernel(llvm::StringRef line) {
   return is_gomps && line.contains(": launch") ? between(line, "kernel ", ": launch") : "";
 }
 
-void read_error(llvm::StringRef line, std::vector<GpuError>& errors) {
-  if (line.contains("call to cu") && line.contains(" returned error ")) {
-    errors.push_back(gpu_error_of(static_cast<int>(leading_number(between(line, " returned error ", ":"))),
-                                  between(line, "call to ", " ")));
-  } else if (const GpuErrorKind* kind = find_gpu_error(line)) {
-    errors.push_back({kind, kind->code, line.contains("libgomp: cu") ? between(line, "libgomp: ", " ") : ""});
-  } else if (!errors.empty() && errors.back().kernel.empty() && line.consume_front("File: ")) {
-    // NVHPC goes on with the place of the error.
-    errors.back().place = line.trim();
-  } else if (!errors.empty() && !errors.back().place.empty() && line.consume_front("Function: ")) {
-    errors.back().kernel = line.trim().rsplit(':').first;
-  } else if (!errors.empty() && !errors.back().kernel.empty() && line.consume_front("Line: ")) {
-    errors.back().place += ":" + line.trim().str();
-  }
-}
-
 }  // namespace
 
 std::string GpuError::describe() const {
@@ -60,6 +44,31 @@ std::string GpuError::describe() const {
 
 GpuError gpu_error_of(int code, std::string function) {
   return {find_gpu_error(code), code, std::move(function)};
+}
+
+std::optional<GpuError> read_gpu_error(std::string_view line) {
+  const llvm::StringRef text = line;
+  if (text.contains("call to cu") && text.contains(" returned error ")) {
+    return gpu_error_of(static_cast<int>(leading_number(between(text, " returned error ", ":"))),
+                        between(text, "call to ", " "));
+  }
+  const GpuErrorKind* kind = find_gpu_error(line);
+  if (kind == nullptr) return std::nullopt;
+  return GpuError{kind, kind->code, text.contains("libgomp: cu") ? between(text, "libgomp: ", " ") : ""};
+}
+
+void read_error_place(std::string_view line, GpuError& error) {
+  const auto after = [&](llvm::StringRef label) {
+    const size_t at = llvm::StringRef(line).find_insensitive(label);
+    return at == llvm::StringRef::npos ? "" : llvm::StringRef(line).substr(at + label.size()).trim();
+  };
+  if (error.place.empty()) {
+    if (error.kernel.empty()) error.place = after("file: ");
+  } else if (error.kernel.empty()) {
+    error.kernel = after("function: ").rsplit(':').first;
+  } else if (!after("line: ").empty() && !matches("*:[0-9]*", error.place)) {
+    error.place += ":" + after("line: ").str();
+  }
 }
 
 RunOutput read_run_output(std::string_view text, bool has_gomp_trace) {
@@ -79,7 +88,11 @@ RunOutput read_run_output(std::string_view text, bool has_gomp_trace) {
       in_ptx = line == "Loading:" || (in_ptx && !(line == "---" && whole.data()[-2] != ':'));
     if (line.empty() || was_in_ptx || (has_gomp_trace && matches(kGompTrace, line))) continue;
     output.own_text += whole.str() + "\n";
-    read_error(line, output.errors);
+    if (std::optional<GpuError> error = read_gpu_error(line)) {
+      output.errors.push_back(std::move(*error));
+    } else if (!output.errors.empty() && matches("File:* Function:* Line:*", line)) {
+      read_error_place(line, output.errors.back());
+    }
     for (const char* words : {"error while loading shared libraries: ", "symbol lookup error: "}) {
       if (line.contains(words)) output.not_loaded = line.split(words).second;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,10 @@ struct GpuError {
 };
 
 GpuError gpu_error_of(int code, std::string function);
+
+std::optional<GpuError> read_gpu_error(std::string_view line);
+/// NVHPC gives the file, the function and the line of an error on three further lines.
+void read_error_place(std::string_view line, GpuError& error);
 
 /// What a program's output says of the GPU.
 struct RunOutput {

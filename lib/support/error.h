@@ -15,6 +15,10 @@ class InputError : public std::runtime_error {
 
   [[nodiscard]] const std::string& file() const { return file_; }
 
+  [[nodiscard]] std::string cause() const {
+    return std::string(what()).substr(file_.empty() ? 0 : file_.size() + 2);
+  }
+
  private:
   std::string file_;
 };

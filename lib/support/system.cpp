@@ -39,6 +39,12 @@ std::string real_path(std::string_view path) {
   return error ? std::string(path) : resolved.string();
 }
 
+std::string path_within(std::string_view path, std::string_view folder) {
+  const fs::path whole = real_path(path);
+  const fs::path part = whole.lexically_relative(real_path(folder));
+  return part.empty() || *part.begin() == ".." ? whole : part;
+}
+
 bool is_same_file(std::string_view one, std::string_view other) { return real_path(one) == real_path(other); }
 
 bool is_file(std::string_view path) { return llvm::sys::fs::is_regular_file(path); }

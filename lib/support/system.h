@@ -19,6 +19,8 @@ std::string in_folder(std::string_view folder, std::string_view name);
 std::string absolute_path(std::string_view path);
 /// Absolute, with symbolic links resolved as far as the path exists.
 std::string real_path(std::string_view path);
+/// From `folder` if it lies below that, and otherwise its real path.
+std::string path_within(std::string_view path, std::string_view folder);
 bool is_same_file(std::string_view one, std::string_view other);
 bool is_file(std::string_view path);
 bool is_folder(std::string_view path);

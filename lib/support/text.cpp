@@ -61,6 +61,12 @@ std::string join(const Words& words, std::string_view separator) { return llvm::
 
 std::string lower(std::string_view text) { return llvm::StringRef(text).lower(); }
 
+std::string replaced(std::string_view text, std::string_view part, std::string_view by) {
+  llvm::SmallVector<llvm::StringRef> pieces;
+  llvm::StringRef(text).split(pieces, part);
+  return llvm::join(pieces, by);
+}
+
 std::string squeezed(std::string_view text) { return join(split(text, ' '), ""); }
 
 std::string listing(const Words& names) {
@@ -71,6 +77,11 @@ std::string listing(const Words& names) {
                        names.size() - kShown);
   }
   return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
+std::string nearest_name(const Words& names, std::string_view wanted) {
+  return *std::ranges::min_element(names, {},
+                                   [&](llvm::StringRef name) { return name.edit_distance(wanted); });
 }
 
 int64_t leading_number(std::string_view text) {
@@ -97,6 +108,12 @@ std::string without_terminal_codes(std::string_view text) {
   for (llvm::StringRef rest = text; !rest.empty();) {
     if (rest.consume_front("\x1b[")) {
       rest = rest.drop_until(llvm::isAlpha).substr(1);
+    } else if (rest.consume_front("\x1b]")) {
+      // A hyperlink or a title, which ends with a bell or with an escape code.
+      rest = rest.substr(rest.find_first_of("\a\x1b"));
+      rest = rest.substr(rest.starts_with("\a") ? 1 : 2);
+    } else if (rest.consume_front("\x1b(")) {
+      rest = rest.substr(1);
     } else if (rest.consume_front("\u00a0")) {
       plain += ' ';
     } else if (!rest.consume_front("\r") && !rest.consume_front("\ufeff")) {
@@ -111,7 +128,8 @@ std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {
     const std::string_view letter = text.substr(0, llvm::getNumBytesForUTF8(text.front()));
-    const bool shown = llvm::isPrint(text.front()) ||
+    // GitHub's runner takes ##[ for a command, anywhere in a line.
+    const bool shown = (llvm::isPrint(text.front()) && !(text.front() == '[' && result.ends_with("##"))) ||
                        (!llvm::isASCII(text.front()) && llvm::sys::unicode::columnWidthUTF8(letter) >= 0);
     result +=
         shown ? std::string(letter) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));

@@ -30,11 +30,15 @@ bool matches(std::string_view patterns, std::string_view name);
 Words split(std::string_view text, char separator);
 std::string join(const Words& words, std::string_view separator);
 std::string lower(std::string_view text);
+std::string replaced(std::string_view text, std::string_view part, std::string_view by);
 /// Without its spaces.
 std::string squeezed(std::string_view text);
 
 /// "a", "a and b", "a, b, c and 4 more".
 std::string listing(const Words& names);
+/// The one of `names`, which must not be empty, that the fewest edits make of `wanted`.
+std::string nearest_name(const Words& names, std::string_view wanted);
+
 /// The decimal number that `text` starts with; 0 if there is none.
 int64_t leading_number(std::string_view text);
 

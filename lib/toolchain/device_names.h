@@ -13,6 +13,9 @@ bool is_nvhpc_device_symbol(std::string_view symbol);
 /// GCC's offload compiler may turn a call to one of these into instructions, and then needs no library.
 bool gcc_may_inline(std::string_view symbol, bool relaxed_math);
 
+/// One of libm's, for double or for float.
+bool is_maths_function(std::string_view symbol);
+
 /// An API that has no device version, so that no directive can make it callable in a kernel.
 struct HostOnlyApi {
   std::string_view symbols;

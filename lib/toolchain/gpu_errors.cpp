@@ -5,6 +5,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "support/lists.h"
+
 namespace accdoctor {
 namespace {
 
@@ -102,6 +104,12 @@ bool names_runtime(llvm::StringRef line) {
 }
 
 }  // namespace
+
+Words gpu_error_cues() {
+  Words cues;
+  for (const GpuErrorKind& kind : kErrors) append(cues, split(kind.texts, '|'));
+  return cues;
+}
 
 const GpuErrorKind* find_gpu_error(int code) {
   const auto* found = std::ranges::find(kErrors, code, &GpuErrorKind::code);

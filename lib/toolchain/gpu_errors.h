@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/text.h"
+
 namespace accdoctor {
 
 enum class ErrorCause : uint8_t {
@@ -36,6 +38,9 @@ inline constexpr int kUnavailableError = 46;
 inline constexpr int kNoDeviceError = 100;
 inline constexpr std::string_view kAskTheSite =
     "see what nvidia-smi says on this node, and tell the site's administrators";
+
+/// Each line that reports an error holds one of these.
+Words gpu_error_cues();
 
 /// Null for a code that the table lacks.
 const GpuErrorKind* find_gpu_error(int code);

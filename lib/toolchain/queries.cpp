@@ -10,15 +10,23 @@
 
 namespace accdoctor {
 
+std::string DriverQueries::file_to_run(const std::string& program) const {
+  std::string given = find_program(program).value_or("");
+  if (!keeps_to_path_) return given;
+  // Even a link to it will not do: nvcc reads a profile from beside the name that it is started by.
+  const std::string on_path = find_program(file_name(program)).value_or("");
+  return on_path.starts_with('/') && is_same_file(on_path, given) ? on_path : "";
+}
+
 const std::optional<std::string>& DriverQueries::ask(const std::string& program, const Words& words) {
-  Words command{find_program(program).value_or("")};
+  Words command{file_to_run(program)};
   append(command, words);
   const auto [answer, is_new] = answers_.try_emplace(command);
   if (is_new && allowed_ && !command.front().empty()) {
     // The driver is in a session of its own, which the terminal's interrupt does not reach.
     const InterruptGuard guard;
     // Through these variables nvcc would get the user's arguments after all.
-    const Run run = run_command({.words = command},
+    const Run run = run_command({keeps_to_path_ ? "/" : "", command},
                                 {.limit = std::chrono::seconds(10),
                                  .hidden_variables = "NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN"});
     if (run.succeeded()) answer->second = run.output;
@@ -28,6 +36,7 @@ const std::optional<std::string>& DriverQueries::ask(const std::string& program,
 
 std::string DriverQueries::why_unanswered(const std::string& program) const {
   if (!find_program(program)) return "is not installed here";
+  if (file_to_run(program).empty()) return "is not the one on PATH, and was not asked (see --trust-build)";
   return allowed_ ? "did not print its link line" : "was not asked (--no-exec)";
 }
 

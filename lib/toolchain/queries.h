@@ -13,6 +13,9 @@ class DriverQueries {
  public:
   explicit DriverQueries(bool allowed) : allowed_(allowed) {}
 
+  /// For commands out of a log or a build folder, which are data: only the driver that PATH finds is asked.
+  void keep_to_path(bool kept) { keeps_to_path_ = kept; }
+
   /// What the driver printed, or nothing if it is absent, forbidden or failed. `words` must never hold the
   /// user's own: in a print-only run they can still start programs and write files.
   const std::optional<std::string>& ask(const std::string& program, const Words& words);
@@ -24,7 +27,11 @@ class DriverQueries {
   std::optional<Version> toolkit_beside(const std::string& program);
 
  private:
+  /// Empty if it may not be run.
+  [[nodiscard]] std::string file_to_run(const std::string& program) const;
+
   bool allowed_;
+  bool keeps_to_path_ = false;
   std::map<Words, std::optional<std::string>> answers_;
 };
 

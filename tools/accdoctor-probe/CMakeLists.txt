@@ -1,3 +1,10 @@
+# tools/package builds this folder alone, with a compiler for an old glibc.
+if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.25)
+  project(accdoctor_probe LANGUAGES CXX)
+  set(CMAKE_CXX_STANDARD 20)
+endif()
+
 add_library(probe_jobs OBJECT main.cpp driver.cpp events.cpp images.cpp library.cpp machine.cpp)
 target_link_libraries(probe_jobs PUBLIC ${CMAKE_DL_LIBS})
 add_executable(accdoctor-probe built_in.cpp)
@@ -7,7 +14,7 @@ add_dependencies(accdoctor-probe accdoctor-trace)
 
 # They bring no library but C's and export none of C++'s, which could otherwise supply what a user's file lacks.
 foreach(target accdoctor-probe accdoctor-trace)
-  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} pthread)
   target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections)
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -20,7 +27,7 @@ option(ACCDOCTOR_KERNELS "Build the probe's own kernels, if nvcc is there" ON)
 find_program(ACCDOCTOR_NVCC nvcc)
 if(ACCDOCTOR_KERNELS AND ACCDOCTOR_NVCC)
   set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
-  set(script ${PROJECT_SOURCE_DIR}/cmake/probe_kernels.cmake)
+  set(script ${CMAKE_CURRENT_SOURCE_DIR}/../../cmake/probe_kernels.cmake)
   add_custom_command(OUTPUT ${kernels}.fatbin ${kernels}.ptx
     COMMAND ${CMAKE_COMMAND} -DNVCC=${ACCDOCTOR_NVCC} -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu
             -DOUTPUT=${kernels} -P ${script}

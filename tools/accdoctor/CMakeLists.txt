@@ -1,8 +1,20 @@
-add_executable(accdoctor main.cpp check.cpp command_line.cpp explain.cpp fix.cpp inspect.cpp link_line.cpp
-               link_options.cpp output.cpp probe.cpp suggest_bind.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(accdoctor ${sources})
 add_dependencies(accdoctor accdoctor-probe)
 target_link_libraries(accdoctor PRIVATE accdoctor_lib CLI11::CLI11)
 target_compile_definitions(accdoctor PRIVATE ACCDOCTOR_VERSION="${PROJECT_VERSION}")
-# --as-needed drops the libraries that LLVM's package lists for parts that are not used here.
-target_link_options(accdoctor PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections)
+target_link_options(accdoctor PRIVATE LINKER:--gc-sections)
 set_target_properties(accdoctor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(ACCDOCTOR_STATIC)
+  # LLVM can expand ~user, for which a static glibc would load this machine's libraries. accdoctor never asks it to.
+  target_link_options(accdoctor PRIVATE -static LINKER:--defsym=getpwnam_r=abort,--defsym=getpwuid_r=abort)
+else()
+  target_link_options(accdoctor PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+endif()
+
+add_custom_command(TARGET accdoctor POST_BUILD
+  COMMAND accdoctor --generate man > accdoctor.1
+  COMMAND accdoctor --generate bash > accdoctor.bash
+  COMMAND accdoctor --generate zsh > _accdoctor
+  BYPRODUCTS accdoctor.1 accdoctor.bash _accdoctor)

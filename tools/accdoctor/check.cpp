@@ -1,58 +1,72 @@
 #include <algorithm>
-#include <functional>
+#include <filesystem>
 
+#include "check/baseline.h"
+#include "check/log_check.h"
 #include "fix/repair.h"
-#include "link/loader.h"
-#include "link/resolve.h"
 #include "report/json.h"
-#include "rules/rules.h"
-#include "sources/paths.h"
 #include "subcommands.h"
-#include "support/lists.h"
-#include "toolchain/gpu_targets.h"
+#include "support/error.h"
+#include "support/system.h"
 
 namespace accdoctor {
 namespace {
 
-Report check_command(const LinkOptions& options, Workspace& workspace) {
-  const Command command = options.parse();
-  Report report = diagnose(resolve_command({.link = command}, library_path_from_environment(), workspace));
-  record_repair(report, repair_link({.link = command}, report, {options.ignored}, workspace),
-                options.ignored);
-  return report;
-}
-
-Report check_paths(const Words& paths, Workspace& workspace) {
-  Report all;
-  for (const Link& link : links_from_paths(paths, workspace)) {
-    const Report report = diagnose(link);
-    all.complete &= report.complete;
-    append(all.findings, report.findings);
-  }
-  std::ranges::stable_sort(all.findings, std::greater{}, &Finding::severity);
-  return all;
-}
-
-void validate(const CheckOptions& options) {
+void validate(const CheckOptions& options, const OutputOptions& output) {
   if (options.link.has_command && !options.paths.empty())
     throw InputError("", "give either files or -- LINK COMMAND, not both");
-  if (!options.link.has_command && options.paths.empty())
-    throw InputError("", "nothing to check: give files, or -- LINK COMMAND");
-  options.link.validate();
+  const bool has_subject = options.link.has_command || !options.paths.empty();
+  if (has_subject && !options.log.empty())
+    throw InputError("", "give either --log, or files or a command, not both");
+  if (!has_subject && options.log.empty() && !has_piped_input())
+    throw InputError("", "nothing to check: give files, a folder, --log FILE, or -- LINK COMMAND");
+  if (options.update_baseline && options.baseline.empty())
+    throw InputError("", "--update-baseline needs --baseline FILE");
+  for (const std::string& input :
+       {options.log, options.baseline, std::string(has_subject ? "" : "/dev/stdin")}) {
+    if (!output.file.empty() && is_file(input) && is_same_file(input, output.file))
+      throw InputError(output.file, "is an input; --output will not replace it");
+  }
+}
+
+Report judge(const CheckOptions& options, Checker& checker) {
+  if (options.link.has_command) return check_command(options.link.parse(), checker);
+  if (!options.paths.empty()) {
+    checker.progress = progress_on_terminal();
+    return check_paths(options.paths, checker);
+  }
+  const Log log = read_log(options.log.empty() ? "-" : options.log);
+  Report report = check_log(log, {}, checker);
+  require_recognised(log, report);
+  return report;
 }
 
 }  // namespace
 
+bool has_piped_input() {
+  std::error_code ignored;
+  const std::filesystem::file_status input = std::filesystem::status("/dev/stdin", ignored);
+  return is_fifo(input) || (is_regular_file(input) && std::filesystem::file_size("/dev/stdin", ignored) != 0);
+}
+
 int run_check(const CheckOptions& options, const OutputOptions& output) {
-  validate(options);
-  Workspace workspace(!options.no_exec);
-  workspace.targets = parse_gpu_targets(options.link.gpu.gpus, options.link.gpu.driver, workspace.queries);
-  workspace.search_folders = options.link.search_folders;
-  Report report = options.link.has_command ? check_command(options.link, workspace)
-                                           : check_paths(options.paths, workspace);
-  std::erase_if(report.findings,
-                [&](const Finding& finding) { return contains(options.link.ignored, finding.rule); });
-  deliver(output.json() ? to_json(report) : to_text(report, output.style()), output, workspace.files);
+  validate(options, output);
+  Checker checker(!options.no_exec);
+  options.set_up(checker);
+  std::optional<Baseline> baseline;
+  // Even where it is to be replaced, it must be a report.
+  if (!options.baseline.empty() && (!options.update_baseline || is_file(options.baseline)))
+    baseline.emplace(options.baseline);
+
+  Report report = judge(options, checker);
+  options.finish(report);
+  if (options.update_baseline) {
+    deliver(to_json(report), {.format = "json", .file = options.baseline}, checker.workspace.files);
+    baseline.emplace(options.baseline);
+  }
+  if (baseline) baseline->accept_known(report);
+  if (!options.quiet || output.format != "text" || has_fault(report))
+    deliver(render(report, output), output, checker.workspace.files);
 
   const Severity threshold = options.fail_on == "error" ? Severity::error : Severity::warning;
   const bool fails = std::ranges::any_of(

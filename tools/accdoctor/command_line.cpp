@@ -4,34 +4,20 @@
 
 #include <CLI/CLI.hpp>
 
+#include "configuration.h"
+#include "examples.h"
+#include "generated_files.h"
 #include "subcommands.h"
 #include "support/error.h"
 
 namespace accdoctor {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
-  accdoctor -- gfortran main.o kernels.o -o app       predict a link, and repair it
-  accdoctor fix -- gfortran main.o kernels.o -o app   try that repair, and confirm it
-  accdoctor libsolver.so                              will it load?
-  accdoctor --gpu sm_90 app                           will its kernels run on that GPU?
-  accdoctor probe -- ./app                            do they really run there?
-  accdoctor link-line main.o kernels.o -o app         the commands that link these files
-  accdoctor suggest-bind --lang fortran kernels.o     call its device functions from OpenACC
-  accdoctor inspect --symbols kernels.o               what is in it, host and device side
-  accdoctor explain missing-runtime
-
-Exit status: 0 nothing found, 1 findings, 2 could not do the job, 3 a probe found no GPU.)";
-
-constexpr const char* kProbeExamples = R"(Examples:
-  accdoctor probe                                 saxpy and sort on each GPU of this machine
-  accdoctor probe libsolver.so --call self_test   load it, look up its kernels, and call a function
-  accdoctor probe -- ./app input.nml              run it, and see whether a kernel ran on the GPU
-  accdoctor probe --recipe --lang fortran         do these compilers get OpenACC and CUDA to work together?
-  accdoctor probe --recipe --build-only r         on a login node; then, on a GPU node: --run r
-  accdoctor probe --launcher "srun -N 64"         find the odd node out
-
-Exit status: 0 pass, 1 fail, 2 could not do the job, 3 no GPU.)";
+const CLI::Validator& not_empty() {
+  static const CLI::Validator validator(
+      [](const std::string& value) { return value.empty() ? "is empty" : ""; }, "");
+  return validator;
+}
 
 void add_output_options(CLI::App& command, OutputOptions& output, const Words& formats = {"text", "json"}) {
   command.add_option("--format", output.format, "Report format")
@@ -65,7 +51,6 @@ void add_no_exec_option(CLI::App& command, bool& no_exec) {
 }
 
 void add_link_options(CLI::App& command, LinkOptions& options, OutputOptions& output) {
-  add_output_options(command, output);
   add_gpu_options(command, options.gpu);
   command.add_flag("-v,--verbose", output.verbose, "List every symbol and every use");
   command.add_option("--ignore", options.ignored, "Leave out this rule's findings (repeatable)")
@@ -76,17 +61,55 @@ void add_link_options(CLI::App& command, LinkOptions& options, OutputOptions& ou
   add_search_option(command, options.search_folders);
 }
 
-const CLI::App& add_check(CLI::App& app, CheckOptions& options, OutputOptions& output) {
-  CLI::App& command =
-      *app.add_subcommand("check", "Diagnose files, or the link command after -- (the default subcommand)");
-  command.add_option("paths", options.paths, "Programs, shared objects, objects, archives")
-      ->type_name("PATH");
+void add_configuration_options(CLI::App& command, ConfigurationChoice& choice) {
+  CLI::Option* file =
+      command.add_option("--config", choice.file, "Take options from this file, in place of .accdoctor.toml")
+          ->type_name("FILE");
+  command.add_flag("--no-config", choice.is_off, "Read no .accdoctor.toml")->excludes(file);
+}
+
+void add_diagnosis_options(CLI::App& command, DiagnosisOptions& options, OutputOptions& output) {
+  add_output_options(command, output, {"text", "json", "sarif", "github", "gitlab", "junit"});
   add_link_options(command, options.link, output);
+  command
+      .add_option("--ignore-symbol", options.ignored_symbols,
+                  "Leave out findings whose symbols all match (repeatable)")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  command
+      .add_option("--ignore-path", options.ignored_paths,
+                  "Leave out findings on this file or folder (repeatable)")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  add_no_exec_option(command, options.no_exec);
+  command.add_flag("--trust-build", options.trust_build,
+                   "Ask the drivers that a log or a build folder names, even if they are not on PATH");
+}
+
+const CLI::App& add_check(CLI::App& app, CheckOptions& options, OutputOptions& output) {
+  CLI::App& command = *app.add_subcommand(
+      "check", "Diagnose files, a folder, a log, or the link command after -- (the default)");
+  command.add_option("paths", options.paths, "Programs, shared objects, objects, archives, folders")
+      ->type_name("PATH");
+  command.add_option("--log", options.log, "A build or run log; - is standard input")
+      ->type_name("FILE")
+      ->check(not_empty());
+  add_diagnosis_options(command, options, output);
   command.add_option("--fail-on", options.fail_on, "The least severity that gives status 1")
       ->check(CLI::IsMember({"error", "warning", "never"}))
       ->capture_default_str();
-  add_no_exec_option(command, options.no_exec);
-  command.footer(kExamples);
+  command.add_option("--baseline", options.baseline, "Accept the findings of this JSON report")
+      ->type_name("FILE");
+  command.add_flag("--update-baseline", options.update_baseline, "First write today's findings to that file");
+  command.add_flag("-q,--quiet", options.quiet, "Print no text report unless it has an error or a warning");
+  command.footer(kCheckExamples);
+  return command;
+}
+
+const CLI::App& add_run(CLI::App& app, DiagnosisOptions& options, OutputOptions& output) {
+  CLI::App& command = *app.add_subcommand("run", "Run the command after --, and explain it if it fails");
+  add_diagnosis_options(command, options, output);
+  command.footer(kRunExamples);
   return command;
 }
 
@@ -95,12 +118,6 @@ void add_timeout_option(CLI::App& command, unsigned& seconds) {
       ->type_name("SECONDS")
       ->check(CLI::Range(1, 86400))
       ->capture_default_str();
-}
-
-const CLI::Validator& not_empty() {
-  static const CLI::Validator validator(
-      [](const std::string& value) { return value.empty() ? "is empty" : ""; }, "");
-  return validator;
 }
 
 std::vector<CLI::Option*> add_gpu_run_options(CLI::App& command, GpuRunOptions& options) {
@@ -181,11 +198,12 @@ const CLI::App& add_fix(CLI::App& app, FixOptions& options, OutputOptions& outpu
       .add_option("--compile-commands", options.compile_database,
                   "A compile_commands.json, or its folder, for compile fixes")
       ->type_name("FILE");
+  add_output_options(command, output);
   add_link_options(command, options.link, output);
   CLI::Option* probe = command.add_flag("--probe", options.probe,
                                         "Then try the output, and the recipe with its flags, on the GPU");
   for (CLI::Option* option : add_gpu_run_options(command, options.run)) option->needs(probe);
-  command.footer("Exit status: 0 verified, 1 not verified, 2 could not do the job, 3 --probe found no GPU.");
+  command.footer(kFixExamples);
   return command;
 }
 
@@ -207,8 +225,7 @@ const CLI::App& add_suggest_bind(CLI::App& app, BindOptions& options, OutputOpti
   command.add_flag("--wrapper", options.wrappers,
                    "Write an extern \"C\" __device__ wrapper, for a compiler without bind");
   add_output_options(command, output);
-  command.footer(
-      "Exit status: 0 each name has a callable suggestion, 1 one has none, 2 could not do the job.");
+  command.footer(kBindExamples);
   return command;
 }
 
@@ -231,9 +248,7 @@ const CLI::App& add_link_line(CLI::App& app, LineOptions& options, OutputOptions
   add_output_options(command, output, {"text", "shell", "make", "cmake", "json"});
   add_search_option(command, options.search_folders);
   add_no_exec_option(command, options.no_exec);
-  command.footer(
-      "Exit status: 0 no fault is known in the line, 1 it has one that no line repairs, 2 could not do the "
-      "job.");
+  command.footer(kLineExamples);
   return command;
 }
 
@@ -245,6 +260,7 @@ const CLI::App& add_inspect(CLI::App& app, InspectOptions& options, OutputOption
   command.add_flag("--symbols", options.symbols, "List the host and device symbols");
   add_output_options(command, output);
   add_gpu_options(command, options.gpu);
+  command.footer(kInspectExamples);
   return command;
 }
 
@@ -260,16 +276,17 @@ void take_command(Words& words, Options& options) {
 
 }  // namespace
 
-int run_command_line(Words words) {
+int run_command_line(Words words, OutputOptions& output) {
   CLI::App app("Finds why an OpenACC, CUDA or Fortran build does not link or load, and how to repair it.",
                "accdoctor");
   app.set_version_flag("--version", "accdoctor " ACCDOCTOR_VERSION);
   app.require_subcommand(1);
   app.footer(kExamples);
 
-  OutputOptions output;
   CheckOptions check;
   const CLI::App& check_command = add_check(app, check, output);
+  DiagnosisOptions launcher;
+  const CLI::App& run_command = add_run(app, launcher, output);
   FixOptions fix;
   const CLI::App& fix_command = add_fix(app, fix, output);
   ProbeOptions probe;
@@ -282,16 +299,32 @@ int run_command_line(Words words) {
   const CLI::App& inspect_command = add_inspect(app, inspect, output);
   std::string rule;
   app.add_subcommand("explain", "Print a rule's page, or list the rules")
-      ->add_option("rule", rule, "A rule's id");
+      ->footer(kExplainExamples)
+      ->add_option("rule", rule, "A rule's id")
+      ->type_name("RULE");
+  ConfigurationChoice configuration;
+  for (const char* name : {"check", "run", "fix", "link-line", "inspect"})
+    add_configuration_options(*app.get_subcommand(name), configuration);
+  app.add_option_function<std::string>(
+         "--generate",
+         [&](const std::string& kind) {
+           print(generate_file(kind, app));
+           throw CLI::Success();
+         },
+         "Print the manual page, or a shell's completions")
+      ->check(CLI::IsMember({"man", "bash", "zsh"}));
 
-  if (words.empty()) {
+  if (words.empty() && !has_piped_input()) {
     print_aside(app.help());
     return kCouldNotJudge;
   }
-  if (!matches("check fix probe link-line suggest-bind inspect explain -h --help --version", words.front()))
+  if (words.empty() ||
+      !matches("check run fix probe link-line suggest-bind inspect explain -h --help --version --generate*",
+               words.front()))
     words.insert(words.begin(), "check");
   if (matches("check fix", words.front()))
     take_command(words, words.front() == "fix" ? fix.link : check.link);
+  if (words.front() == "run") take_command(words, launcher.link);
   if (words.front() == "probe") take_command(words, probe);
   try {
     std::ranges::reverse(words);
@@ -301,6 +334,10 @@ int run_command_line(Words words) {
   } catch (const CLI::ParseError& error) {
     throw InputError("", std::string(error.what()) + " (see accdoctor --help)");
   }
+  CLI::App& chosen = *app.get_subcommands().front();
+  const auto configure = [&] { apply_configuration(chosen, configuration); };
+  if (run_command.parsed()) return run_launcher(launcher, output, configure);
+  if (chosen.get_option_no_throw("--config") != nullptr) configure();
   if (check_command.parsed()) return run_check(check, output);
   if (fix_command.parsed()) return run_fix(fix, output);
   if (probe_command.parsed()) return run_probe(probe, output);

@@ -31,7 +31,7 @@ int run_link_line(const LineOptions& options, const OutputOptions& output) {
                                        workspace);
   deliver(render(line, output.format), output, workspace.files);
   // Standard output stays fit for a shell.
-  if (!output.json()) print_aside(to_text(line, output.style()));
+  if (!output.json()) print_aside(without_runner_commands(to_text(line, output.style())));
   return has_fault(line.report) ? kFindings : kNothingFound;
 }
 

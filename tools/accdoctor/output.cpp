@@ -1,9 +1,11 @@
 #include "output.h"
 
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <system_error>
 
+#include <fmt/format.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/raw_ostream.h>
@@ -37,8 +39,8 @@ void replace_file(const std::string& path, const std::string& text) {
 }  // namespace
 
 TextStyle OutputOptions::style() const {
-  const bool on_terminal =
-      file.empty() && isatty(STDOUT_FILENO) != 0 && environment_variable("TERM") != "dumb";
+  const bool on_terminal = file.empty() && isatty(is_aside ? STDERR_FILENO : STDOUT_FILENO) != 0 &&
+                           environment_variable("TERM") != "dumb";
   return {.colour = colour == "always" ||
                     (colour == "auto" && on_terminal && environment_variable("NO_COLOR").empty()),
           .verbose = verbose};
@@ -75,9 +77,22 @@ std::function<void(const PlacedCommand&)> announcer() {
   };
 }
 
-void deliver(const std::string& report, const OutputOptions& options, FileStore& inputs) {
+std::function<void(size_t, size_t, const std::string&)> progress_on_terminal() {
+  using Clock = std::chrono::steady_clock;
+  const bool is_shown = isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb";
+  return [is_shown, start = Clock::now()](size_t done, size_t all, const std::string& name) {
+    if (!is_shown || Clock::now() - start < std::chrono::milliseconds(300)) return;
+    // A line that wraps could not be written over.
+    const std::string line =
+        done == all ? "" : fmt::format("[{}/{}] {}", done + 1, all, printable(file_name(name).substr(0, 40)));
+    print_aside("\r\x1b[K" + line + "\r");
+  };
+}
+
+void deliver(std::string report, const OutputOptions& options, FileStore& inputs) {
+  if (options.format == "text") report = without_runner_commands(report);
   if (options.file.empty() || options.file == "-") {
-    print(report);
+    (options.is_aside && options.file.empty() ? print_aside : print)(report);
     return;
   }
   require_replaceable(options.file, inputs);

@@ -14,6 +14,8 @@ struct OutputOptions {
   std::string colour = "auto";
   std::string file;  // empty for standard output
   bool verbose = false;
+  /// Standard error takes the place of standard output.
+  bool is_aside = false;
 
   [[nodiscard]] bool json() const { return format == "json"; }
   [[nodiscard]] TextStyle style() const;
@@ -32,7 +34,10 @@ void require_report_file(const OutputOptions& options, const Words& inputs, File
 /// Shows each command as it starts, if standard error is a terminal.
 std::function<void(const PlacedCommand&)> announcer();
 
+/// Shows how far long work is, if standard error is a terminal.
+std::function<void(size_t done, size_t all, const std::string& name)> progress_on_terminal();
+
 /// Prints the report, or replaces the --output file by it in one step, if that is replaceable.
-void deliver(const std::string& report, const OutputOptions& options, FileStore& inputs);
+void deliver(std::string report, const OutputOptions& options, FileStore& inputs);
 
 }  // namespace accdoctor

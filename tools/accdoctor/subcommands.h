@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "check/checker.h"
 #include "output.h"
 #include "recipe/confirm.h"
 #include "support/text.h"
@@ -32,12 +33,32 @@ struct LinkOptions {
 
 void require_search_folders(const Words& folders);
 
-struct CheckOptions {
-  Words paths;
+/// What `check` and `run` share.
+struct DiagnosisOptions {
   LinkOptions link;
-  std::string fail_on = "warning";
+  Words ignored_symbols;
+  Words ignored_paths;
   bool no_exec = false;
+  bool trust_build = false;
+
+  /// Throws InputError for a value that will not do.
+  void set_up(Checker& checker) const;
+  /// Leaves out what is ignored, and identifies the rest.
+  void finish(Report& report) const;
 };
+
+struct CheckOptions : DiagnosisOptions {
+  Words paths;
+  std::string log;
+  std::string fail_on = "warning";
+  std::string baseline;
+  bool update_baseline = false;
+  bool quiet = false;
+};
+
+std::string render(const Report& report, const OutputOptions& output);
+/// Whether a log is piped or redirected to standard input.
+bool has_piped_input();
 
 /// What `probe` and `fix --probe` share.
 struct GpuRunOptions {
@@ -109,6 +130,9 @@ struct InspectOptions {
 };
 
 int run_check(const CheckOptions& options, const OutputOptions& output);
+/// `configure` is called only after a failure, so that a bad configuration never stops a build.
+int run_launcher(const DiagnosisOptions& options, const OutputOptions& output,
+                 const std::function<void()>& configure);
 int run_inspect(const InspectOptions& options, const OutputOptions& output);
 int run_suggest_bind(const BindOptions& options, const OutputOptions& output);
 int run_link_line(const LineOptions& options, const OutputOptions& output);

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rules/finding.h"
+
+namespace accdoctor {
+
+/// The findings of a saved JSON report.
+class Baseline {
+ public:
+  /// Throws InputError for a file that is none.
+  explicit Baseline(const std::string& path);
+  /// Takes those that it knows out of a report whose findings have their fingerprints.
+  void accept_known(Report& report) const;
+
+ private:
+  std::vector<Finding> known_;
+};
+
+}  // namespace accdoctor

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <set>
+
+#include "rules/finding.h"
+#include "sources/log_symptom.h"
+
+namespace accdoctor {
+
+/// What a diagnosis of files has found, to hold against what a real tool has said.
+class Evidence {
+ public:
+  explicit Evidence(const Report& report);
+  [[nodiscard]] bool explains(const Symptom& symptom) const;
+  /// Whether a fault is in the file that the symptom names.
+  [[nodiscard]] bool concerns(const Symptom& symptom) const;
+
+ private:
+  std::set<std::string> symbols_;
+  std::set<std::string> files_;
+  std::set<std::string> rules_;
+  std::string on_libraries_;
+  bool stops_link_ = false;
+};
+
+}  // namespace accdoctor

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "rules/finding.h"
+
+namespace accdoctor {
+
+void absorb(Report& all, Report part);
+
+/// Makes one finding of those that several links share, and puts errors first, then warnings, then notes.
+void settle(Report& report);
+
+/// The real path of the file that heads a finding.
+std::string subject_path(const Finding& finding);
+
+}  // namespace accdoctor

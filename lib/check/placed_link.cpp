@@ -1,0 +1,123 @@
+#include "check/placed_link.h"
+
+#include <algorithm>
+#include <span>
+
+#include "check/build_fixes.h"
+#include "check/merge.h"
+#include "fix/repair.h"
+#include "link/loader.h"
+#include "sources/shell_line.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+/// --driver-as is for the wrappers among a build's many drivers.
+Command parse(const PlacedCommand& command, const Checker& checker) {
+  const auto program = std::ranges::find_if_not(command.words, is_launcher);
+  return parse_command(command.words,
+                       program == command.words.end() || identify_driver(*program) ? "" : checker.driver_as);
+}
+
+/// Sets the workspace up for one link, and back again.
+class Visit {
+ public:
+  Visit(const PlacedLink& placed, Checker& checker)
+      : workspace_(checker.workspace), search_folders_(workspace_.search_folders) {
+    std::ranges::transform(search_folders_, workspace_.search_folders.begin(),
+                           [](const std::string& folder) { return real_path(folder); });
+    for (const BuildTarget& target :
+         placed.build == nullptr ? std::span<const BuildTarget>{} : placed.build->targets) {
+      if (matches("*.a *.so *.so.*", target.output))
+        add_unique(workspace_.search_folders, folder_of(target.output));
+    }
+    workspace_.queries.keep_to_path(!placed.is_trusted && !checker.trusts_build);
+    workspace_.files.forget_relative_paths();
+    there_.emplace(placed.link.folder);
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() {
+    workspace_.search_folders = search_folders_;
+    workspace_.queries.keep_to_path(false);
+    workspace_.files.forget_relative_paths();
+  }
+
+ private:
+  Workspace& workspace_;
+  Words search_folders_;
+  std::optional<InFolder> there_;
+};
+
+Report judge(const LinkSteps& steps, const PlacedLink& placed, Checker& checker,
+             const std::function<void(const Link&)>& observe) {
+  const Link link = resolve_command(steps, library_path_from_environment(), checker.workspace);
+  if (observe) observe(link);
+  Report report = diagnose_and_repair(steps, link, checker);
+  if (placed.build == nullptr || placed.target == nullptr) return report;
+  for (Finding& finding : report.findings) add_build_fix(finding, link, *placed.build, *placed.target);
+  return report;
+}
+
+}  // namespace
+
+PlacedLink PlacedLink::of(const Build& build, const BuildTarget& target) {
+  if (target.link) return {*target.link, target.device_link, &build, &target};
+  return {target.device_link.value_or(PlacedCommand{}), std::nullopt, &build, &target};
+}
+
+std::string absent_input(const PlacedLink& placed, const Checker& checker) {
+  const InFolder there(placed.link.folder);
+  const std::string made = placed.device_link ? named_output(placed.device_link->words) : "";
+  for (const std::string& word : placed.link.words) {
+    if (word.starts_with('@') && !is_file(word.substr(1))) return word.substr(1);
+  }
+  for (const Argument& argument : parse(placed.link, checker).arguments) {
+    for (const std::string& file : argument.values) {
+      const bool is_input = argument.role == Role::input || argument.role == Role::source ||
+                            (argument.role == Role::linker && matches("[!-]*.a [!-]*.o", file));
+      if (is_input && !is_file(file) && !is_same_file(file, made)) return file;
+    }
+  }
+  return "";
+}
+
+Report check_placed_link(const PlacedLink& placed, Checker& checker,
+                         const std::function<void(const Link&)>& observe) {
+  Origin origin{.folder = path_within(placed.link.folder.empty() ? "." : placed.link.folder, ".")};
+  if (origin.folder == ".") origin.folder.clear();
+  if (placed.target != nullptr) origin.targets = {placed.target->name};
+
+  const Visit visit(placed, checker);
+  LinkSteps steps{.link = parse(placed.link, checker)};
+  Report report;
+  if (placed.device_link) {
+    const Command device_link = parse(*placed.device_link, checker);
+    report = judge({.link = device_link}, placed, checker, nullptr);
+    // The object of a device link that fails is absent or old.
+    if (has_fault(report) || !is_file(device_link.output())) steps.device_link = device_link;
+  }
+  const bool device_link_fails = has_fault(report);
+  Report host = judge(steps, placed, checker, observe);
+  std::erase_if(host.findings, [&](const Finding& finding) {
+    return std::ranges::any_of(report.findings, [&](const Finding& known) {
+      return known.rule == finding.rule && known.severity >= finding.severity &&
+             known.files.front() == finding.files.front();
+    });
+  });
+  report.links = {{placed.target == nullptr ? "" : placed.target->name, origin.folder, steps.link.output(),
+                   true, device_link_fails ? std::vector<Words>{} : host.link_commands}};
+  absorb(report, std::move(host));
+  report.link_commands.clear();
+  for (Finding& finding : report.findings) {
+    finding.origin.folder = origin.folder;
+    finding.origin.targets = origin.targets;
+    // They point into files that are about to be forgotten.
+    for (Fix& fix : finding.fixes) fix.recompile.reset();
+  }
+  return report;
+}
+
+}  // namespace accdoctor

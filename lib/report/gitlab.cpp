@@ -1,0 +1,24 @@
+#include <array>
+
+#include "report/ci.h"
+#include "report/json_parts.h"
+
+namespace accdoctor {
+
+std::string to_gitlab(const Report& report) {
+  return finish(list_of(report.findings, [](const Finding& finding) -> OrderedJson {
+    const Fix* fix = finding.fixes.empty() ? nullptr : &finding.fixes.front();
+    const std::string advice =
+        fix == nullptr ? ""
+                       : ". Fix: " + fix->description +
+                             (fix->snippet.empty() ? "" : ": " + replaced(fix->snippet, "\n", " "));
+    // GitLab does not show check_name.
+    return {{"description", finding.rule + ": " + headline(finding) + printable(advice)},
+            {"check_name", finding.rule},
+            {"fingerprint", finding.fingerprint},
+            {"severity", std::array{"info", "minor", "critical"}.at(static_cast<size_t>(finding.severity))},
+            {"location", {{"path", finding.path}, {"lines", {{"begin", finding.line}}}}}};
+  }));
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+#include "support/text.h"
+
+namespace accdoctor {
+
+using OrderedJson = nlohmann::ordered_json;
+
+/// The text of a whole document. GitHub's runner would take ##[ in it for a command.
+inline std::string finish(const OrderedJson& document) {
+  return replaced(document.dump(2, ' ', false, OrderedJson::error_handler_t::replace), "##[", "##\\u005b") +
+         "\n";
+}
+
+template <class Range, class Convert>
+OrderedJson list_of(const Range& items, const Convert& convert) {
+  OrderedJson array = OrderedJson::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+}  // namespace accdoctor

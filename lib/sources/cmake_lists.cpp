@@ -1,0 +1,38 @@
+#include "sources/cmake_lists.h"
+
+#include <algorithm>
+
+#include "support/system.h"
+#include "support/tokens.h"
+
+namespace accdoctor {
+
+ListsFacts read_lists_facts(const BuildTarget& target) {
+  using Signature = ListsFacts::Signature;
+  const std::string text = is_file(target.build_file) ? read_file(target.build_file) : "";
+  ListsFacts facts;
+  bool is_declared = false;
+  std::optional<Signature> own;
+  bool has_plain = false;
+  Tokens tokens(text, "()", "#");
+  for (std::string_view command; !tokens.done();) {
+    const std::string_view token = tokens.next();
+    if (token != "(") {
+      command = token;
+      continue;
+    }
+    const std::string_view name = unquoted(tokens.next());
+    if (matches("add_executable add_library", lower(command)) && name == target.name && !is_declared) {
+      facts.line = 1 + std::count(text.data(), command.data(), '\n');
+      is_declared = true;
+    } else if (lower(command) == "target_link_libraries") {
+      const bool is_plain = !matches("PRIVATE PUBLIC INTERFACE LINK_PRIVATE LINK_PUBLIC", tokens.next());
+      has_plain |= is_plain;
+      if (name == target.name) own = is_plain ? Signature::plain : Signature::keyword;
+    }
+  }
+  facts.signature = own.value_or(has_plain || !is_declared ? Signature::unknown : Signature::keyword);
+  return facts;
+}
+
+}  // namespace accdoctor

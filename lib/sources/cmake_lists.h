@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "sources/build_folder.h"
+
+namespace accdoctor {
+
+/// What the text of a target's CMakeLists.txt shows of it.
+struct ListsFacts {
+  /// Of its add_executable or add_library; 1 where a variable or a function hides that.
+  size_t line = 1;
+  /// CMake refuses target_link_libraries with PRIVATE on a target that has had one without, and the other way
+  /// round.
+  enum class Signature : uint8_t { keyword, plain, unknown } signature = Signature::keyword;
+};
+
+ListsFacts read_lists_facts(const BuildTarget& target);
+
+}  // namespace accdoctor

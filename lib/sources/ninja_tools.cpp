@@ -1,0 +1,100 @@
+#include "sources/ninja_tools.h"
+
+#include <algorithm>
+
+#include <llvm/ADT/StringExtras.h>
+#include <nlohmann/json.hpp>
+
+#include "sources/shell_line.h"
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+/// These tools only read the manifest.
+Run ask_ninja(const Build& build, const Words& tool) {
+  const std::optional<std::string> ninja =
+      find_program("ninja") ? find_program("ninja") : find_program("ninja-build");
+  if (!ninja)
+    throw InputError(build.root, "ninja is needed to list the links of this build, and is not on PATH");
+  Words command{absolute_path(*ninja), "-t"};
+  append(command, tool);
+  const InterruptGuard guard;
+  return run_command({build.root, command}, {.limit = std::chrono::seconds(60)});
+}
+
+std::string answer_of(const Build& build, const Words& tool) {
+  const Run run = ask_ninja(build, tool);
+  if (!run.succeeded())
+    throw InputError(in_folder(build.root, "build.ninja"),
+                     llvm::StringRef(run.output).split('\n').first.str());
+  return run.output;
+}
+
+/// Only compdb shows what is in the response files, which ninja deletes. It needs ninja 1.10.
+Words command_lines(const Build& build) {
+  const std::string answer = ask_ninja(build, {"compdb", "-x"}).output;
+  const nlohmann::json edges = nlohmann::json::parse(answer, nullptr, /*allow_exceptions=*/false);
+  if (!edges.is_array() || edges.empty()) return split(answer_of(build, {"commands"}), '\n');
+  Words lines;
+  for (const nlohmann::json& edge : edges) lines.push_back(edge.value("command", ""));
+  return lines;
+}
+
+/// CMake's rule is LANG_KIND_LINKER__TARGET_CONFIG, with .2b for a +.
+std::string target_of_rule(llvm::StringRef rule) {
+  std::string name;
+  for (llvm::StringRef rest = rule.split("_LINKER__").second.rsplit('_').first; !rest.empty();) {
+    const bool is_escape = rest.consume_front(".");
+    name +=
+        is_escape ? llvm::fromHex(rest.take_front(2).take_while(llvm::isHexDigit)) : rest.take_front().str();
+    rest = rest.substr(is_escape ? 2 : 1);
+  }
+  return name;
+}
+
+void name_outputs(Build& build) {
+  for (const std::string& line : split(answer_of(build, {"targets", "all"}), '\n')) {
+    const auto [file, rule] = llvm::StringRef(line).rsplit(": ");
+    if (!rule.contains("_LINKER") || rule.contains("_DEVICE_LINKER")) continue;
+    const std::string output = real_path(in_folder(build.root, file));
+    if (build.system == BuildSystem::meson) {
+      build.targets.push_back({.name = file.str(), .output = output, .object_folder = output + ".p"});
+    } else if (const auto target = std::ranges::find(build.targets, target_of_rule(rule), &BuildTarget::name);
+               target != build.targets.end() && target->output.empty()) {
+      target->output = output;
+    }
+  }
+}
+
+void add_link(Build& build, const PlacedCommand& link) {
+  const std::string name = named_output(link.words);
+  const std::string output = real_path(in_folder(link.folder, name.empty() ? "a.out" : name));
+  for (BuildTarget& target : build.targets) {
+    if (target.output == output) {
+      target.link = link;
+      return;
+    }
+    if (output.ends_with("/cmake_device_link.o") && output.starts_with(target.object_folder + "/")) {
+      if (!target.device_link) target.device_link = link;
+      return;
+    }
+  }
+  build.targets.push_back({.name = name.empty() ? "a.out" : name, .output = output, .link = link});
+}
+
+}  // namespace
+
+void read_ninja_links(Build& build) {
+  if (build.system != BuildSystem::ninja) name_outputs(build);
+  for (const std::string& line : command_lines(build)) {
+    for (PlacedCommand& link : links_in_line(line)) {
+      link.folder = real_path(in_folder(build.root, link.folder));
+      add_link(build, link);
+    }
+  }
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,81 @@
+#include "harness/sandbox.h"
+
+namespace accdoctor {
+namespace {
+
+using Launcher = Sandbox;
+
+TEST_F(Launcher, PassesEverythingThrough) {
+  const Outcome outcome = shell(
+      "printf 'in\\0' | accdoctor run -- sh -c 'cat; printf \"%s\" \"$1\" >&2; exit 7' sh '--format $x'");
+  EXPECT_EQ(outcome.status, 7);
+  EXPECT_EQ(outcome.out, std::string("in\0", 3));
+  EXPECT_EQ(outcome.err, "--format $x");
+  EXPECT_EQ(shell("accdoctor run -- sh -c 'echo 1; echo 2 >&2; echo 3' 2>&1").out, "1\n2\n3\n");
+  EXPECT_EQ(shell("accdoctor run -- seq 300000 | cksum").out, shell("seq 300000 | cksum").out);
+  EXPECT_EQ(shell("accdoctor run -- ./absent").status, 127);
+  EXPECT_EQ(shell("accdoctor run -- ./main.c").status, 126);
+}
+
+TEST_F(Launcher, AddsNothingOnSuccess) {
+  write(".accdoctor.toml", "no-such-key = 1");
+  const Outcome outcome = shell(
+      "object work absent; accdoctor run -- gcc -shared work.o -o libwork.so; accdoctor run -- echo libgomp: "
+      "TODO");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.out + outcome.err, "libgomp: TODO\n");
+}
+
+TEST_F(Launcher, PassesSignalsBothWays) {
+  EXPECT_EQ(shell("python3 -c \"import subprocess; print(subprocess.call(['accdoctor', 'run', '--', 'sh', "
+                  "'-c', 'kill -SEGV \\$\\$']))\"")
+                .out,
+            "-11\n");
+  EXPECT_EQ(shell("accdoctor run -- sh -c 'trap \"exit 9\" TERM; kill -TERM $PPID; for i in $(seq 300); do "
+                  "sleep 0.1; done'")
+                .status,
+            9);
+  EXPECT_EQ(shell("accdoctor run -- yes | head -1; echo ${PIPESTATUS[0]}").out, "y\n141\n");
+  EXPECT_EQ(shell("accdoctor run -- echo lost >/dev/full").status, 2);
+}
+
+TEST_F(Launcher, LeavesWhatTheCommandStartedItsOutput) {
+  EXPECT_EQ(shell("mkfifo go; (accdoctor run -- sh -c '(cat go; echo late) &'; echo first; : >go) | cat").out,
+            "first\nlate\n");
+}
+
+TEST_F(Launcher, KeepsATerminal) {
+  EXPECT_THAT(shell("python3 -c \"import pty; pty.spawn(['accdoctor', 'run', '--', 'sh', '-c', 'test -t 1 && "
+                    "test -t 2 && echo yes'])\"")
+                  .out,
+              testing::Eq("yes\r\n"));
+}
+
+TEST_F(Launcher, ServesAsAMakefilesCompiler) {
+  write("Makefile",
+        "surf: waves.o surf.o\n\t$(FC) $^ -o $@\n%.o: %.f90\n\t$(FC) -fopenacc -foffload=disable -c $<\n");
+  for (const char* command : {"make FC='accdoctor run -- gfortran'", "accdoctor run -- make FC=gfortran"}) {
+    const Outcome outcome = shell(command);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("undefined reference"));
+    EXPECT_THAT(outcome.err, HasSubstr("gfortran -fopenacc waves.o surf.o -o surf"));
+  }
+  write("bad.f90", "nonsense");
+  EXPECT_EQ(shell("accdoctor run -- gfortran -c bad.f90").err, shell("gfortran -c bad.f90").err);
+}
+
+TEST_F(Launcher, ServesAsCMakesLinkerLauncher) {
+  run("cmake -S . -B build -DWITH_CUDA=OFF -DFAULT=order '-DCMAKE_C_LINKER_LAUNCHER=accdoctor;run;--'");
+  EXPECT_THAT(shell("cmake --build build --target gauge").err,
+              HasSubstr("target_link_libraries(thermo PRIVATE units)"));
+  EXPECT_EQ(loud_rules(check("build")), "link-order");
+}
+
+TEST_F(Launcher, ExplainsAProgramThatDoesNotStart) {
+  run("object work -; shared work work.o; program work; gcc main.o -L. -lwork -o app");
+  EXPECT_EQ(shell("accdoctor run --format json --output report -- ./app").status, 127);
+  EXPECT_EQ(Json::parse(read("report")).at("findings").at(0).at("evidence"), "files");
+}
+
+}  // namespace
+}  // namespace accdoctor

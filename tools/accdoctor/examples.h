@@ -1,0 +1,86 @@
+#pragma once
+
+namespace accdoctor {
+
+// What each --help ends with.
+
+inline constexpr const char* kExamples = R"(Examples:
+  accdoctor -- gfortran main.o kernels.o -o app       predict a link, and repair it
+  accdoctor build/                                    judge each target of a CMake or Meson build
+  accdoctor --log build.log                           explain a failure; or: make 2>&1 | accdoctor
+  accdoctor run -- make                               run it, and explain it if it fails
+  accdoctor fix -- gfortran main.o kernels.o -o app   try a repair, and confirm it
+  accdoctor libsolver.so                              will it load?
+  accdoctor --gpu sm_90 app                           will its kernels run on that GPU?
+  accdoctor probe -- ./app                            do they really run there?
+  accdoctor link-line main.o kernels.o -o app         the commands that link these files
+  accdoctor suggest-bind --lang fortran kernels.o     call its device functions from OpenACC
+  accdoctor inspect --symbols kernels.o               what is in it, host and device side
+  accdoctor explain missing-runtime
+
+Exit status: 0 nothing found, 1 findings, 2 could not do the job, 3 a probe found no GPU.)";
+
+inline constexpr const char* kCheckExamples = R"(Examples:
+  accdoctor check -- nvcc main.o kernels.o -o app     predict this link, without running it
+  accdoctor check --gpu sm_90 app libsolver.so        will they load, and run on that GPU?
+  accdoctor check build/                              each target of a CMake, Meson or Ninja build
+  accdoctor check install/                            each program and library in a folder
+  accdoctor check --log build.log                     a saved build or run log
+  accdoctor check build --format sarif --output a.sarif
+  accdoctor check build --baseline known.json --update-baseline
+
+Exit status: 0 nothing found, 1 findings, 2 could not do the job, or nothing was judged.)";
+
+inline constexpr const char* kRunExamples = R"(Examples:
+  accdoctor run -- make -j8
+  accdoctor run -- ./app input.nml
+  make FC="accdoctor run -- gfortran"
+  cmake -B build -DCMAKE_CXX_LINKER_LAUNCHER="accdoctor;run;--"
+
+The report goes to standard error, and only after a failure.
+Exit status: the command's; 127 if it is not found, 126 if it cannot be started.)";
+
+inline constexpr const char* kFixExamples = R"(Examples:
+  accdoctor fix -- gfortran main.o kernels.o -o app           try the repair aside
+  accdoctor fix --apply -- gfortran main.o kernels.o -o app   and write app if it works
+  accdoctor fix --probe -- g++ -shared sort.o -o libsort.so   and try it on the GPU
+
+Exit status: 0 verified, 1 not verified, 2 could not do the job, 3 --probe found no GPU.)";
+
+inline constexpr const char* kProbeExamples = R"(Examples:
+  accdoctor probe                                 saxpy and sort on each GPU of this machine
+  accdoctor probe libsolver.so --call self_test   load it, look up its kernels, and call a function
+  accdoctor probe -- ./app input.nml              run it, and see whether a kernel ran on the GPU
+  accdoctor probe --recipe --lang fortran         do these compilers get OpenACC and CUDA to work together?
+  accdoctor probe --recipe --build-only r         on a login node; then, on a GPU node: --run r
+  accdoctor probe --launcher "srun -N 64"         find the odd node out
+
+Exit status: 0 pass, 1 fail, 2 could not do the job, 3 no GPU.)";
+
+inline constexpr const char* kLineExamples = R"(Examples:
+  accdoctor link-line main.o libkernels.a -o app
+  accdoctor link-line --driver mpicc --shared solver.o -o libsolver.so
+  accdoctor link-line --format cmake main.o kernels.o
+
+Exit status: 0 no fault is known in the line, 1 it has one that no line repairs, 2 could not do the job.)";
+
+inline constexpr const char* kBindExamples = R"(Examples:
+  accdoctor suggest-bind kernels.o
+  accdoctor suggest-bind --lang fortran --name scale kernels.o
+
+Exit status: 0 each name has a callable suggestion, 1 one has none, 2 could not do the job.)";
+
+inline constexpr const char* kInspectExamples = R"(Examples:
+  accdoctor inspect libsolver.so                its producer, libraries and device images
+  accdoctor inspect --symbols kernels.o         its symbols too, host and device side
+  accdoctor inspect --gpu sm_90 app             which image that GPU would run
+
+Exit status: 0, or 2 for a file that cannot be read.)";
+
+inline constexpr const char* kExplainExamples = R"(Examples:
+  accdoctor explain
+  accdoctor explain missing-runtime
+
+Exit status: 0, or 2 for a rule that does not exist.)";
+
+}  // namespace accdoctor

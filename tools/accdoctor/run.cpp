@@ -1,0 +1,64 @@
+#include <array>
+#include <csignal>
+
+#include <sys/wait.h>
+
+#include "check/log_check.h"
+#include "fix/repair.h"
+#include "subcommands.h"
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/relay.h"
+
+namespace accdoctor {
+namespace {
+
+bool was_stopped(int status) {
+  return WIFSIGNALED(status) &&
+         contains(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGKILL, SIGPIPE}, WTERMSIG(status));
+}
+
+void explain(Log log, const DiagnosisOptions& options, OutputOptions output) {
+  const Words& command = options.link.command;
+  // A linker that is run bare, or a driver, may fail in words that are not known.
+  if (log.symptoms.empty() && log.failures.empty()) log.failures.push_back({.kind = Complaint::step_failed});
+  Checker checker(!options.no_exec);
+  options.set_up(checker);
+  Report report = check_log(log, command, checker);
+  for (Finding& finding : report.findings) {
+    if (finding.files.front() == log.name) finding.files.front() = command.front();
+    finding.origin.log.clear();
+    finding.origin.log_line = 0;
+  }
+  options.finish(report);
+  // A compiler's own error, or a test that fails, needs no word from accdoctor.
+  if (!has_fault(report)) return;
+  output.is_aside = true;
+  require_report_file(output, command, checker.workspace.files);
+  if (output.file.empty() && output.format == "text") print_aside("\naccdoctor:\n");
+  deliver(render(report, output), output, checker.workspace.files);
+}
+
+}  // namespace
+
+int run_launcher(const DiagnosisOptions& options, const OutputOptions& output,
+                 const std::function<void()>& configure) {
+  if (options.link.command.empty()) throw InputError("", "nothing to run: give -- COMMAND");
+  LogReader reader("the output");
+  size_t lines = 0;
+  const auto take = [&](std::string_view line, size_t) { reader.read(line, ++lines); };
+  std::array streams{LineSplitter(take), LineSplitter(take)};
+  const int status = relay_command(
+      options.link.command, [&](size_t stream, std::string_view bytes) { streams.at(stream).feed(bytes); });
+  if (status == 0 || was_stopped(status)) return end_like(status);
+  try {
+    for (LineSplitter& stream : streams) stream.finish();
+    configure();
+    explain(std::move(reader).finish(), options, output);
+  } catch (const std::exception& error) {
+    print_aside("accdoctor: " + printable(error.what()) + "\n");
+  }
+  return end_like(status);
+}
+
+}  // namespace accdoctor
