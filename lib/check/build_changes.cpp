@@ -154,7 +154,7 @@ class Translator {
       add(Kind::library_folder, user(), {real_path(folder)});
     } else if (const BuildTarget* own = target_named(folder, last)) {
       add(Kind::own_library, user(), {own->name});
-    } else if (last == "-lstdc++" && language() == "C" && &user() == &target_ && !link_.plan.nvhpc) {
+    } else if (last == "-lstdc++" && language() == "C" && !link_.plan.nvhpc) {
       add(Kind::cxx_linker, target_);
     } else if (matches("-lcudart -lcudart_static -lcuda -lcublas -lcublasLt -lcufft -lcurand -lcusolver "
                        "-lcusparse -lnvrtc -lnpp[cis]*",

@@ -100,7 +100,11 @@ std::optional<Fix> cmake_fix(const std::vector<BuildChange>& changes, const Buil
     for (const std::string& line : cmake_lines(change, build)) add_unique(lines, line);
     add_unique(targets, change.target->name);
   }
-  return Fix{.description = fmt::format("in CMake, add this below what defines {}", listing(targets)),
+  // The makefiles compile again when flags.make changes, and -dc is not in that file.
+  const bool stays_stale = !is_file(in_folder(build.root, "build.ninja")) &&
+                           std::ranges::find(changes, Kind::rdc, &BuildChange::kind) != changes.end();
+  return Fix{.description = fmt::format("in CMake, add this below what defines {}{}", listing(targets),
+                                        stays_stale ? ", and build with --clean-first" : ""),
              .snippet = join(lines, "\n")};
 }
 

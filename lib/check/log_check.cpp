@@ -114,6 +114,9 @@ class LogCheck {
       if (one->error.code == 700) return false;
       const bool is_near = one->step == symptom.step;
       if (evidence.explains(*one)) return is_near || evidence.concerns(*one);
+      // gold goes on without a library, and lists all that it would have defined.
+      if (is_near && one->kind == undefined && symptom.kind == no_library && evidence.explains(symptom))
+        return true;
       // Demanglers differ in more than spaces.
       return is_near && one->kind == undefined && one->name.find_first_of("<{") != std::string::npos &&
              evidence.concerns(*one);

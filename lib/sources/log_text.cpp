@@ -57,6 +57,10 @@ std::string plain_line(std::string_view line) {
       {{"\u2018", "'"}, {"\u2019", "'"}, {"\u201c", "\""}, {"\u201d", "\""}, {"\u200b", ""}}};
   std::string plain = without_terminal_codes(line);
   for (const auto& [curled, straight] : kStraight) plain = replaced(plain, curled, straight);
+  // Open MPI glues a rank's label to the line.
+  if (const size_t label = plain.find(">:");
+      plain.starts_with('[') && label != std::string::npos && matches("[[]*]<std???", plain.substr(0, label)))
+    plain.erase(0, label + 2);
   return plain;
 }
 

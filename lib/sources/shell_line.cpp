@@ -51,7 +51,7 @@ bool looks_like_link(const Words& words) {
   if (identify_driver(words.front()) && std::ranges::any_of(words, is_source_name)) return true;
   return (!output.empty() || identify_driver(words.front())) &&
          std::ranges::any_of(words, [&](const std::string& word) {
-           return word != output && matches("*.o *.obj *.a *.so *.so.* @*", word);
+           return word != output && matches("*.o *.obj *.a *.so *.so.* @* --options-file* -optf*", word);
          });
 }
 

@@ -47,7 +47,8 @@ TEST_P(BrokenProject, IsRepairedInCMakesWords) {
                                    (fault.needs_cuda ? "" : snippet + "\n") + "if(NOT WITH_CUDA)") +
                               (fault.needs_cuda ? snippet + "\n" : ""));
   configure("");
-  EXPECT_EQ(build(fault.target), 0) << snippet;
+  const bool cleans = matches("*--clean-first*", finding.at("fixes").dump());
+  EXPECT_EQ(build(fault.target + (cleans ? " --clean-first" : "")), 0) << snippet;
   EXPECT_EQ(loud_rules(check("build")), "");
 }
 
@@ -86,7 +87,8 @@ TEST_P(EachGenerator, AHealthyProjectDrawsNothing) {
   configure("-G '" + GetParam() + "'");
   ASSERT_EQ(build(), 0);
   const Json report = check("build");
-  EXPECT_EQ(report.at("findings"), Json::array());
+  EXPECT_EQ(loud_rules(report), "");
+  EXPECT_EQ(report.at("complete"), true);
   EXPECT_EQ(report.at("links").size(), 7);
 
   const Json on_gpu = check("--gpu sm_90 --ignore no-offload-image build");
@@ -110,9 +112,8 @@ TEST_P(EachGenerator, ResponseFilesAndSubfoldersAreRead) {
       "set(CMAKE_C_USE_RESPONSE_FILE_FOR_OBJECTS ON)\nset(CMAKE_NINJA_FORCE_RESPONSE_FILE "
       "ON)\nadd_subdirectory(\"sub dir\")\n");
   run("mkdir 'sub dir'");
-  write("sub dir/CMakeLists.txt",
-        "\nadd_executable(a+b ../main.c)\ntarget_compile_definitions(a+b PRIVATE "
-        "CALLS=zlibVersion)\ntarget_link_libraries(a+b m)\n");
+  write("z.c", "int zlibVersion(void); int main(void) { return zlibVersion(); }");
+  write("sub dir/CMakeLists.txt", "\nadd_executable(a+b ../z.c)\ntarget_link_libraries(a+b m)\n");
   configure_host();
   ASSERT_NE(build(), 0);
   for (const char* folder : {"build", "'build/sub dir'", "."}) {

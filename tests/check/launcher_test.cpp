@@ -13,8 +13,8 @@ TEST_F(Launcher, PassesEverythingThrough) {
   EXPECT_EQ(outcome.err, "--format $x");
   EXPECT_EQ(shell("accdoctor run -- sh -c 'echo 1; echo 2 >&2; echo 3' 2>&1").out, "1\n2\n3\n");
   EXPECT_EQ(shell("accdoctor run -- seq 300000 | cksum").out, shell("seq 300000 | cksum").out);
-  EXPECT_EQ(shell("accdoctor run -- ./absent").status, 127);
-  EXPECT_EQ(shell("accdoctor run -- ./main.c").status, 126);
+  EXPECT_EQ(shell("accdoctor run -- ./absent || echo $?").out, "127\n");
+  EXPECT_EQ(shell("accdoctor run -- ./main.c || echo $?").out, "126\n");
 }
 
 TEST_F(Launcher, AddsNothingOnSuccess) {
@@ -53,12 +53,13 @@ TEST_F(Launcher, KeepsATerminal) {
 
 TEST_F(Launcher, ServesAsAMakefilesCompiler) {
   write("Makefile",
-        "surf: waves.o surf.o\n\t$(FC) $^ -o $@\n%.o: %.f90\n\t$(FC) -fopenacc -foffload=disable -c $<\n");
+        "surf: waves.o surf.o\n\t$(FC) $^ -foffload=disable -o $@\n%.o: %.f90\n\t$(FC) -fopenacc "
+        "-foffload=disable -c $<\n");
   for (const char* command : {"make FC='accdoctor run -- gfortran'", "accdoctor run -- make FC=gfortran"}) {
     const Outcome outcome = shell(command);
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr("undefined reference"));
-    EXPECT_THAT(outcome.err, HasSubstr("gfortran -fopenacc waves.o surf.o -o surf"));
+    EXPECT_THAT(outcome.err, HasSubstr("gfortran -fopenacc waves.o surf.o -foffload=disable -o surf"));
   }
   write("bad.f90", "nonsense");
   EXPECT_EQ(shell("accdoctor run -- gfortran -c bad.f90").err, shell("gfortran -c bad.f90").err);
@@ -73,7 +74,7 @@ TEST_F(Launcher, ServesAsCMakesLinkerLauncher) {
 
 TEST_F(Launcher, ExplainsAProgramThatDoesNotStart) {
   run("object work -; shared work work.o; program work; gcc main.o -L. -lwork -o app");
-  EXPECT_EQ(shell("accdoctor run --format json --output report -- ./app").status, 127);
+  EXPECT_EQ(shell("accdoctor run --format json --output report -- ./app || echo $?").out, "127\n");
   EXPECT_EQ(Json::parse(read("report")).at("findings").at(0).at("evidence"), "files");
 }
 

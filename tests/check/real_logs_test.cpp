@@ -24,7 +24,8 @@ class RealLog : public Sandbox {
     EXPECT_EQ(loud_rules(whole), failure.from_files) << read("build.log");
     EXPECT_EQ(whole.at("findings").at(0).at("evidence"), "files") << read("build.log");
 
-    const Json bare = json_of("check", "--log - <../build.log", 1, "mkdir elsewhere; cd elsewhere;");
+    const Json bare =
+        json_of("check", "--log - <../build.log", 1, "rm -f *.so; mkdir elsewhere; cd elsewhere;");
     EXPECT_EQ(loud_rules(bare), failure.from_text) << read("build.log");
     const Json& finding = bare.at("findings").at(0);
     EXPECT_EQ(finding.at("evidence"), "text");
@@ -43,8 +44,8 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Combine(
         testing::Values(Failure{"runtime", "g++ -c banner.cpp; program banner_width",
                                 "gcc $LD main.o banner.o -o app", "missing-runtime", "missing-runtime"},
-                        Failure{"name", "object work_ -; program work", "gcc $LD main.o work_.o -o app",
-                                "fortran-name-mismatch", "undefined-symbol"},
+                        Failure{"name", "compile work_.f90 'subroutine work; end'; program work",
+                                "gcc $LD main.o work_.o -o app", "fortran-name-mismatch", "undefined-symbol"},
                         Failure{"twice", "object work -; cp work.o twin.o; program work",
                                 "gcc $LD main.o work.o twin.o -o app", "duplicate-symbol",
                                 "duplicate-symbol"},
@@ -88,7 +89,8 @@ INSTANTIATE_TEST_SUITE_P(
     [](const auto& tested) { return tested.param.name; });
 
 TEST_F(RealLog, EachLinkOfAParallelMakeIsFoundInItsFolder) {
-  run("mkdir a b; program work; object work_ -; cp main.o work_.o a; g++ -c banner.cpp; program "
+  run("mkdir a b; program work; compile work_.f90 'subroutine work; end'; cp main.o work_.o a; g++ -c "
+      "banner.cpp; program "
       "banner_width; cp main.o banner.o b;"
       "printf 'app:\\n\\tgcc *.o -o app\\n' >x; sed 's/[*].o/main.o work_.o/' x >a/Makefile; sed "
       "'s/[*].o/main.o banner.o/' x >b/Makefile;"

@@ -18,8 +18,8 @@ class Ci : public Sandbox {
 
   /// A library whose name and symbol have all that a format could trip over.
   [[nodiscard]] std::string hostile() const {
-    write("odd.s", "call \"x\\\"<&>{}%0A##[group]\x1b[31m\xff\"@PLT\n");
-    run(R"(gcc -shared odd.s -o $'::error a,b\n<&".so')");
+    run(R"(object odd plain; objcopy --redefine-sym plain=$'x"<&>{}%0A##[group]\e[31m\xff' odd.o)");
+    run(R"(gcc -shared odd.o -o $'::error a,b\n<&".so')");
     return R"($'::error a,b\n<&".so')";
   }
 };

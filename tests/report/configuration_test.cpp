@@ -41,6 +41,7 @@ TEST_F(Configuration, WhatIsNotKnownIsAnError) {
            {"fail_on = 'never'", "the nearest is fail-on"},
            {"[chek]\nverbose = true", "the nearest is [check]"},
            {"fail-on = 'often'", "often"},
+           {"ignore = [", "never closed"},
            {"trust-build = true", "only on the command line"},
            {"output = 'x'", "only on the command line"}}) {
     const Outcome outcome = with(text);

@@ -48,9 +48,10 @@ std::string find_file() {
   }
 }
 
-/// CLI11 would take a # in a string for a comment, and none within an array of several lines.
+/// CLI11 would take a # in a string for a comment, and cannot read an array whose [ ends its line.
 std::string without_comments(std::string_view text) {
   std::string result;
+  int open_arrays = 0;
   for (const std::string& line : split(text, '\n')) {
     char quote = '\0';
     for (const char c : line) {
@@ -59,11 +60,14 @@ std::string without_comments(std::string_view text) {
         quote = '\0';
       } else if (quote == '\0' && (c == '"' || c == '\'')) {
         quote = c;
+      } else if (quote == '\0' && (c == '[' || c == ']')) {
+        open_arrays += c == '[' ? 1 : -1;
       }
       result += c;
     }
-    result += '\n';
+    result += open_arrays > 0 ? ' ' : '\n';
   }
+  if (open_arrays > 0) throw InputError("", "a [ is never closed");
   return result;
 }
 
@@ -115,7 +119,7 @@ void apply_configuration(CLI::App& command, const ConfigurationChoice& choice) {
   const std::string path = choice.file.empty() && !choice.is_off ? find_file() : choice.file;
   if (path.empty()) return;
   if (is_irregular(path)) throw InputError(path, "not a regular file");
-  std::istringstream text(without_comments(without_terminal_codes(read_file(path))));
+  const std::string saved = without_terminal_codes(read_text_file(path));
   CLI::ConfigTOML format;
   format.comment('\0');
   std::set<std::string> given;
@@ -123,6 +127,7 @@ void apply_configuration(CLI::App& command, const ConfigurationChoice& choice) {
     if (option->count() != 0) given.insert(option->get_name());
   }
   try {
+    std::istringstream text(without_comments(saved));
     for (const CLI::ConfigItem& item : format.from_config(text)) {
       // These two mark where a table starts and ends.
       if (item.name != "++" && item.name != "--") apply(item, folder_of(path), given, command);

@@ -84,7 +84,9 @@ void report_for_loader(TextDiagnosis& diagnosis, const Symptoms& step) {
          "load the module that the build used, or add the library's folder to LD_LIBRARY_PATH, on the node "
          "where it runs");
   advise(finding, FixKind::link, "link the file that needs it again, with -Wl,-rpath,FOLDER");
-  finding.settled_by = finding.files.front() == diagnosis.log.name ? diagnosis.how_to_settle(*step.front()) : "accdoctor " + shell_join({finding.files.front()});
+  finding.settled_by = finding.files.front() == diagnosis.log.name
+                           ? diagnosis.how_to_settle(*step.front())
+                           : "accdoctor " + shell_join({finding.files.front()});
 }
 
 void report_version(TextDiagnosis& diagnosis, const Symptoms& step) {
@@ -102,7 +104,13 @@ void report_version(TextDiagnosis& diagnosis, const Symptoms& step) {
 }  // namespace
 
 void libraries_in_text(TextDiagnosis& diagnosis) {
-  for (const Symptoms& step : diagnosis.take_steps(no_library)) report_for_linker(diagnosis, step);
+  for (const Symptoms& step : diagnosis.take_steps(no_library)) {
+    report_for_linker(diagnosis, step);
+    // gold goes on, and lists all that the library would have defined.
+    std::erase_if(diagnosis.open, [&](const Symptom* symptom) {
+      return symptom->kind == undefined && symptom->step == step.front()->step;
+    });
+  }
   for (const Symptoms& step : diagnosis.take_steps(no_needed_library)) report_needed(diagnosis, step);
   for (const Complaint kind : {no_library_at_load, not_found_by_ldd}) {
     for (const Symptoms& step : diagnosis.take_steps(kind)) report_for_loader(diagnosis, step);
