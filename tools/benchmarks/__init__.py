@@ -1,0 +1,1 @@
+"""Runs accdoctor and its peers side by side. See docs/performance.md."""

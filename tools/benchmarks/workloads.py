@@ -1,0 +1,72 @@
+"""Makes the inputs, in the current folder."""
+
+import subprocess
+from pathlib import Path
+
+FUNCTIONS = 20
+# Thousands of compilations would take minutes, so each object is a copy with these two numbers filled in.
+OWN, NEXT = "QQQQQ", "ZZZZZ"
+
+
+def build(command: str, name: str, source: str) -> bytes:
+    Path(name).write_text(source)
+    subprocess.run([*command.split(), name], check=True)
+    return Path(name).with_suffix(".o").read_bytes()
+
+
+def copies(template: bytes, prefix: str, count: int) -> list[str]:
+    names = [f"{prefix}{index}.o" for index in range(count)]
+    for index, name in enumerate(names):
+        own, following = b"%05d" % index, b"%05d" % ((index + 1) % count)
+        Path(name).write_bytes(template.replace(OWN.encode(), own).replace(NEXT.encode(), following))
+    return names
+
+
+def main_object() -> str:
+    build("gcc -c", "main.c", "int main(void) { return 0; }")
+    return "main.o"
+
+
+def host_objects(prefix: str, count: int, broken: bool = False) -> list[str]:
+    """Each function calls one in the next object. A broken object also has a misspelt name and a C++ one."""
+    source = ""
+    for index in range(FUNCTIONS):
+        source += f"double step{index}_{NEXT}(double*, int);\n"
+        source += f"double step{index}_{OWN}(double* x, int n) {{ double s = 0;"
+        source += f" for (int i = 0; i < n; ++i) s += x[i] * i; return n ? s + step{index}_{NEXT}(x, n - 1) : s; }}\n"
+    if broken:
+        source += f'int stap0_{NEXT}(void), other(void) __asm__("_Z11step1_{NEXT}Pdi");\n'
+        source += f"int user_{OWN}(void) {{ return stap0_{NEXT}() + other(); }}\n"
+    return copies(build("gcc -O2 -c", "host.c", source), prefix, count)
+
+
+def device_objects(count: int) -> list[str]:
+    """Each launches a kernel that calls a device function in the next."""
+    source = f"""
+        __device__ float damp_{NEXT}(float);
+        __device__ float damp_{OWN}(float x) {{ return x * 0.5f; }}
+        __global__ void kernel_{OWN}(float* x) {{ x[threadIdx.x] = damp_{NEXT}(x[threadIdx.x]); }}
+        void launch_{OWN}(float* x) {{ kernel_{OWN}<<<1, 32>>>(x); }}"""
+    return copies(build("nvcc -arch=sm_80 -dc --no-compress", f"unit{OWN}.cu", source), "d", count)
+
+
+def build_log(size: int) -> str:
+    """A verbose CMake build with warnings and links, of which the last fails."""
+    block = ""
+    for unit in range(2000):
+        source, target = f"/work/model/src/physics/flux_{unit}.cpp", f"CMakeFiles/model.dir/physics/flux_{unit}.cpp.o"
+        block += f"[ {unit // 23}%] Building CXX object src/{target}\n"
+        block += "cd /work/model/build/src && /usr/bin/g++ -DUSE_MPI -I/work/model/include -isystem /opt/hdf5/include"
+        block += f" -O3 -DNDEBUG -fopenacc -std=gnu++17 -MD -MT {target} -MF {target}.d -o {target} -c {source}\n"
+        if unit % 5 == 0:
+            block += f"{source}:88:10: warning: unused variable ‘dt’ [-Wunused-variable]\n"
+            block += "   88 |   double dt = grid.step();\n      |          ^~\n"
+        if unit % 50 == 0:
+            block += "make[2]: Entering directory '/work/model/build'\n"
+            block += f"/usr/bin/g++ -O3 {target} -o test_{unit} libmodel.a -lm\n"
+            block += "make[2]: Leaving directory '/work/model/build'\n"
+    with open("build.log", "wb") as log:
+        while log.tell() < size:
+            log.write(block.encode())
+        log.write(b"flux.o: undefined reference to `__pgi_uacc_enter'\ncollect2: error: ld returned 1 exit status\n")
+    return "build.log"
