@@ -6,6 +6,7 @@ add_executable(accdoctor_tests ${sources})
 add_dependencies(accdoctor_tests accdoctor)
 target_include_directories(accdoctor_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(accdoctor_tests PRIVATE accdoctor_lib GTest::gmock GTest::gtest_main)
+target_precompile_headers(accdoctor_tests PRIVATE <gmock/gmock.h> <nlohmann/json.hpp>)
 # The tests spend their time in compilers, so optimising them would only slow the build.
 target_compile_options(accdoctor_tests PRIVATE -O0)
 target_compile_definitions(accdoctor_tests PRIVATE
