@@ -26,6 +26,8 @@ include(CheckLinkerFlag)
 check_linker_flag(CXX -static ACCDOCTOR_CAN_LINK_STATICALLY)
 option(ACCDOCTOR_STATIC "Link accdoctor statically, so that it starts on any Linux" ${ACCDOCTOR_CAN_LINK_STATICALLY})
 
+option(ACCDOCTOR_SANITIZE "Build with Clang's ASan and UBSan, and for libFuzzer" OFF)
+
 add_subdirectory(lib)
 add_subdirectory(tools/accdoctor-probe)
 add_subdirectory(tools/accdoctor)

@@ -9,7 +9,7 @@ target_include_directories(accdoctor_lib SYSTEM
   PUBLIC ${LLVM_INCLUDE_DIRS} $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_precompile_headers(accdoctor_lib PUBLIC <algorithm> <array> <chrono> <deque> <filesystem> <functional> <map>
-  <optional> <ranges> <set> <span> <unordered_map> <unordered_set> <fmt/format.h> <llvm/ADT/StringExtras.h>)
+  <optional> <ranges> <set> <span> <unordered_map> <unordered_set> <fmt/format.h> <llvm/ADT/StringRef.h> <llvm/Support/Error.h>)
 
 # LLVM's static components: the shared library alone takes 20 ms to load.
 llvm_map_components_to_libnames(llvm_libraries Object BitReader Demangle DebugInfoDWARF Support)
@@ -18,3 +18,9 @@ target_link_libraries(accdoctor_lib
   PRIVATE ${llvm_libraries} ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ${Z_LIBRARY})
 # Its package lists shared libraries, some for parts that are not used here.
 set_property(TARGET LLVMSupport PROPERTY INTERFACE_LINK_LIBRARIES LLVMDemangle ${ZSTD_LIBRARY} ${Z_LIBRARY} ${CMAKE_DL_LIBS} pthread m)
+
+if(ACCDOCTOR_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  target_compile_options(accdoctor_lib PUBLIC ${sanitizers} -D_GLIBCXX_ASSERTIONS -DACCDOCTOR_SANITIZE)
+  target_link_options(accdoctor_lib PUBLIC ${sanitizers})
+endif()

@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /fuzzer.cpp$)
 add_executable(accdoctor_tests ${sources})
 add_dependencies(accdoctor_tests accdoctor)
 target_include_directories(accdoctor_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -21,3 +22,8 @@ gtest_discover_tests(accdoctor_tests TEST_FILTER OnGpu.* DISCOVERY_TIMEOUT 60 PR
 add_executable(probe_without_kernels ${PROJECT_SOURCE_DIR}/tools/accdoctor-probe/built_in.cpp)
 target_link_libraries(probe_without_kernels PRIVATE probe_jobs)
 add_dependencies(accdoctor_tests probe_without_kernels)
+
+# Only tools/fuzz builds it.
+add_executable(accdoctor_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp fuzz/parsers.cpp)
+target_include_directories(accdoctor_fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(accdoctor_fuzzer PRIVATE accdoctor_lib -fsanitize=fuzzer)

@@ -1,8 +1,11 @@
-# Sourced by tools/demo, tools/test and tools/lint, from the repository's root.
+# Sourced by the scripts beside it, from the repository's root.
 # shellcheck shell=bash
 
 build_packages=(g++ make cmake llvm-19-dev libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev liblz4-dev
   libzstd-dev libgtest-dev libgmock-dev gfortran gcc-12-offload-nvptx)
+
+test_packages=(llvm-19 openmpi-bin libopenmpi-dev clang-19 llvm-19-linker-tools lld clang-tools-19 lld-19 mold clang
+  libomp-dev flang-19 python3 python3-jsonschema ninja-build meson zsh groff-base)
 
 # Installs those of these Debian packages that are missing, or says how to.
 install_packages() {
@@ -33,4 +36,16 @@ configure() { cmake -S . -B build -DBUILD_TESTING=ON --log-level=WARNING; }
 build() {
   configure
   cmake --build build --parallel "$(nproc)" --target "$@"
+}
+
+# The same in build/sanitized. It sets the sanitizers' options, so that a report ends a program with status 70.
+build_sanitized() {
+  install_packages "${build_packages[@]}" "${test_packages[@]}" libclang-rt-19-dev
+  # LLVM's libraries are built without ASan, and would not clear the marks that its headers set.
+  export ASAN_OPTIONS=allow_user_poisoning=0:allocator_may_return_null=1:exitcode=70
+  export UBSAN_OPTIONS=print_stacktrace=1:exitcode=70
+  cmake -S . -B build/sanitized -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 \
+    -DCMAKE_CXX_FLAGS_RELEASE='-O1 -gline-tables-only -DNDEBUG' -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld \
+    -DACCDOCTOR_SANITIZE=ON -DACCDOCTOR_STATIC=OFF
+  cmake --build build/sanitized --parallel "$(nproc)" --target "$@"
 }

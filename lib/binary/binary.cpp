@@ -55,8 +55,10 @@ std::string_view to_string(Machine machine) {
 }
 
 Words names_of(const Files& files) {
+  Words all;
+  for (const Binary* file : files) all.push_back(file->name());
   Words names;
-  for (const Binary* file : files) add_unique(names, file->name());
+  append_unique(names, all);
   return names;
 }
 

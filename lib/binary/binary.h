@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -84,6 +85,9 @@ struct DynamicFacts {
   std::vector<VersionNeed> versions_needed;
 };
 
+struct Image;
+struct Producer;
+
 /// One file or archive member. Its views point into memory that a FileStore owns.
 struct Binary {
   std::string path;
@@ -101,6 +105,9 @@ struct Binary {
   Lto lto = Lto::none;
   /// LLVM bitcode has a section for each function and variable, and these for what they use.
   std::vector<Relocation> bitcode_uses;
+  /// What find_images and identify_producer have found, so that each reads the file once.
+  mutable std::shared_ptr<const std::vector<Image>> known_images;
+  mutable std::shared_ptr<const Producer> known_producer;
 
   /// "a.o" or "libx.a(a.o)".
   [[nodiscard]] std::string name() const;

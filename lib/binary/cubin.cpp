@@ -61,6 +61,45 @@ std::map<size_t, std::string> read_prototypes(const Binary& cubin) {
   return prototypes;
 }
 
+DeviceCode read_names(const Binary& cubin) {
+  DeviceCode code;
+  for (const Symbol& symbol : cubin.symbols) {
+    if (is_device_entity(symbol)) {
+      code.symbols.push_back(convert(symbol));
+    } else if (symbol.is_entity()) {
+      code.other_names.emplace_back(symbol.name);
+    }
+  }
+  return code;
+}
+
+DeviceCode read_all(const Binary& cubin) {
+  // Each function has a section of its own, whose relocations show its calls and its uses of data.
+  std::vector<std::vector<DeviceUse>> uses(cubin.sections.size());
+  std::set<std::pair<uint32_t, uint32_t>> seen;
+  DeviceCode code;
+  for (const Relocation& relocation : read_relocations(cubin)) {
+    const Symbol& target = cubin.symbols[relocation.symbol];
+    if (!is_device_entity(target) || !seen.emplace(relocation.section, relocation.symbol).second) continue;
+    const Section& section = cubin.sections[relocation.section];
+    if ((section.flags & SHF_EXECINSTR) != 0) {
+      uses[relocation.section].push_back({.name = std::string(target.name)});
+    } else if ((section.flags & SHF_ALLOC) != 0 && target.type == STT_FUNC) {
+      code.address_taken.emplace_back(target.name);
+    }
+  }
+
+  std::map<size_t, std::string> prototypes = read_prototypes(cubin);
+  for (size_t index = 0; index < cubin.symbols.size(); ++index) {
+    const Symbol& symbol = cubin.symbols[index];
+    if (!is_device_entity(symbol)) continue;
+    code.symbols.push_back(convert(symbol));
+    code.symbols.back().prototype = std::move(prototypes[index]);
+    if (symbol.type == STT_FUNC && symbol.defined) code.symbols.back().uses = uses[symbol.section];
+  }
+  return code;
+}
+
 }  // namespace
 
 Arch cubin_arch(const Binary& cubin) {
@@ -78,33 +117,11 @@ bool is_final_cubin(std::string_view bytes) {
   return bytes.size() >= sizeof(Elf64_Ehdr) && bytes[offsetof(Elf64_Ehdr, e_type)] == ET_EXEC;
 }
 
-DeviceCode read_cubin(const Binary& owner, std::string_view bytes) {
+DeviceCode read_cubin(const Binary& owner, std::string_view bytes, Detail detail) {
   Binary cubin{.path = owner.name(), .bytes = bytes};
   if (!bytes.starts_with("\177ELF")) throw InputError(owner.name(), "damaged (a cubin is not an ELF file)");
   read_elf(cubin);
-
-  // Each function has a section of its own, whose relocations show its calls and its uses of data.
-  std::vector<std::vector<DeviceUse>> uses(cubin.sections.size());
-  std::set<std::pair<uint32_t, uint32_t>> seen;
-  DeviceCode code;
-  for (const Relocation& relocation : read_relocations(cubin)) {
-    const Symbol& target = cubin.symbols[relocation.symbol];
-    if (!is_device_entity(target) || !seen.emplace(relocation.section, relocation.symbol).second) continue;
-    const Section& section = cubin.sections[relocation.section];
-    if ((section.flags & SHF_EXECINSTR) != 0) {
-      uses[relocation.section].push_back({.name = std::string(target.name)});
-    } else if ((section.flags & SHF_ALLOC) != 0 && target.type == STT_FUNC) {
-      code.address_taken.emplace_back(target.name);
-    }
-  }
-  std::map<size_t, std::string> prototypes = read_prototypes(cubin);
-  for (size_t index = 0; index < cubin.symbols.size(); ++index) {
-    const Symbol& symbol = cubin.symbols[index];
-    if (!is_device_entity(symbol)) continue;
-    code.symbols.push_back(convert(symbol));
-    code.symbols.back().prototype = std::move(prototypes[index]);
-    if (symbol.type == STT_FUNC && symbol.defined) code.symbols.back().uses = uses[symbol.section];
-  }
+  DeviceCode code = detail == Detail::names ? read_names(cubin) : read_all(cubin);
   if (const Section* note = cubin.section(".note.nv.tkinfo")) code.toolkit = find_toolkit_banner(note->data);
   return code;
 }

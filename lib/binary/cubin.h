@@ -10,6 +10,6 @@ namespace accdoctor {
 Arch cubin_arch(const Binary& cubin);
 /// Finished code (ET_EXEC), as opposed to code that still needs a device link.
 bool is_final_cubin(std::string_view bytes);
-DeviceCode read_cubin(const Binary& owner, std::string_view bytes);
+DeviceCode read_cubin(const Binary& owner, std::string_view bytes, Detail detail);
 
 }  // namespace accdoctor

@@ -1,14 +1,20 @@
 #include "binary/device_code.h"
 
 #include <array>
+#include <set>
+
+#include <llvm/ADT/StringRef.h>
 
 #include "binary/cubin.h"
 #include "binary/fatbin.h"
 #include "binary/gcc_sections.h"
 #include "binary/ptx.h"
+#include "support/mapped_file.h"
 
 namespace accdoctor {
 namespace {
+
+constexpr size_t kLargeFile = size_t{16} << 20;
 
 DeviceCode read_gcc_offload(const Binary& file) {
   DeviceCode code;
@@ -19,16 +25,19 @@ DeviceCode read_gcc_offload(const Binary& file) {
                             .defined = symbol.defined});
   }
   // Regions are local, so the table leaves them out; their host twins have the same names.
+  std::set<std::string_view> bodies;
+  for (const Section& section : file.sections) {
+    // The name is that of the function, between this prefix and one or two numbers.
+    llvm::StringRef name = section.name;
+    if (!name.consume_front(".gnu.offload_lto_")) continue;
+    for (int number = 0; number < 2; ++number) bodies.insert(name = name.rsplit('.').first);
+  }
   for (const Symbol& symbol : file.symbols) {
-    if (!matches("*._omp_fn.*", symbol.name)) continue;
-    const std::string body = ".gnu.offload_lto_" + std::string(symbol.name) + ".";
-    for (const Section& section : file.sections) {
-      if (!section.name.starts_with(body)) continue;
+    if (bodies.contains(symbol.name) && matches("*._omp_fn.*", symbol.name))
       code.symbols.push_back({.name = std::string(symbol.name),
                               .kind = DeviceKind::kernel,
                               .binding = Binding::local,
                               .defined = true});
-    }
   }
   return code;
 }
@@ -40,22 +49,17 @@ std::string_view to_string(DeviceKind kind) {
   return kNames.at(static_cast<size_t>(kind));
 }
 
-std::optional<DeviceCode> read_device_code(const Binary& file, const Image& image) {
-  switch (image.format) {
-    case ImageFormat::cubin:
-      return read_cubin(file, unpack(file, image));
-    case ImageFormat::ptx:
-      return read_ptx(file, unpack(file, image));
-    case ImageFormat::gcc_offload:
-      return read_gcc_offload(file);
-    case ImageFormat::lto:
-      break;
-  }
-  return std::nullopt;
+std::optional<DeviceCode> read_device_code(const Binary& file, const Image& image, Detail detail) {
+  if (image.format == ImageFormat::lto) return std::nullopt;
+  if (image.format == ImageFormat::gcc_offload) return read_gcc_offload(file);
+  DeviceCode code =
+      (image.format == ImageFormat::cubin ? read_cubin : read_ptx)(file, unpack(file, image).bytes, detail);
+  if (file.bytes.size() > kLargeFile) release_pages(image.payload);
+  return code;
 }
 
 std::optional<Words> kernels_of(const Binary& file, const Image& image) {
-  const std::optional<DeviceCode> code = read_device_code(file, image);
+  const std::optional<DeviceCode> code = read_device_code(file, image, Detail::names);
   if (!code) return std::nullopt;
   Words kernels;
   for (const DeviceSymbol& symbol : code->symbols) {

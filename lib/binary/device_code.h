@@ -43,14 +43,20 @@ struct DeviceCode {
   std::vector<DeviceSymbol> symbols;
   /// Functions that data points to, such as virtual ones. A device link keeps them all.
   Words address_taken;
+  /// The rest of a cubin's symbol table, such as labels. Only with Detail::names.
+  Words other_names;
   /// The CUDA release that built it, where the image says.
   std::optional<Version> toolkit;
 };
 
+/// With `names` the code is not read: symbols have no uses, and no prototype that can be relied on.
+enum class Detail : uint8_t { names, all };
+
 std::string_view to_string(DeviceKind kind);
 
 /// Decompresses and reads one of the file's images. Nothing for LTO IR, whose format is not public.
-std::optional<DeviceCode> read_device_code(const Binary& file, const Image& image);
+std::optional<DeviceCode> read_device_code(const Binary& file, const Image& image,
+                                           Detail detail = Detail::all);
 
 /// The kernels that an image defines. Nothing where they cannot be told, as in LTO IR.
 std::optional<Words> kernels_of(const Binary& file, const Image& image);

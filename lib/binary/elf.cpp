@@ -42,10 +42,29 @@ std::string_view string_at(std::string_view table, uint64_t offset, const Binary
   return table.substr(0, table.find('\0'));
 }
 
+/// Sections or names that share their bytes could make a small file the work of hours.
+class OverlapGuard {
+ public:
+  explicit OverlapGuard(const Binary& file) : file_(file) {}
+
+  void count(std::string_view bytes) {
+    constexpr uint64_t kMostTimes = 16;
+    total_ += bytes.size();
+    if (total_ > kMostTimes * file_.bytes.size())
+      throw InputError(file_.name(), "damaged (its sections or names overlap)");
+  }
+
+ private:
+  const Binary& file_;
+  uint64_t total_ = 0;
+};
+
 void read_sections(const Elf& elf, Binary& file) {
+  OverlapGuard guard(file);
   const auto headers = unwrap(elf.sections(), file);
   const auto ignore_warning = [](const llvm::Twine&) { return llvm::Error::success(); };
   const llvm::StringRef names = unwrap(elf.getSectionStringTable(headers, ignore_warning), file);
+  file.sections.reserve(headers.size());
   for (const Elf::Elf_Shdr& header : headers) {
     Section section{.name = string_at(names, header.sh_name, file),
                     .flags = header.sh_flags,
@@ -56,6 +75,8 @@ void read_sections(const Elf& elf, Binary& file) {
         header.sh_type != SHT_NOBITS && header.sh_type != SHT_NULL &&
         (file.machine != Machine::cuda || header.sh_type < SHT_LOPROC || (header.sh_flags & SHF_ALLOC) == 0);
     if (has_bytes) section.data = llvm::toStringRef(unwrap(elf.getSectionContents(header), file));
+    guard.count(section.name);
+    guard.count(section.data);
     file.sections.push_back(section);
   }
 }
@@ -97,12 +118,14 @@ std::vector<Symbol> read_symbol_table(const Elf& elf, uint32_t type, const Binar
   const auto raw_symbols = section_words<Elf::Elf_Sym>(elf, type, file);
   std::vector<Symbol> symbols;
   symbols.reserve(raw_symbols.size());
+  OverlapGuard guard(file);
   for (const Elf::Elf_Sym& raw : raw_symbols) {
     Symbol symbol = convert(raw, file.sections[table->link].data, file);
     if (raw.st_shndx == SHN_XINDEX && symbols.size() < large_indices.size()) {
       symbol.section = large_indices[symbols.size()];
     }
     if (symbol.section >= file.sections.size()) symbol.section = 0;
+    guard.count(symbol.name);
     symbols.push_back(symbol);
   }
   return symbols;

@@ -8,7 +8,7 @@
 #include <zstd.h>
 
 #include "support/error.h"
-#include "support/lists.h"
+#include "support/mapped_file.h"
 
 namespace accdoctor {
 namespace {
@@ -67,33 +67,78 @@ Image convert(const EntryHeader& header, std::string_view payload, std::string_v
   return image;
 }
 
-struct Fatbin {
-  std::vector<Image> images;
-  size_t size = 0;
+// So much of a file is read before its pages are given back.
+constexpr size_t kStretch = size_t{4} << 20;
+
+class FatbinSearch {
+ public:
+  explicit FatbinSearch(const Section& section)
+      : section_(section), entries_left_(2 * section.data.size() / sizeof(EntryHeader)) {}
+
+  /// Takes only a fatbin that fits the section and that its entries fill exactly. Returns its size, or else
+  /// 0.
+  size_t take_fatbin(size_t at) {
+    const std::string_view bytes = section_.data.substr(at);
+    if (bytes.size() < kHeaderSize) return 0;
+    const uint64_t size = llvm::support::endian::read64le(bytes.substr(kStart.size()).data());
+    const size_t known = images_.size();
+    if (size <= bytes.size() - kHeaderSize && take_entries(bytes.substr(0, kHeaderSize + size)))
+      return kHeaderSize + size;
+    images_.resize(known);
+    return 0;
+  }
+
+  std::vector<Image> search_from(size_t at) && {
+    while (at < section_.data.size()) {
+      const std::string_view stretch = section_.data.substr(at, kStretch + kStart.size() - 1);
+      const size_t found = find_start(stretch);
+      at += found == std::string_view::npos ? kStretch : found + std::max<size_t>(take_fatbin(at + found), 1);
+      release_before(std::min(at, section_.data.size()));
+    }
+    return std::move(images_);
+  }
+
+ private:
+  /// memchr is the fastest search there is, and the magic's second byte is rare where its first is not.
+  static size_t find_start(std::string_view bytes) {
+    for (size_t at = bytes.find(kStart[1], 1); at != std::string_view::npos;
+         at = bytes.find(kStart[1], at + 1)) {
+      if (bytes.substr(at - 1).starts_with(kStart)) return at - 1;
+    }
+    return std::string_view::npos;
+  }
+
+  bool take_entries(std::string_view fatbin) {
+    for (std::string_view rest = fatbin.substr(kHeaderSize); !rest.empty(); --entries_left_) {
+      if (rest.size() < sizeof(EntryHeader) || entries_left_ == 0) return false;
+      const auto& header = *reinterpret_cast<const EntryHeader*>(rest.data());
+      if (header.kind == 0 || header.header_size < sizeof(EntryHeader) || header.header_size > rest.size() ||
+          header.padded_size > rest.size() - header.header_size) {
+        return false;
+      }
+      images_.push_back(convert(header, rest.substr(header.header_size, header.padded_size), section_.name));
+      images_.back().fatbin = fatbin.data();
+      rest.remove_prefix(header.header_size + header.padded_size);
+      release_before(rest.data() - section_.data.data());
+    }
+    return true;
+  }
+
+  void release_before(size_t at) {
+    if (at < released_ + kStretch) return;
+    release_pages(section_.data.substr(released_, at - released_));
+    released_ = at;
+  }
+
+  const Section& section_;
+  /// False starts that share their entries would take quadratic time.
+  size_t entries_left_;
+  size_t released_ = 0;
+  std::vector<Image> images_;
 };
 
-/// Accepts only a fatbin that fits `bytes` and that its entries fill exactly.
-std::optional<Fatbin> parse(std::string_view bytes, std::string_view section) {
-  if (bytes.size() < kHeaderSize) return std::nullopt;
-  const uint64_t size = llvm::support::endian::read64le(bytes.substr(kStart.size()).data());
-  if (size > bytes.size() - kHeaderSize) return std::nullopt;
-  Fatbin fatbin{.size = kHeaderSize + size};
-  for (std::string_view rest = bytes.substr(kHeaderSize, size); !rest.empty();) {
-    if (rest.size() < sizeof(EntryHeader)) return std::nullopt;
-    const auto& header = *reinterpret_cast<const EntryHeader*>(rest.data());
-    if (header.kind == 0 || header.header_size < sizeof(EntryHeader) || header.header_size > rest.size() ||
-        header.padded_size > rest.size() - header.header_size) {
-      return std::nullopt;
-    }
-    fatbin.images.push_back(convert(header, rest.substr(header.header_size, header.padded_size), section));
-    fatbin.images.back().fatbin = bytes.data();
-    rest.remove_prefix(header.header_size + header.padded_size);
-  }
-  return fatbin;
-}
-
 /// Returns how many bytes came out, or nothing when the stream is damaged.
-std::optional<size_t> decompress(const Image& image, std::string& out) {
+std::optional<size_t> decompress(const Image& image, std::span<char> out) {
   const std::string_view in = image.payload;
   if (image.compression == Compression::zstd) {
     const size_t size = ZSTD_decompress(out.data(), out.size(), in.data(), in.size());
@@ -101,7 +146,8 @@ std::optional<size_t> decompress(const Image& image, std::string& out) {
   }
   if (image.compression == Compression::lz4) {
     const int size =
-        LZ4_decompress_safe(in.data(), out.data(), static_cast<int>(in.size()), static_cast<int>(out.size()));
+        LZ4_decompress_safe(in.data(), out.data(), static_cast<int>(std::min(in.size(), kLargestImage)),
+                            static_cast<int>(out.size()));
     return size < 0 ? std::nullopt : std::optional<size_t>(size);
   }
   uLongf size = out.size();
@@ -114,22 +160,15 @@ std::optional<size_t> decompress(const Image& image, std::string& out) {
 
 bool starts_with_fatbin(std::string_view bytes) { return bytes.starts_with(kStart.substr(0, 4)); }
 
-std::vector<Image> search_fatbins(const Section& section) {
-  std::vector<Image> images;
-  for (size_t at = section.data.find(kStart); at != std::string_view::npos;
-       at = section.data.find(kStart, at)) {
-    const std::optional<Fatbin> fatbin = parse(section.data.substr(at), section.name);
-    if (fatbin) append(images, fatbin->images);
-    at += fatbin ? fatbin->size : 1;
-  }
-  return images;
-}
+std::vector<Image> search_fatbins(const Section& section) { return FatbinSearch(section).search_from(0); }
 
 std::vector<Image> read_fatbins(const Binary& file, const Section& section) {
-  if (starts_with_fatbin(section.data) && !parse(section.data, section.name)) {
+  if (!starts_with_fatbin(section.data)) return search_fatbins(section);
+  FatbinSearch search(section);
+  const size_t size = search.take_fatbin(0);
+  if (size == 0)
     throw InputError(file.name(), "cut short or damaged (a fatbin's entries do not fit its size)");
-  }
-  return search_fatbins(section);
+  return std::move(search).search_from(size);
 }
 
 std::string_view loadable_bytes(const Image& image) {
@@ -137,16 +176,18 @@ std::string_view loadable_bytes(const Image& image) {
   return {image.fatbin, kHeaderSize + llvm::support::endian::read64le(image.fatbin + kStart.size())};
 }
 
-std::string unpack(const Binary& file, const Image& image) {
-  if (image.compression == Compression::none) return std::string(image.payload);
+Unpacked unpack(const Binary& file, const Image& image) {
+  if (image.compression == Compression::none) return {.bytes = image.payload};
   const std::string what = "the device image for " + arch_name(image);
   if (image.size > kLargestImage)
     throw InputError(file.name(), what + " unpacks to more than the limit of 1 GiB");
-  std::string bytes(image.size, '\0');
-  const std::optional<size_t> size = decompress(image, bytes);
+  Unpacked unpacked;
+  unpacked.owner.reset(new (std::nothrow) char[image.size]);
+  if (!unpacked.owner) throw InputError(file.name(), what + " unpacks to more than the memory that is left");
+  const std::optional<size_t> size = decompress(image, {unpacked.owner.get(), image.size});
   if (!size) throw InputError(file.name(), "damaged (" + what + " does not decompress)");
-  bytes.resize(*size);
-  return bytes;
+  unpacked.bytes = {unpacked.owner.get(), *size};
+  return unpacked;
 }
 
 }  // namespace accdoctor

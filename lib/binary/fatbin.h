@@ -18,7 +18,13 @@ std::vector<Image> read_fatbins(const Binary& file, const Section& section);
 /// What a runtime hands to the GPU driver for this image: its whole fatbin, or the image if it is in none.
 std::string_view loadable_bytes(const Image& image);
 
+struct Unpacked {
+  std::string_view bytes;
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a container would fill all that a false size asks for.
+  std::unique_ptr<char[]> owner;
+};
+
 /// An image's bytes, decompressed.
-std::string unpack(const Binary& file, const Image& image);
+Unpacked unpack(const Binary& file, const Image& image);
 
 }  // namespace accdoctor

@@ -3,17 +3,18 @@
 #include <algorithm>
 #include <ranges>
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Object/Archive.h>
 #include <llvm/Support/DataExtractor.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/MemoryBuffer.h>
 
 #include "binary/bitcode.h"
 #include "binary/elf.h"
 #include "binary/expected.h"
 #include "binary/fatbin.h"
 #include "binary/ptx.h"
+#include "support/jobs.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -78,9 +79,6 @@ bool is_listed(const Binary& member, std::string_view index) {
 
 }  // namespace
 
-FileStore::FileStore() = default;
-FileStore::~FileStore() = default;
-
 void FileStore::substitute(const std::string& path, const std::string& replacement) {
   substitutes_[real_path(path)] = replacement;
 }
@@ -91,16 +89,50 @@ bool FileStore::has_substitute(const std::string& path) const {
 
 std::string_view FileStore::map(const std::string& path) {
   if (has_substitute(path)) return map(substitutes_.at(real_path(path)));
-  if (const auto known = buffers_.find(path); known != buffers_.end()) return known->second->getBuffer();
-  llvm::sys::fs::file_status status;
-  if (const std::error_code error = llvm::sys::fs::status(path, status))
-    throw InputError(path, error.message());
-  if (is_directory(status)) throw InputError(path, "a folder; name the files in it");
-  if (!is_regular_file(status)) throw InputError(path, "not a regular file");
-  if (status.getSize() == 0) throw InputError(path, "the file is empty");
-  auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  if (!buffer) throw InputError(path, buffer.getError().message());
-  return buffers_.emplace(path, std::move(*buffer)).first->second->getBuffer();
+  auto known = buffers_.find(path);
+  if (known == buffers_.end()) known = buffers_.emplace(path, std::make_unique<MappedFile>(path)).first;
+  return known->second->bytes();
+}
+
+void FileStore::preload(const Words& paths) {
+  // For fewer, starting a thread takes longer than it saves.
+  constexpr size_t kFewest = 32;
+  if (paths.size() < kFewest) return;
+  std::vector<std::pair<std::unique_ptr<MappedFile>, Binary>> loaded(paths.size());
+  in_parallel(paths.size(), [&](size_t index) {
+    const std::string& path = paths[index];
+    if (buffers_.contains(path) || has_substitute(path)) return;
+    try {
+      auto mapped = std::make_unique<MappedFile>(path);
+      Binary file{.path = path, .bytes = mapped->bytes()};
+      if (!file.bytes.starts_with("\177ELF")) return;
+      read_elf(file);
+      loaded[index] = {std::move(mapped), std::move(file)};
+    } catch (const InputError&) {
+      return;
+    }
+  });
+  for (auto& [mapped, file] : loaded) {
+    const std::string path = file.path;
+    if (mapped && buffers_.try_emplace(path, std::move(mapped)).second) files_.emplace(path, std::move(file));
+  }
+}
+
+bool FileStore::index_lacks(const std::string& path, const std::unordered_set<std::string_view>& names) {
+  using llvm::object::Archive;
+  try {
+    const Binary archive{.path = path, .bytes = map(path)};
+    if (llvm::identify_magic(archive.bytes) != llvm::file_magic::archive) return false;
+    const auto reader = unwrap(Archive::create({archive.bytes, path}), archive);
+    if (reader->kind() != Archive::K_GNU || reader->getSymbolTable().size() < 4) return false;
+    // A count, as many offsets, and then the names.
+    const llvm::StringRef listed =
+        reader->getSymbolTable().substr(4 * (uint64_t{reader->getNumberOfSymbols()} + 1));
+    return llvm::none_of(llvm::split(listed, '\0'),
+                         [&](llvm::StringRef name) { return names.contains(name.split('@').first); });
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 void FileStore::read_archive(Binary& archive) {

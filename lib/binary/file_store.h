@@ -4,22 +4,19 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <unordered_set>
 
 #include "binary/binary.h"
-
-namespace llvm {
-class MemoryBuffer;
-}
+#include "support/mapped_file.h"
 
 namespace accdoctor {
 
 /// Maps and parses each file once, and owns the memory that every Binary points into.
 class FileStore {
  public:
-  FileStore();
+  FileStore() = default;
   FileStore(const FileStore&) = delete;
   FileStore& operator=(const FileStore&) = delete;
-  ~FileStore();
 
   /// An object, archive, linked file or device image. Throws InputError for anything else.
   const Binary& open(const std::string& path);
@@ -27,6 +24,11 @@ class FileStore {
   const Binary& open_linker_input(const std::string& path);
   /// For a search, where a file that cannot be read is passed over: null in that case.
   const Binary* try_open(const std::string& path);
+
+  /// Reads the ELF files among these on all cores. An error is left for whoever opens that file.
+  void preload(const Words& paths);
+  /// Whether it is an archive whose index has none of the names. That takes far less than to open it.
+  bool index_lacks(const std::string& path, const std::unordered_set<std::string_view>& names);
 
   /// For when the current folder has changed. What was read under a relative name must no longer be in use.
   void forget_relative_paths();
@@ -46,7 +48,7 @@ class FileStore {
   std::string_view map(const std::string& path);
   void read_archive(Binary& archive);
 
-  std::map<std::string, std::unique_ptr<llvm::MemoryBuffer>> buffers_;
+  std::map<std::string, std::unique_ptr<MappedFile>> buffers_;
   std::map<std::string, Binary> files_;
   std::map<std::string, std::string> substitutes_;  // by real path
   std::deque<Binary> adopted_;

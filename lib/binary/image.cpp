@@ -4,6 +4,7 @@
 #include <array>
 
 #include <llvm/ADT/StringRef.h>
+#include <llvm/BinaryFormat/ELF.h>
 
 #include "binary/cubin.h"
 #include "binary/fatbin.h"
@@ -36,6 +37,28 @@ void find_embedded_ptx(const Section& section, std::vector<Image>& images) {
     text.remove_prefix(std::min(text.find(".version"), text.size()));
     if (is_ptx(text)) images.push_back(plain_image(ImageFormat::ptx, ptx_arch(text), section.name, text));
   }
+}
+
+std::vector<Image> search_file(const Binary& file) {
+  if (file.kind == FileKind::cubin)
+    return {plain_image(ImageFormat::cubin, cubin_arch(file), "", file.bytes)};
+  if (file.kind == FileKind::ptx)
+    return {plain_image(ImageFormat::ptx, ptx_arch(file.bytes), "", file.bytes)};
+  if (file.kind == FileKind::fatbin) return read_fatbins(file, {.data = file.bytes});
+  if (file.is_linked() && file.sections.empty()) return search_fatbins({.data = file.bytes});
+
+  std::vector<Image> images;
+  const bool gcc_registers_images = file.imports("GOMP_offload_register*") ||
+                                    (file.is_linked() && file.section(".gnu.offload_funcs") != nullptr);
+  for (const Section& section : file.sections) {
+    // These two kinds are most of a large file.
+    if ((section.flags & llvm::ELF::SHF_EXECINSTR) != 0 || section.name.starts_with(".debug_")) continue;
+    append(images, section.name == kRdcSection ? read_fatbins(file, section) : search_fatbins(section));
+    if (gcc_registers_images && section.name == ".rodata") find_embedded_ptx(section, images);
+  }
+  if (has_gcc_offload(file))
+    images.push_back({.format = ImageFormat::gcc_offload, .section = ".gnu.offload_lto_"});
+  return images;
 }
 
 }  // namespace
@@ -72,24 +95,9 @@ std::string arch_name(const Image& image) {
   return to_string(image.arch, kPrefixes.at(static_cast<size_t>(image.format)));
 }
 
-std::vector<Image> find_images(const Binary& file) {
-  if (file.kind == FileKind::cubin)
-    return {plain_image(ImageFormat::cubin, cubin_arch(file), "", file.bytes)};
-  if (file.kind == FileKind::ptx)
-    return {plain_image(ImageFormat::ptx, ptx_arch(file.bytes), "", file.bytes)};
-  if (file.kind == FileKind::fatbin) return read_fatbins(file, {.data = file.bytes});
-  if (file.is_linked() && file.sections.empty()) return search_fatbins({.data = file.bytes});
-
-  std::vector<Image> images;
-  const bool gcc_registers_images = file.imports("GOMP_offload_register*") ||
-                                    (file.is_linked() && file.section(".gnu.offload_funcs") != nullptr);
-  for (const Section& section : file.sections) {
-    append(images, section.name == kRdcSection ? read_fatbins(file, section) : search_fatbins(section));
-    if (gcc_registers_images && section.name == ".rodata") find_embedded_ptx(section, images);
-  }
-  if (has_gcc_offload(file))
-    images.push_back({.format = ImageFormat::gcc_offload, .section = ".gnu.offload_lto_"});
-  return images;
+const std::vector<Image>& find_images(const Binary& file) {
+  if (!file.known_images) file.known_images = std::make_shared<std::vector<Image>>(search_file(file));
+  return *file.known_images;
 }
 
 std::vector<std::span<const Image>> by_fatbin(const std::vector<Image>& images) {
@@ -105,7 +113,7 @@ std::vector<std::span<const Image>> by_fatbin(const std::vector<Image>& images) 
 
 std::vector<Image> find_relocatable_images(const Binary& file) {
   if (file.machine == Machine::cuda) {
-    const std::vector<Image> images = find_images(file);
+    const std::vector<Image>& images = find_images(file);
     return has_final_image(file, images) ? std::vector<Image>{} : images;
   }
   const Section* section = file.section(kRdcSection);
@@ -121,7 +129,7 @@ bool has_rdc(const Binary& file) {
 bool has_final_image(const Binary& file, const std::vector<Image>& images) {
   return std::ranges::any_of(images, [&](const Image& image) {
     return image.format == ImageFormat::cubin && image.section != kRdcSection &&
-           is_final_cubin(unpack(file, image));
+           is_final_cubin(unpack(file, image).bytes);
   });
 }
 

@@ -46,8 +46,8 @@ std::string_view to_string(Compression compression);
 /// "sm_90", "compute_90" or "lto_90"; "any" for GCC's code, whose target the link chooses.
 std::string arch_name(const Image& image);
 
-/// Every image in a file that is not an archive. Searches all of its sections.
-std::vector<Image> find_images(const Binary& file);
+/// Every image in a file that is not an archive. Searches all of its sections of data.
+const std::vector<Image>& find_images(const Binary& file);
 /// The images of each fatbin.
 std::vector<std::span<const Image>> by_fatbin(const std::vector<Image>& images);
 /// Only the images that a device link can take.

@@ -12,8 +12,8 @@ namespace accdoctor {
 
 struct ImageFacts {
   Image image;
-  std::string member;  // of an archive
-  std::vector<DeviceSymbol> symbols;
+  const Binary* part = nullptr;  // the file, or its member
+
   std::vector<Arch> chosen_by;  // the GPUs, of those asked about, that would take it from its fatbin
 };
 
@@ -34,7 +34,10 @@ struct Inspection {
   Words notes;  // what could not be read
 };
 
-/// Without symbols, only the images that settle the producer and `device_linked` are decompressed.
+/// Only the images that settle the producer and `device_linked` are decompressed.
 Inspection inspect(const Binary& file, bool with_symbols, const GpuTargets& targets = {});
+
+/// An image's symbols, which are read as they are needed: a library may have millions.
+DeviceCode names_in(const ImageFacts& facts);
 
 }  // namespace accdoctor

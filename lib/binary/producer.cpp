@@ -100,11 +100,11 @@ Producer identify_part(const Binary& file) {
 
 std::optional<Version> find_toolkit(const Binary& file) {
   for (const Binary* part : file.parts()) {
-    const std::vector<Image> images = find_images(*part);
+    const std::vector<Image>& images = find_images(*part);
     for (const ImageFormat format : {ImageFormat::cubin, ImageFormat::ptx}) {
       const auto image = std::ranges::find(images, format, &Image::format);
       const std::optional<DeviceCode> code =
-          image == images.end() ? std::nullopt : read_device_code(*part, *image);
+          image == images.end() ? std::nullopt : read_device_code(*part, *image, Detail::names);
       if (code && code->toolkit) return code->toolkit;
     }
   }
@@ -121,7 +121,8 @@ std::string_view to_string(Family family) {
 Producer identify_producer(const Binary& file) {
   Producer best;
   for (const Binary* part : file.parts()) {
-    const Producer next = identify_part(*part);
+    if (!part->known_producer) part->known_producer = std::make_shared<Producer>(identify_part(*part));
+    const Producer next = *part->known_producer;
     if (std::tie(next.family, next.version) >= std::tie(best.family, best.version)) best = next;
   }
   return best;
@@ -133,13 +134,13 @@ Producer identify_producer_fully(const Binary& file) {
   return producer;
 }
 
-Words nvfortran_modules_in(const Binary& file) {
+std::set<std::string_view> nvfortran_modules_in(const Binary& file) {
   constexpr uint64_t kLargestStub = 16;
-  Words modules;
+  std::set<std::string_view> modules;
   for (const Symbol& symbol : file.symbols) {
     if (symbol.is_definition() && !symbol.is_data() && symbol.size <= kLargestStub &&
         matches("[a-z]*_", symbol.name)) {
-      modules.emplace_back(symbol.name.substr(0, symbol.name.size() - 1));
+      modules.insert(symbol.name.substr(0, symbol.name.size() - 1));
     }
   }
   return modules;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string_view>
 
 #include "binary/binary.h"
@@ -26,6 +27,6 @@ Producer identify_producer(const Binary& file);
 Producer identify_producer_fully(const Binary& file);
 
 /// nvfortran gives each module an empty function that is named after it.
-Words nvfortran_modules_in(const Binary& file);
+std::set<std::string_view> nvfortran_modules_in(const Binary& file);
 
 }  // namespace accdoctor

@@ -30,7 +30,8 @@ uint32_t number(std::string_view token) {
 /// Reads the module-level declarations, and of a function's body only the names that it mentions.
 class Reader {
  public:
-  Reader(const Binary& owner, std::string_view text) : owner_(owner), tokens_(tokenize(text)) {}
+  Reader(const Binary& owner, std::string_view text, Detail detail)
+      : owner_(owner), detail_(detail), tokens_(tokenize(text)) {}
 
   DeviceCode read() && {
     for (DeviceSymbol symbol = blank(); !tokens_.done();) {
@@ -39,7 +40,7 @@ class Reader {
       if (token == ".weak" || token == ".common") symbol.binding = Binding::weak;
       if (token == ".extern") symbol = {.binding = Binding::global, .defined = false};
       if (token == ".file") read_file_directive();
-      if (token == "{") skip_block("{", "}");
+      if (token == "{") skip_braces();
       if (token == ".entry" || token == ".func") {
         symbol.kind = token == ".entry" ? DeviceKind::kernel : DeviceKind::function;
         read_function(std::exchange(symbol, blank()));
@@ -65,12 +66,8 @@ class Reader {
     return tokens_.next();
   }
 
-  void skip_block(std::string_view open, std::string_view close) {
-    for (int depth = 1; depth > 0;) {
-      const std::string_view token = require_token();
-      if (token == open) ++depth;
-      if (token == close) --depth;
-    }
+  void skip_braces() {
+    if (!tokens_.skip_braces()) require_token();
   }
 
   void read_file_directive() {
@@ -112,7 +109,10 @@ class Reader {
     std::string_view token = require_token();
     for (; token != ";" && token != "{"; token = require_token()) {
       if (token == "(") (symbol.name.empty() ? result : parameters) = read_parameters();
-      if (token == ".pragma") skip_block("", ";");
+      if (token == ".pragma") {
+        while (require_token() != ";") {
+        }
+      }
       if (symbol.name.empty() && is_name(token)) symbol.name = token;
     }
     symbol.defined = token == "{";
@@ -122,7 +122,7 @@ class Reader {
       append(symbol.alignments, parameters.alignments);
     }
     DeviceSymbol& function = declare(symbol);
-    if (symbol.defined) read_body(function);
+    if (symbol.defined) detail_ == Detail::all ? read_body(function) : skip_braces();
   }
 
   void read_body(DeviceSymbol& function) {
@@ -157,6 +157,7 @@ class Reader {
     }
     declare(symbol);
     for (; token != ";"; token = require_token()) {
+      if (token == "{" && detail_ == Detail::names) skip_braces();
       const auto known = index_.find(token);
       if (known != index_.end() && code_.symbols[known->second].kind != DeviceKind::variable) {
         code_.address_taken.emplace_back(token);
@@ -165,6 +166,7 @@ class Reader {
   }
 
   const Binary& owner_;
+  Detail detail_;
   Tokens tokens_;
   DeviceCode code_;
   llvm::StringMap<size_t> index_;
@@ -191,8 +193,8 @@ Version ptx_version(std::string_view text) {
   return parse_version(tokens.next()).value_or(Version{});
 }
 
-DeviceCode read_ptx(const Binary& owner, std::string_view text) {
-  DeviceCode code = Reader(owner, text).read();
+DeviceCode read_ptx(const Binary& owner, std::string_view text, Detail detail) {
+  DeviceCode code = Reader(owner, text, detail).read();
   code.toolkit = find_toolkit_banner(text.substr(0, text.find(".version")));
   return code;
 }

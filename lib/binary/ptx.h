@@ -10,6 +10,6 @@ namespace accdoctor {
 bool is_ptx(std::string_view text);
 Arch ptx_arch(std::string_view text);
 Version ptx_version(std::string_view text);
-DeviceCode read_ptx(const Binary& owner, std::string_view text);
+DeviceCode read_ptx(const Binary& owner, std::string_view text, Detail detail);
 
 }  // namespace accdoctor

@@ -11,10 +11,28 @@
 namespace accdoctor {
 namespace {
 
-bool covers(const Symbol& symbol, const Relocation& relocation) {
-  return symbol.section == relocation.section && relocation.offset >= symbol.value &&
-         relocation.offset - symbol.value < symbol.size;
-}
+class Functions {
+ public:
+  explicit Functions(const Binary& file) {
+    for (const Symbol& symbol : file.symbols) {
+      if (symbol.type == llvm::ELF::STT_FUNC && symbol.size != 0)
+        by_start_.try_emplace({symbol.section, symbol.value}, &symbol);
+    }
+  }
+
+  /// Empty where it lies in none.
+  [[nodiscard]] std::string_view around(const Relocation& relocation) const {
+    const auto next = by_start_.upper_bound({relocation.section, relocation.offset});
+    if (next == by_start_.begin()) return {};
+    const Symbol& symbol = *std::prev(next)->second;
+    return symbol.section == relocation.section && relocation.offset - symbol.value < symbol.size
+               ? symbol.name
+               : "";
+  }
+
+ private:
+  std::map<std::pair<uint32_t, uint64_t>, const Symbol*> by_start_;
+};
 
 class LineTables {
  public:
@@ -43,20 +61,19 @@ std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file,
   std::map<std::string, std::vector<Place>> uses;
   if (file.kind == FileKind::object) {
     const LineTables lines(file);
+    const Functions functions(file);
+    std::set<std::pair<std::string_view, std::string_view>> seen;
     for (const Relocation& relocation : read_relocations(file)) {
       const Symbol& target = file.symbols[relocation.symbol];
       if (target.defined || (file.sections[relocation.section].flags & llvm::ELF::SHF_ALLOC) == 0 ||
           !names.contains(std::string(target.name))) {
         continue;
       }
-      const auto user = std::ranges::find_if(file.symbols, [&](const Symbol& s) {
-        return s.type == llvm::ELF::STT_FUNC && covers(s, relocation);
-      });
-      Place place{.file = file.name(), .function = user == file.symbols.end() ? "" : std::string(user->name)};
-      std::vector<Place>& places = uses[std::string(target.name)];
-      if (std::ranges::find(places, place.function, &Place::function) != places.end()) continue;
+      const std::string_view user = functions.around(relocation);
+      if (!seen.emplace(target.name, user).second) continue;
+      Place place{.file = file.name(), .function = std::string(user)};
       lines.locate(relocation, place);
-      places.push_back(std::move(place));
+      uses[std::string(target.name)].push_back(std::move(place));
     }
   }
   for (const std::string& name : names) uses.try_emplace(name, std::vector<Place>{{.file = file.name()}});

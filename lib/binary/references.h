@@ -17,7 +17,7 @@ struct Place {
   std::string function;
   std::string source;
   uint32_t line = 0;
-  bool operator==(const Place&) const = default;
+  auto operator<=>(const Place&) const = default;
 };
 
 /// For each of `names`, its first use in each function of `file`. Reads line tables, so call it only for a

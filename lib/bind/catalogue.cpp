@@ -56,7 +56,7 @@ class Reader {
     if (is_device_runtime(&file)) return;
     is_final_ = file.is_linked() || is_device_link_object(file);
     producer_ = identify_producer(file);
-    modules_ = producer_.family == Family::nvhpc ? nvfortran_modules_in(file) : Words{};
+    modules_ = producer_.family == Family::nvhpc ? nvfortran_modules_in(file) : std::set<std::string_view>{};
     const bool loose_rdc = file.machine == Machine::cuda && !find_relocatable_images(file).empty();
     bool only_lto = has_rdc(file);
     for (const Image& image : images_to_read(file)) {
@@ -136,7 +136,7 @@ class Reader {
   std::unordered_map<std::string, size_t> call_index_;
   // Of the file in hand.
   Producer producer_;
-  Words modules_;
+  std::set<std::string_view> modules_;
   bool is_final_ = false;
 };
 

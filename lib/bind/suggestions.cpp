@@ -24,8 +24,8 @@ DebugSignatures read_debug_signatures_of(const Binary& file, const std::set<std:
   DebugSignatures signatures;
   for (const Image& image : find_relocatable_images(file)) {
     if (image.format != ImageFormat::cubin) continue;
-    const std::string bytes = unpack(file, image);
-    Binary cubin{.path = file.name(), .bytes = bytes};
+    const Unpacked unpacked = unpack(file, image);
+    Binary cubin{.path = file.name(), .bytes = unpacked.bytes};
     read_elf(cubin);
     signatures.merge(read_debug_signatures(cubin, symbols));
     if (signatures.size() == symbols.size()) break;

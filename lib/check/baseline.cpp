@@ -8,6 +8,7 @@
 
 #include "check/identity.h"
 #include "support/error.h"
+#include "support/reading.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -51,7 +52,7 @@ Baseline::Baseline(const std::string& path) {
     const nlohmann::json document = nlohmann::json::parse(text);
     if (document.at("schema") != 1) throw InputError(path, "a report of another schema than 1");
     const std::string root = repository_root();
-    for (const nlohmann::json& entry : document.at("findings").get<nlohmann::json::array_t>())
+    for (const nlohmann::json& entry : document.at("findings").get_ref<const nlohmann::json::array_t&>())
       known_.push_back(read_finding(entry, root));
   } catch (const nlohmann::json::exception& error) {
     throw InputError(path, "not a JSON report of accdoctor check: " +

@@ -10,6 +10,7 @@
 #include "link/inputs.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/reading.h"
 #include "support/system.h"
 
 namespace accdoctor {

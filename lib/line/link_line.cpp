@@ -11,6 +11,7 @@
 #include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/reading.h"
 #include "support/system.h"
 #include "toolchain/compile_command.h"
 

@@ -54,8 +54,7 @@ bool is_device_runtime(const Binary* file) { return library_stem(file->path) == 
 
 bool has_rdc_definitions(const Binary& file) {
   return std::ranges::any_of(find_relocatable_images(file), [&](const Image& image) {
-    const std::optional<DeviceCode> code =
-        image.format == ImageFormat::lto ? std::nullopt : read_device_code(file, image);
+    const std::optional<DeviceCode> code = read_device_code(file, image, Detail::names);
     return code && std::ranges::any_of(code->symbols, [](const DeviceSymbol& symbol) {
              return symbol.defined && symbol.binding == Binding::global;
            });

@@ -15,8 +15,9 @@ bool may_have_kernels(const Binary& file, const Image& image) { return kernels_o
 /// The global names in a file's relocatable code: those that it defines, or those that it needs.
 void add_names(const Binary& file, Fatbin fatbin, bool defined, std::set<std::string>& names) {
   if (fatbin.front().section != kRdcSection) return;
-  for (const DeviceSymbol& symbol :
-       read_device_code(file, *choose_image(fatbin, std::nullopt)).value_or(DeviceCode{}).symbols) {
+  for (const DeviceSymbol& symbol : read_device_code(file, *choose_image(fatbin, std::nullopt), Detail::names)
+                                        .value_or(DeviceCode{})
+                                        .symbols) {
     if (symbol.defined == defined && symbol.binding == Binding::global) names.insert(symbol.name);
   }
 }
@@ -103,11 +104,10 @@ class Judge {
       bytes += fatbin.front().size;
     }
     if (shortfall.in_part || bytes > kMostBytesToList) return;
-    for (const Fatbin fatbin : lacking) {
-      for (const std::string& kernel :
-           kernels_of(file_, *choose_image(fatbin, std::nullopt)).value_or(Words{}))
-        add_unique(shortfall.kernels, kernel);
-    }
+    Words kernels;
+    for (const Fatbin fatbin : lacking)
+      append(kernels, kernels_of(file_, *choose_image(fatbin, std::nullopt)).value_or(Words{}));
+    append_unique(shortfall.kernels, kernels);
   }
 
   const Link& link_;

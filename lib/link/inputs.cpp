@@ -112,6 +112,23 @@ class Locator {
     return item.mode.static_only && depth == 0 && !line_.linker.has(Habit::takes_shared_when_static);
   }
 
+  const LinkerScript& read_script(const Binary& file) {
+    // A few scripts that each name the next many times stand for billions of files.
+    constexpr size_t kMostRepeated = 20'000;
+    const auto [script, is_new] = scripts_.try_emplace(&file);
+    if (is_new) {
+      script->second = read_linker_script(file);
+      append(line_.library_folders, script->second.search_folders);
+      append(line_.provided, script->second.assigned_symbols);
+      line_.exports_unknown |= script->second.has_versions;
+    } else {
+      repeated_ += script->second.inputs.size();
+    }
+    if (repeated_ > kMostRepeated)
+      throw InputError(file.path, "linker scripts repeat more than the limit of 20,000 inputs");
+    return script->second;
+  }
+
   void add_file(const LinkerItem& item, const Binary& file, int depth) {
     constexpr int kDeepestScript = 16;
     if (file.kind == FileKind::executable)
@@ -132,10 +149,7 @@ class Locator {
     }
     if (depth == kDeepestScript)
       throw InputError(file.path, "linker scripts nest more than 16 deep; does it name itself?");
-    const LinkerScript script = read_linker_script(file);
-    append(line_.library_folders, script.search_folders);
-    append(line_.provided, script.assigned_symbols);
-    line_.exports_unknown |= script.has_versions;
+    const LinkerScript& script = read_script(file);
     const int group = --script_groups_;
     for (const ScriptInput& input : script.inputs) {
       const bool is_library = input.name.starts_with("-l");
@@ -154,6 +168,8 @@ class Locator {
   FileStore& store_;
   const Binary* planned_;
   LocatedInputs located_;
+  std::map<const Binary*, LinkerScript> scripts_;
+  size_t repeated_ = 0;
   bool refused_shared_ = false;  // one is enough to show the fault
   int script_groups_ = 0;        // counts down, to stay clear of the line's own groups
 };

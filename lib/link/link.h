@@ -108,7 +108,7 @@ struct Provider {
   std::string path;
   bool nearby = false;       // in one of the user's own folders, as opposed to the system's or the toolkit's
   bool needs_folder = true;  // the linker does not search its folder yet
-  bool operator==(const Provider&) const = default;
+  auto operator<=>(const Provider&) const = default;
 };
 
 /// Device code in one file that a GPU, or its driver, cannot run.

@@ -6,6 +6,7 @@
 
 #include "binary/producer.h"
 #include "support/lists.h"
+#include "support/reading.h"
 #include "support/system.h"
 
 namespace accdoctor {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "support/text.h"
@@ -16,7 +15,7 @@ class LoaderCache {
   [[nodiscard]] Words paths_of(const std::string& name) const;
 
  private:
-  std::multimap<std::string, std::string> paths_;
+  std::string table_;
 };
 
 }  // namespace accdoctor

@@ -50,7 +50,8 @@ void add_definitions(DeviceLink& device, const Binary& file, const std::vector<I
   for (const Image& image : images) {
     // The images of one file differ only by architecture, and a library may hold thousands.
     if (image.arch != images.front().arch) continue;
-    for (const DeviceSymbol& symbol : read_device_code(file, image).value_or(DeviceCode{}).symbols) {
+    for (const DeviceSymbol& symbol :
+         read_device_code(file, image, Detail::names).value_or(DeviceCode{}).symbols) {
       // Without RDC every device symbol is local.
       if (symbol.defined && (symbol.binding != Binding::local || reach == Reach::not_rdc)) {
         device.definitions.push_back({symbol.name, symbol.kind, &file, reach});

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "link/device_link.h"
+#include "support/jobs.h"
 #include "support/lists.h"
 #include "toolchain/device_names.h"
 
@@ -17,9 +18,48 @@ struct Module {
   std::unordered_map<std::string_view, const DeviceSymbol*> by_name;
 };
 
+struct Reading {
+  bool has_images = false;
+  std::optional<Image> image;  // the one for the target
+  std::optional<DeviceCode> code;
+};
+
+Reading read_module(const Binary& file, std::optional<Arch> target) {
+  const std::vector<Image> images = find_relocatable_images(file);
+  const Image* image = choose_image(images, target);
+  if (image == nullptr) return {.has_images = !images.empty()};
+  return {true, *image, read_device_code(file, *image)};
+}
+
 struct Entity {
   const Module* module = nullptr;
   const DeviceSymbol* symbol = nullptr;
+};
+
+/// The kernels that the host code launches, or that an option names.
+class LaunchedKernels {
+ public:
+  explicit LaunchedKernels(const Words& patterns) : is_empty_(patterns.empty()) {
+    for (const std::string& pattern : patterns) {
+      if (pattern.find_first_of("*?[\\ ") == std::string::npos) {
+        names_.insert(pattern);
+      } else {
+        patterns_.push_back(pattern);
+      }
+    }
+  }
+
+  /// Without a list, each may be.
+  [[nodiscard]] bool includes(const std::string& kernel) const {
+    return is_empty_ || names_.contains(kernel) ||
+           std::ranges::any_of(patterns_,
+                               [&](const std::string& pattern) { return matches(pattern, kernel); });
+  }
+
+ private:
+  bool is_empty_;
+  std::set<std::string> names_;
+  Words patterns_;
 };
 
 /// One run of nvlink: one target, one image from each module.
@@ -27,7 +67,13 @@ class Resolution {
  public:
   Resolution(DeviceLink& link, const NvlinkStep& step, std::optional<Arch> target, std::vector<Gap>& gaps)
       : link_(link), step_(step) {
-    for (const Binary* file : link.modules) read_module(*file, target, gaps);
+    std::vector<Reading> readings(link.modules.size());
+    in_parallel(readings.size(),
+                [&](size_t index) { readings[index] = read_module(*link.modules[index], target); });
+    for (size_t index = 0; index < readings.size(); ++index)
+      add_module(*link.modules[index], std::move(readings[index]), target, gaps);
+    for (size_t place = 0; place < link.undefined.size(); ++place)
+      undefined_[link.undefined[place].name] = place;
     for (const Module& module : modules_) {
       for (const DeviceSymbol& symbol : module.code.symbols) {
         if (symbol.defined && symbol.binding != Binding::local) define(module, symbol);
@@ -38,8 +84,8 @@ class Resolution {
   /// nvlink drops the functions that no kernel reaches, and their undefined calls with them. Undefined
   /// variables are never forgiven.
   void find_undefined(bool uses_host_references) {
-    Words launched = step_.kernels_used;
-    if (launched.empty() && uses_host_references) launched = launched_kernels();
+    const LaunchedKernels launched(step_.kernels_used.empty() && uses_host_references ? launched_kernels()
+                                                                                      : step_.kernels_used);
     for (const Module& module : modules_) {
       if (is_device_runtime(module.file)) continue;
       for (const DeviceSymbol& symbol : module.code.symbols) {
@@ -81,17 +127,16 @@ class Resolution {
   }
 
  private:
-  void read_module(const Binary& file, std::optional<Arch> target, std::vector<Gap>& gaps) {
-    const std::vector<Image> images = find_relocatable_images(file);
-    const Image* image = choose_image(images, target);
-    if (image == nullptr) {
-      if (target && !images.empty())
+  void add_module(const Binary& file, Reading reading, std::optional<Arch> target, std::vector<Gap>& gaps) {
+    const std::optional<Image>& image = reading.image;
+    if (!image) {
+      if (target && reading.has_images)
         link_.skipped.push_back(
             {&file, *target,
              step_.fails_on_warning || file.kind == FileKind::cubin || file.kind == FileKind::ptx});
       return;
     }
-    std::optional<DeviceCode> code = read_device_code(file, *image);
+    std::optional<DeviceCode>& code = reading.code;
     if (!code) {
       if (!step_.optimises && link_.linker == DeviceLinker::nvlink && !link_.hypothetical)
         add_unique(link_.unoptimised, &file);
@@ -143,13 +188,12 @@ class Resolution {
     return patterns;
   }
 
-  [[nodiscard]] bool is_kept(const Module& module, const DeviceSymbol& kernel, const Words& launched) const {
+  [[nodiscard]] bool is_kept(const Module& module, const DeviceSymbol& kernel,
+                             const LaunchedKernels& launched) const {
     const Section* internal = module.file->section(".nvHRKI");
     const bool is_internal = kernel.binding == Binding::local || kernel.name.starts_with("__nv_static_");
-    return launched.empty() ||
-           (is_internal && step_.kernels_used.empty() && internal != nullptr && internal->data.size() > 1) ||
-           std::ranges::any_of(launched,
-                               [&](const std::string& pattern) { return matches(pattern, kernel.name); });
+    return (is_internal && step_.kernels_used.empty() && internal != nullptr && internal->data.size() > 1) ||
+           launched.includes(kernel.name);
   }
 
   void visit(const Module& module, const DeviceUse& use, Entity caller) {
@@ -181,9 +225,10 @@ class Resolution {
         is_device_builtin(symbol.name))
       return;
     reported_.insert(&symbol);
-    auto reference = std::ranges::find(link_.undefined, symbol.name, &DeviceReference::name);
-    if (reference == link_.undefined.end()) {
-      reference = link_.undefined.insert(reference, {.name = symbol.name, .kind = symbol.kind});
+    const auto [place, is_new] = undefined_.try_emplace(symbol.name, link_.undefined.size());
+    if (is_new) link_.undefined.push_back({.name = symbol.name, .kind = symbol.kind});
+    DeviceReference* reference = &link_.undefined[place->second];
+    if (is_new) {
       for (Entity step = caller; step.symbol != nullptr; step = called_from_.at(step.symbol)) {
         reference->call_path.insert(reference->call_path.begin(), step.symbol->name);
       }
@@ -200,6 +245,7 @@ class Resolution {
   std::unordered_map<std::string_view, Entity> globals_;
   std::unordered_map<const DeviceSymbol*, Entity> called_from_;
   std::set<const DeviceSymbol*> reported_;
+  std::unordered_map<std::string, size_t> undefined_;  // places in link_.undefined
   std::deque<Entity> pending_;
 };
 

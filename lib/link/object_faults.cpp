@@ -1,6 +1,7 @@
 #include "link/object_faults.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include <llvm/BinaryFormat/ELF.h>
 
@@ -59,15 +60,16 @@ void mark_doubts(std::vector<Unresolved>& unresolved, const std::vector<Input>& 
   for (const Input& input : inputs) {
     if (input.file->is_linked()) libraries.push_back(input.file);
   }
-  const std::vector<Unresolved> certain =
-      find_unresolved_in_objects(link, line, LiveCode(link, line, LiveCode::Degree::certain));
+  std::unordered_set<std::string_view> certain;
+  for (const Unresolved& symbol :
+       find_unresolved_in_objects(link, line, LiveCode(link, line, LiveCode::Degree::certain)))
+    certain.insert(symbol.name);
   for (Unresolved& symbol : unresolved) {
     // Assembler text, which is not read, can ask for an old version of a name.
     const bool may_be_renamed =
         std::ranges::all_of(symbol.users, has_assembler_text) &&
         std::ranges::any_of(libraries, [&](const Binary* library) { return library->defines(symbol.name); });
-    symbol.in_doubt =
-        may_be_renamed || std::ranges::find(certain, symbol.name, &Unresolved::name) == certain.end();
+    symbol.in_doubt = may_be_renamed || !certain.contains(symbol.name);
   }
 }
 

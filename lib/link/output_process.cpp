@@ -128,9 +128,12 @@ void blame_missing_dependencies(std::vector<Unresolved>& refused, const Indirect
 }
 
 void merge_unresolved(Link& link, const HostLink& host, const std::vector<Unresolved>& more) {
+  std::unordered_map<std::string_view, size_t> places;
+  for (size_t place = 0; place < link.unresolved.size(); ++place)
+    places.try_emplace(link.unresolved[place].name, place);
   for (const Unresolved& symbol : more) {
-    auto known = std::ranges::find(link.unresolved, symbol.name, &Unresolved::name);
-    if (known == link.unresolved.end()) known = link.unresolved.insert(known, symbol);
+    const auto [place, is_new] = places.try_emplace(symbol.name, link.unresolved.size());
+    Unresolved* known = is_new ? &link.unresolved.emplace_back(symbol) : &link.unresolved[place->second];
     known->stops_link |= symbol.stops_link;
     known->in_doubt = false;
     known->made_weak = false;

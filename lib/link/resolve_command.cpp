@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -24,12 +25,17 @@ namespace accdoctor {
 namespace {
 
 InputFacts read_input_facts(const LinkSteps& steps, FileStore& store) {
-  Files files;
+  Words paths;
   for (const Argument& argument : steps.link.arguments) {
     if (argument.role != Role::input ||
         (steps.device_link && argument.values.front() == steps.device_link->output()))
       continue;
-    if (const Binary* file = store.try_open(argument.values.front())) files.push_back(file);
+    paths.push_back(argument.values.front());
+  }
+  store.preload(paths);
+  Files files;
+  for (const std::string& path : paths) {
+    if (const Binary* file = store.try_open(path)) files.push_back(file);
   }
   InputFacts facts{.machine = this_machine()};
   const auto host = std::ranges::find_if(files, [](const Binary* file) {
@@ -200,12 +206,14 @@ class CommandResolver {
       return symbol.name.starts_with(kRegistrationPrefix) && symbol.users.front()->kind == FileKind::object;
     });
     if (!link_.device_links.empty() || (!unregistered && link_.unlinked_nvhpc_code.empty())) return;
+
     Files offered;
+    std::set<const Binary*> archives;
     for (const Input& input : link_.inputs) {
       if (!input.argument || input.file->is_linked()) continue;
+      if (input.file->kind == FileKind::archive && !archives.insert(input.file).second) continue;
       for (const Binary* part : input.file->parts()) {
-        if (!is_device_link_object(*part) && (part->member.empty() || !contains(offered, part)))
-          offered.push_back(part);
+        if (!is_device_link_object(*part)) offered.push_back(part);
       }
     }
     const DeviceLinker linker =

@@ -30,7 +30,7 @@ bool lacks_nvhpc_device_link(const Binary& file) {
       !module_ids(file, kRegistrationPrefix, true).empty()) {
     return false;
   }
-  const std::vector<Image> images = find_images(file);
+  const std::vector<Image>& images = find_images(file);
   if (!has_final_image(file, images)) return has_rdc_definitions(file);
   // A final image may be some nvcc object's. The device link's own has the kernels of the relocatable ones.
   const std::set<std::string> relocatable = kernels_in(file, find_relocatable_images(file));

@@ -4,6 +4,8 @@
 #include <set>
 #include <unordered_set>
 
+#include <llvm/ADT/StringRef.h>
+
 #include "link/inputs.h"
 #include "link/loader.h"
 #include "support/error.h"
@@ -84,12 +86,14 @@ class ProviderSearch {
 
   void consider(const Provider& provider) {
     if (is_interposer(provider.path) || is_same_file(provider.path, link_.output)) return;
-    const Files files = files_behind(provider.path, link_.machine, store_);
+    std::vector<RuntimeId> runtimes;
     for (const Runtime& row : all_runtimes()) {
-      if (!files.empty() && matches(split(row.libraries, ' ').front(), library_stem(provider.path))) {
-        add_unique(link_.installed_runtimes, row.id);
-      }
+      if (matches(llvm::StringRef(row.libraries).split(' ').first, library_stem(provider.path)))
+        runtimes.push_back(row.id);
     }
+    if (runtimes.empty() && !provider.nearby && store_.index_lacks(provider.path, wanted_)) return;
+    const Files files = files_behind(provider.path, link_.machine, store_);
+    if (!files.empty()) append_unique(link_.installed_runtimes, runtimes);
     for (const Binary* file : files) {
       for (const Symbol& symbol : file->symbols) {
         const auto name =

@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 #include <llvm/ADT/StringRef.h>
-#include <llvm/Demangle/Demangle.h>
 
+#include "names/symbol_name.h"
 #include "support/error.h"
 #include "support/tokens.h"
 
@@ -54,7 +54,7 @@ void VersionScript::add(Entry entry) {
 const VersionScript::Entry* VersionScript::find(std::string_view symbol) const {
   if (entries_.empty()) return nullptr;
   const std::string plain(symbol);
-  const std::string readable = demangles_ ? llvm::demangle(symbol) : plain;
+  const std::string readable = demangles_ && symbol.starts_with("_Z") ? demangle(symbol) : plain;
   for (const std::string& name : {plain, readable}) {
     if (const auto exact = by_name_.find(name); exact != by_name_.end()) return &entries_[exact->second];
   }

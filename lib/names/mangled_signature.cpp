@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <memory>
 #include <utility>
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Demangle/ItaniumDemangle.h>
-#include <llvm/Support/Allocator.h>
 
-#include "names/symbol_name.h"
+#include "names/name_tree.h"
 
 namespace accdoctor {
 namespace {
@@ -18,32 +16,10 @@ namespace tree = llvm::itanium_demangle;
 using tree::Node;
 using Kind = Type::Kind;
 
-// NOLINTBEGIN(readability-identifier-naming): LLVM's parser calls these names.
-class NodeMemory {
- public:
-  void reset() { memory_.Reset(); }
-  template <class T, class... Arguments>
-  T* makeNode(Arguments&&... arguments) {
-    return new (memory_.Allocate<T>()) T(std::forward<Arguments>(arguments)...);
-  }
-  void* allocateNodeArray(size_t count) { return static_cast<void*>(memory_.Allocate<Node*>(count)); }
-
- private:
-  llvm::BumpPtrAllocator memory_;
-};
-// NOLINTEND(readability-identifier-naming)
-
 template <class T>
 const T* as(const Node* node) {
   return node != nullptr && node->getKind() == tree::NodeKind<T>::Kind ? static_cast<const T*>(node)
                                                                        : nullptr;
-}
-
-std::string text_of(const Node* node) {
-  tree::OutputBuffer buffer;
-  node->print(buffer);
-  const std::unique_ptr<char, decltype(&std::free)> owner(buffer.getBuffer(), &std::free);
-  return std::string(std::string_view(buffer));
 }
 
 /// Empty unless each argument is a built-in type or a number, and so needs no declaration of its own.
@@ -182,9 +158,8 @@ const Node* without_decoration(const Node* name) {
 }  // namespace
 
 std::optional<MangledSignature> read_mangled_signature(std::string_view symbol) {
-  if (parse_symbol_name(symbol).parameters.empty()) return std::nullopt;
-  tree::ManglingParser<NodeMemory> parser(symbol.data(), symbol.data() + symbol.size());
-  const auto* function = as<tree::FunctionEncoding>(parser.parse());
+  const NameTree name(symbol);
+  const auto* function = as<tree::FunctionEncoding>(name.root());
   if (function == nullptr) return std::nullopt;
 
   Converter converter;

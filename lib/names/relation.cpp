@@ -21,8 +21,7 @@ std::string without_string_abi(std::string_view symbol) {
   return text;
 }
 
-std::string without_abi_tags(std::string_view symbol) {
-  std::string text = demangle(symbol);
+std::string without_abi_tags(std::string text) {
   for (size_t at = text.find("[abi:"); at != std::string::npos; at = text.find("[abi:", at)) {
     text.erase(at, std::min(text.find(']', at), text.size() - 1) - at + 1);
   }
@@ -35,12 +34,14 @@ bool is_nested_in(const std::string& inner, const std::string& outer) {
 
 Relation relate_cxx(const SymbolName& wanted, const SymbolName& defined) {
   if (wanted.base != defined.base) return Relation::unrelated;
-  if (demangle(wanted.symbol) == demangle(defined.symbol)) return Relation::same;
+  const std::string wanted_text = demangle(wanted.symbol);
+  const std::string defined_text = demangle(defined.symbol);
+  if (wanted_text == defined_text) return Relation::same;
   if (uses_cxx11_abi(wanted.symbol) != uses_cxx11_abi(defined.symbol) &&
       without_string_abi(wanted.symbol) == without_string_abi(defined.symbol)) {
     return Relation::string_abi;
   }
-  if (without_abi_tags(wanted.symbol) == without_abi_tags(defined.symbol)) return Relation::abi_tag;
+  if (without_abi_tags(wanted_text) == without_abi_tags(defined_text)) return Relation::abi_tag;
   if (wanted.scope == defined.scope) return Relation::signature;
   const bool nested = is_nested_in(wanted.scope, defined.scope) || is_nested_in(defined.scope, wanted.scope);
   return nested && wanted.parameters == defined.parameters ? Relation::scope : Relation::unrelated;
@@ -77,6 +78,8 @@ Words relation_keys(const SymbolName& name) {
   if (name.in_module()) keys.push_back(fold_fortran(nvfortran_spelling(name)));
   return keys;
 }
+
+std::string without_abi(std::string_view symbol) { return without_abi_tags(without_string_abi(symbol)); }
 
 bool is_near_spelling(std::string_view wanted, std::string_view defined) {
   // Among short names nearly everything is one edit from something.

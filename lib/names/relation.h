@@ -26,6 +26,9 @@ Relation relate(const SymbolName& wanted, const SymbolName& defined);
 /// Two related names always share one of these keys, so a search needs no pairwise comparison.
 Words relation_keys(const SymbolName& name);
 
+/// The demangled name, without what the ABI of std::string or a tag adds to it.
+std::string without_abi(std::string_view symbol);
+
 /// Whether the two differ by a slip of the keyboard.
 bool is_near_spelling(std::string_view wanted, std::string_view defined);
 

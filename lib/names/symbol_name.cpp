@@ -8,24 +8,19 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 
+#include "names/name_tree.h"
+
 namespace accdoctor {
 namespace {
-
-// The demangler recurses once for each level of nesting.
-constexpr size_t kLongestDemangled = 16384;
 
 std::string adopt(char* text) {
   const std::unique_ptr<char, decltype(&std::free)> owner(text, &std::free);
   return text == nullptr ? "" : text;
 }
 
-bool is_cxx(std::string_view symbol) {
-  return symbol.starts_with("_Z") && symbol.size() <= kLongestDemangled;
-}
-
 std::optional<SymbolName> parse_cxx(const std::string& symbol) {
   llvm::ItaniumPartialDemangler tree;
-  if (!is_cxx(symbol) || tree.partialDemangle(symbol.c_str())) return std::nullopt;
+  if (NameTree(symbol).root() == nullptr || tree.partialDemangle(symbol.c_str())) return std::nullopt;
   SymbolName name{.symbol = symbol, .mangling = Mangling::cxx};
   if (tree.isFunction()) {
     name.scope = adopt(tree.getFunctionDeclContextName(nullptr, nullptr));
@@ -55,7 +50,8 @@ SymbolName in_module(llvm::StringRef symbol, Mangling mangling, llvm::StringRef 
   return {.symbol = symbol.str(), .mangling = mangling, .scope = module.str(), .base = base.str()};
 }
 
-std::optional<SymbolName> parse_module_name(llvm::StringRef symbol, const Words& nvfortran_modules) {
+std::optional<SymbolName> parse_module_name(llvm::StringRef symbol,
+                                            const std::set<std::string_view>& nvfortran_modules) {
   if (matches("__[a-z]*_MOD_?*", symbol)) {
     const auto [module, base] = symbol.drop_front(2).split("_MOD_");
     return in_module(symbol, Mangling::gfortran_module, module, base);
@@ -67,16 +63,12 @@ std::optional<SymbolName> parse_module_name(llvm::StringRef symbol, const Words&
                      rest.substr(rest.find_last_of("PE") + 1));
   }
   if (!symbol.ends_with("_")) return std::nullopt;
-  llvm::StringRef longest;
-  for (const std::string& module : nvfortran_modules) {
-    if (module.size() > longest.size() && symbol.size() > module.size() + 2 &&
-        symbol.starts_with(module + "_")) {
-      longest = module;
-    }
-  }
-  if (!longest.empty()) {
-    return in_module(symbol, Mangling::nvfortran_module, longest,
-                     symbol.drop_front(longest.size() + 1).drop_back());
+  // Fortran's names have at most 63 characters. The longest module that fits is meant.
+  for (size_t length = std::min<size_t>(symbol.size(), 63); length > 0; --length) {
+    if (symbol.size() > length + 2 && symbol[length] == '_' &&
+        nvfortran_modules.contains(symbol.take_front(length)))
+      return in_module(symbol, Mangling::nvfortran_module, symbol.take_front(length),
+                       symbol.drop_front(length + 1).drop_back());
   }
   if (matches("[a-z]*_mp_[a-z]*_", symbol)) {
     const auto [module, base] = symbol.drop_back().split("_mp_");
@@ -87,14 +79,14 @@ std::optional<SymbolName> parse_module_name(llvm::StringRef symbol, const Words&
 
 }  // namespace
 
-SymbolName parse_symbol_name(std::string_view symbol, const Words& nvfortran_modules) {
+SymbolName parse_symbol_name(std::string_view symbol, const std::set<std::string_view>& nvfortran_modules) {
   const std::string text(symbol);
   if (std::optional<SymbolName> name = parse_cxx(text)) return *name;
   return parse_module_name(text, nvfortran_modules).value_or(SymbolName{.symbol = text, .base = text});
 }
 
 std::string demangle(std::string_view symbol) {
-  if (is_cxx(symbol)) return llvm::demangle(symbol);
+  if (const NameTree tree(symbol); tree.root() != nullptr) return text_of(tree.root());
   const std::optional<SymbolName> name = parse_module_name(symbol, {});
   return name ? name->scope + "::" + name->base : std::string(symbol);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -33,7 +34,8 @@ struct SymbolName {
 
 /// nvfortran's mangling does not mark where a module's name ends, so it is recognised only for the modules
 /// in `nvfortran_modules`.
-SymbolName parse_symbol_name(std::string_view symbol, const Words& nvfortran_modules = {});
+SymbolName parse_symbol_name(std::string_view symbol,
+                             const std::set<std::string_view>& nvfortran_modules = {});
 
 /// "scale(float, float)" or "sums::repeat_sum"; the symbol itself where it is not mangled.
 std::string demangle(std::string_view symbol);

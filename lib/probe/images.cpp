@@ -43,7 +43,7 @@ void add_fatbin(Unit& unit, const Binary& file, std::span<const Image> fatbin, c
 }
 
 void add_units(const Binary& file, const Device& gpu, Units& units) {
-  const std::vector<Image> images = find_images(file);
+  const std::vector<Image>& images = find_images(file);
   const bool is_loose_rdc = file.machine == Machine::cuda && has_rdc(file);
   // GCC's PTX modules call one another, and libgomp has the driver link them.
   Unit bare_ptx{.needs_link = true};

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/error.h"
+#include "support/reading.h"
 #include "support/system.h"
 
 namespace accdoctor {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "support/lists.h"
+#include "support/reading.h"
 #include "support/system.h"
 #include "toolchain/runtimes.h"
 

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <unordered_map>
 
 #include <fmt/format.h>
 
 #include "report/text.h"
+#include "support/jobs.h"
 
 namespace accdoctor {
 namespace {
@@ -41,53 +43,91 @@ std::string state(bool defined, Binding binding) {
   return defined ? std::array{"local", "defined", "weak"}.at(static_cast<size_t>(binding)) : "undefined";
 }
 
-void list_images(const Inspection& facts, Words& lines) {
+void add_line(std::string& out, const std::string& line) {
+  out.append("  ").append(printable(line)).append("\n");
+}
+
+std::string head_of(const Inspection& facts, TextStyle style) {
+  std::string out = fmt::format("{} {}\n", styled(facts.file->path + ":", kBold, style), headline(facts));
+  const DynamicFacts& dynamic = facts.file->dynamic;
+  if (!dynamic.soname.empty()) add_line(out, "soname: " + dynamic.soname);
+  if (!dynamic.needed.empty()) add_line(out, "needs: " + join(dynamic.needed, " "));
+  if (!dynamic.rpath.empty()) add_line(out, "rpath: " + join(dynamic.rpath, ":"));
+  if (!dynamic.runpath.empty()) add_line(out, "runpath: " + join(dynamic.runpath, ":"));
+  add_line(out, "device code: " + device_summary(facts));
+  return out;
+}
+
+std::string image_counts(const Inspection& facts) {
   Words titles;
   std::map<std::string, size_t> counts;
   for (const ImageFacts& image : facts.images) {
     if (counts[image_title(image)]++ == 0) titles.push_back(image_title(image));
   }
+  std::string out;
   for (const std::string& title : titles)
-    lines.push_back("  " + title + (counts[title] > 1 ? fmt::format(" ({} images)", counts[title]) : ""));
+    add_line(out, "  " + title + (counts[title] > 1 ? fmt::format(" ({} images)", counts[title]) : ""));
+  return out;
 }
 
-void list_symbols(const Inspection& facts, Words& lines) {
-  for (const ImageFacts& image : facts.images) {
-    lines.push_back("  " + image_title(image) + (image.member.empty() ? "" : ", of " + image.member));
-    for (const DeviceSymbol& symbol : image.symbols) {
-      lines.push_back(fmt::format("    {:<9} {:<8} {}", state(symbol.defined, symbol.binding),
-                                  to_string(symbol.kind), with_demangled(symbol.name)));
-    }
+/// A fatbin has the same names for each architecture, and demangling them takes longer than decompressing.
+class ShownNames {
+ public:
+  const std::string& of(const std::string& symbol) {
+    constexpr size_t kMostBytes = size_t{8} << 20;
+    if (const auto known = shown_.find(symbol); known != shown_.end()) return known->second;
+    if (bytes_ > kMostBytes) *this = {};
+    const std::string& shown = shown_[symbol] = printable(with_demangled(symbol));
+    bytes_ += shown.size();
+    return shown;
   }
+
+ private:
+  std::unordered_map<std::string, std::string> shown_;
+  size_t bytes_ = 0;
+};
+
+std::string device_symbols(const ImageFacts& image) {
+  thread_local ShownNames names;
+  std::string out;
+  add_line(out, "  " + image_title(image) + (image.part->member.empty() ? "" : ", of " + image.part->member));
+  const DeviceCode code = names_in(image);
+  for (const DeviceSymbol& symbol : code.symbols) {
+    out += fmt::format("      {:<9} {:<8} ", state(symbol.defined, symbol.binding), to_string(symbol.kind));
+    out.append(names.of(symbol.name)).append("\n");
+  }
+  for (const std::string& name : code.other_names)
+    add_line(out, fmt::format("    {:<9} {:<8} {}", "", "other", name));
+  return out;
+}
+
+std::string host_symbols(const Inspection& facts) {
+  std::string out;
   std::optional<std::string> member;
   for (const HostSymbolFacts& entry : facts.symbols) {
     if (member != entry.member)
-      lines.push_back(entry.member.empty() ? "host symbols:" : "host symbols of " + entry.member + ":");
+      add_line(out, entry.member.empty() ? "host symbols:" : "host symbols of " + entry.member + ":");
     member = entry.member;
-    lines.push_back(fmt::format("    {:<9} {}", state(entry.symbol.defined, entry.symbol.binding),
-                                with_demangled(std::string(entry.symbol.name))));
+    add_line(out, fmt::format("    {:<9} {}", state(entry.symbol.defined, entry.symbol.binding),
+                              with_demangled(std::string(entry.symbol.name))));
   }
+  return out;
 }
 
 }  // namespace
 
-std::string to_text(const std::vector<Inspection>& files, TextStyle style) {
-  std::string out;
+void write_text(const std::vector<Inspection>& files, TextStyle style,
+                const std::function<void(std::string)>& write) {
   for (const Inspection& facts : files) {
-    const DynamicFacts& dynamic = facts.file->dynamic;
-    Words lines;
-    if (!dynamic.soname.empty()) lines.push_back("soname: " + dynamic.soname);
-    if (!dynamic.needed.empty()) lines.push_back("needs: " + join(dynamic.needed, " "));
-    if (!dynamic.rpath.empty()) lines.push_back("rpath: " + join(dynamic.rpath, ":"));
-    if (!dynamic.runpath.empty()) lines.push_back("runpath: " + join(dynamic.runpath, ":"));
-    lines.push_back("device code: " + device_summary(facts));
-    (facts.has_symbols ? list_symbols : list_images)(facts, lines);
-    for (const std::string& note : facts.notes) lines.push_back("note: " + note);
-    out += fmt::format("{}{} {}\n", out.empty() ? "" : "\n", styled(facts.file->path + ":", kBold, style),
-                       headline(facts));
-    for (const std::string& line : lines) out += "  " + printable(line) + "\n";
+    write((&facts == &files.front() ? "" : "\n") + head_of(facts, style));
+    Words lists(facts.has_symbols ? facts.images.size() : 0);
+    in_order(
+        lists.size(), [&](size_t index) { lists[index] = device_symbols(facts.images[index]); },
+        [&](size_t index) { write(std::move(lists[index])); });
+    std::string rest = facts.has_symbols ? host_symbols(facts) : image_counts(facts);
+    for (const std::string& note : facts.notes) add_line(rest, "note: " + note);
+    write(std::move(rest));
   }
-  return out;
 }
 
 }  // namespace accdoctor

@@ -6,6 +6,7 @@
 
 #include "names/symbol_name.h"
 #include "report/json_parts.h"
+#include "support/jobs.h"
 
 namespace accdoctor {
 namespace {
@@ -96,19 +97,27 @@ Json device_symbol_json(const DeviceSymbol& symbol) {
           {"binding", name_of(symbol.binding)}};
 }
 
+Json image_json(const ImageFacts& entry, bool with_symbols) {
+  Json image{{"format", to_string(entry.image.format)},
+             {"arch", arch_name(entry.image)},
+             {"section", text_or_null(entry.image.section)},
+             {"compression", to_string(entry.image.compression)},
+             {"readable", entry.image.format != ImageFormat::lto},
+             {"taken_by", list_of(entry.chosen_by, [](Arch gpu) { return to_string(gpu); })}};
+  if (!entry.part->member.empty()) image["member"] = entry.part->member;
+  if (with_symbols) {
+    const DeviceCode code = names_in(entry);
+    image["symbols"] = list_of(code.symbols, device_symbol_json);
+    image["other_symbols"] = code.other_names;
+  }
+  return image;
+}
+
 Json file_json(const Inspection& facts) {
   const Binary& file = *facts.file;
-  const auto image_json = [&](const ImageFacts& entry) {
-    Json image{{"format", to_string(entry.image.format)},
-               {"arch", arch_name(entry.image)},
-               {"section", text_or_null(entry.image.section)},
-               {"compression", to_string(entry.image.compression)},
-               {"readable", entry.image.format != ImageFormat::lto},
-               {"taken_by", list_of(entry.chosen_by, [](Arch gpu) { return to_string(gpu); })}};
-    if (!entry.member.empty()) image["member"] = entry.member;
-    if (facts.has_symbols) image["symbols"] = list_of(entry.symbols, device_symbol_json);
-    return image;
-  };
+  std::vector<Json> images(facts.images.size());
+  in_parallel(images.size(),
+              [&](size_t index) { images[index] = image_json(facts.images[index], facts.has_symbols); });
   Json result{{"path", file.path},
               {"kind", to_string(file.kind)},
               {"machine", text_or_null(to_string(file.machine))},
@@ -124,7 +133,7 @@ Json file_json(const Inspection& facts) {
               {"members", list_of(file.members, [](const Binary& member) { return member.member; })},
               {"notes", facts.notes}};
   if (facts.has_symbols) result["symbols"] = list_of(facts.symbols, host_symbol_json);
-  result["images"] = list_of(facts.images, image_json);
+  result["images"] = std::move(images);
   return result;
 }
 

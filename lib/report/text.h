@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,10 +19,13 @@ struct TextStyle {
 };
 
 std::string to_text(const Report& report, TextStyle style);
-std::string to_text(const std::vector<Inspection>& files, TextStyle style);
+
 std::string to_text(const Suggestions& suggestions, TextStyle style);
 std::string to_text(const Trial& trial, TextStyle style);
 std::string to_text(const ProbeReport& report, TextStyle style);
+/// In pieces of whole lines, as the images are read.
+void write_text(const std::vector<Inspection>& files, TextStyle style,
+                const std::function<void(std::string)>& write);
 /// What is to be said of a link line, without the line.
 std::string to_text(const LinkLine& line, TextStyle style);
 
@@ -29,7 +33,7 @@ std::string to_text(const LinkLine& line, TextStyle style);
 std::string summary_of(const Report& report);
 
 /// GitHub's runner takes a line that starts with :: for a command.
-std::string without_runner_commands(std::string_view text);
+std::string without_runner_commands(std::string text);
 
 /// The symbol, followed by its demangled form if it has one.
 std::string with_demangled(const std::string& symbol);

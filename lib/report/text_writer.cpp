@@ -48,13 +48,18 @@ std::string with_demangled(const std::string& symbol) {
   return readable == symbol ? symbol : fmt::format("{} = {}", symbol, readable);
 }
 
-std::string without_runner_commands(std::string_view text) {
-  Words lines;
+std::string without_runner_commands(std::string text) {
+  std::string result;
+  size_t copied = 0;
   for (const llvm::StringRef line : llvm::split(text, '\n')) {
-    lines.push_back(line.str());
-    if (line.ltrim().starts_with("::")) lines.back().replace(line.find(':'), 1, "\\x3a");
+    const llvm::StringRef words = line.drop_while(llvm::isSpace);
+    if (!words.starts_with("::")) continue;
+    const size_t colon = words.data() - text.data();
+    result.append(text, copied, colon - copied).append("\\x3a");
+    copied = colon + 1;
   }
-  return join(lines, "\n");
+  if (copied == 0) return text;
+  return result.append(text, copied);
 }
 
 std::string styled(const std::string& text, const char* attributes, TextStyle style) {

@@ -21,31 +21,27 @@ Definitions::Definitions(const Link& link) {
 }
 
 void Definitions::add_file(const Binary& file) {
-  const Words modules = nvfortran_modules_in(file);
-  append(nvfortran_modules_, modules);
+  const std::set<std::string_view> modules = nvfortran_modules_in(file);
+  nvfortran_modules_.insert(modules.begin(), modules.end());
   for (const Symbol& symbol : file.symbols) {
     if (symbol.is_reference()) references_.insert(symbol.name);
     if (!symbol.is_definition() || symbol.old_version) continue;
-    const SymbolName name = parse_symbol_name(symbol.name, modules);
+    const SymbolName& name =
+        definitions_.emplace_back(Definition{&file, &symbol, parse_symbol_name(symbol.name, modules)}).name;
     if (name.mangling == Mangling::cxx &&
         (name.base.starts_with('~') || name.scope == name.base || name.scope.ends_with("::" + name.base) ||
          symbol.name.starts_with("_ZNK"))) {
       classes_.insert(name.scope);
     }
-    for (const std::string& key : relation_keys(name)) by_key_[key].push_back(definitions_.size());
-    definitions_.push_back({&file, &symbol, name});
+    index_.add(name);
   }
 }
 
 std::vector<Match> Definitions::related_to(const SymbolName& wanted) const {
   std::vector<Match> found;
-  for (const std::string& key : relation_keys(wanted)) {
-    const auto candidates = by_key_.find(key);
-    if (candidates == by_key_.end()) continue;
-    for (const size_t index : candidates->second) {
-      const Relation relation = relate(wanted, definitions_[index].name);
-      if (relation != Relation::unrelated) found.push_back({&definitions_[index], relation});
-    }
+  for (const size_t index : index_.candidates_for(wanted)) {
+    const Relation relation = relate(wanted, definitions_[index].name);
+    if (relation != Relation::unrelated) found.push_back({&definitions_[index], relation});
   }
   std::ranges::stable_sort(found, {}, &Match::relation);
   return found;
@@ -53,9 +49,7 @@ std::vector<Match> Definitions::related_to(const SymbolName& wanted) const {
 
 std::vector<const Definition*> Definitions::with_base_of(const SymbolName& wanted) const {
   std::vector<const Definition*> found;
-  const auto candidates = by_key_.find(fold_fortran(wanted.base));
-  if (candidates == by_key_.end()) return found;
-  for (const size_t index : candidates->second) {
+  for (const size_t index : index_.candidates_for(wanted)) {
     if (definitions_[index].name.base == wanted.base) found.push_back(&definitions_[index]);
   }
   return found;
@@ -95,8 +89,21 @@ std::optional<Definition> Definitions::one_slip_from(std::string_view symbol, co
 }
 
 const Binary* Definitions::definer_of(std::string_view name) const {
-  const auto found = std::ranges::find_if(files_, [&](const Binary* file) { return file->defines(name); });
-  return found == files_.end() ? nullptr : *found;
+  if (definers_.empty()) {
+    for (const Binary* file : files_) {
+      for (const Symbol& symbol : file->symbols) {
+        if (symbol.is_definition()) definers_.try_emplace(symbol.name, file);
+      }
+    }
+  }
+  const auto found = definers_.find(name);
+  return found == definers_.end() ? nullptr : found->second;
+}
+
+bool Definitions::is_device_stub(const Definition& definition) const {
+  const auto [stubs, is_new] = stubs_.try_emplace(definition.file);
+  if (is_new) stubs->second = device_function_stubs(*definition.file);
+  return stubs->second.contains(definition.name.symbol);
 }
 
 }  // namespace accdoctor

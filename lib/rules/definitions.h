@@ -1,12 +1,15 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "link/link.h"
+#include "names/name_index.h"
 #include "names/relation.h"
 
 namespace accdoctor {
@@ -26,6 +29,8 @@ struct Match {
 class Definitions {
  public:
   explicit Definitions(const Link& link);
+  Definitions(const Definitions&) = delete;
+  Definitions& operator=(const Definitions&) = delete;
 
   /// Takes apart a name with what the files tell of nvfortran's modules.
   [[nodiscard]] SymbolName parse(std::string_view symbol) const {
@@ -41,6 +46,8 @@ class Definitions {
   [[nodiscard]] std::optional<Definition> one_slip_from(std::string_view symbol, const Binary& user) const;
   /// A file that defines exactly this name; the system's libraries come last.
   [[nodiscard]] const Binary* definer_of(std::string_view name) const;
+  /// Whether it is only the host's stub of a __device__ function.
+  [[nodiscard]] bool is_device_stub(const Definition& definition) const;
   /// Whether some file refers to this name.
   [[nodiscard]] bool is_in_use(std::string_view name) const { return references_.contains(name); }
   /// Whether something shows that this C++ scope is a class rather than a namespace.
@@ -50,10 +57,12 @@ class Definitions {
   void add_file(const Binary& file);
 
   Files files_;
-  Words nvfortran_modules_;
-  std::vector<Definition> definitions_;
-  std::unordered_map<std::string, std::vector<size_t>> by_key_;
-  std::set<std::string_view> references_;
+  std::set<std::string_view> nvfortran_modules_;
+  std::deque<Definition> definitions_;
+  NameIndex index_;
+  std::unordered_set<std::string_view> references_;
+  mutable std::unordered_map<std::string_view, const Binary*> definers_;
+  mutable std::unordered_map<const Binary*, std::set<std::string_view>> stubs_;
   std::set<std::string> classes_;
 };
 

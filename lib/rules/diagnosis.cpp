@@ -23,10 +23,8 @@ Files distinct_users(const Symptoms& symptoms, const UsersOf& users_of_one) {
 }  // namespace
 
 const Binary* DeviceSymbolInLink::definer(Reach reach) const {
-  const auto found = std::ranges::find_if(link->definitions, [&](const DeviceDefinition& candidate) {
-    return candidate.reach == reach && candidate.name == reference->name;
-  });
-  return found == link->definitions.end() ? nullptr : found->file;
+  const auto found = std::ranges::find(definitions, reach, &DeviceDefinition::reach);
+  return found == definitions.end() ? nullptr : (*found)->file;
 }
 
 Diagnosis::Diagnosis(const Link& resolved)
@@ -34,8 +32,11 @@ Diagnosis::Diagnosis(const Link& resolved)
   for (const Unresolved& symbol : link.unresolved) host.push_back(&symbol);
   for (const Duplicate& duplicate : link.duplicates) duplicates.push_back(&duplicate);
   for (const DeviceLink& device_link : link.device_links) {
+    std::unordered_map<std::string_view, std::vector<const DeviceDefinition*>> by_name;
+    for (const DeviceDefinition& definition : device_link.definitions)
+      by_name[definition.name].push_back(&definition);
     for (const DeviceReference& reference : device_link.undefined)
-      device.push_back({&device_link, &reference});
+      device.push_back({&device_link, &reference, by_name[reference.name]});
   }
 }
 
@@ -65,6 +66,18 @@ const Definitions& Diagnosis::definitions() {
   return *definitions_;
 }
 
+const std::vector<Place>& Diagnosis::places_of(const Unresolved& symbol, const Binary& user) const {
+  if (uses_.empty()) {
+    for (const Unresolved& any : link.unresolved) {
+      for (const Binary* file : any.users) uses_[file].names.emplace(any.name);
+    }
+  }
+  Uses& uses = uses_[&user];
+  if (uses.names.emplace(symbol.name).second || uses.places.empty())
+    uses.places = find_host_uses(user, uses.names);
+  return uses.places[std::string(symbol.name)];
+}
+
 Finding Diagnosis::about(const HostSymbols& symbols) const {
   const bool links = std::ranges::none_of(symbols, &Unresolved::stops_link);
   Finding finding{.fails_at = links ? Stage::load : Stage::link, .files = names_of(users_of(symbols))};
@@ -75,15 +88,9 @@ Finding Diagnosis::about(const HostSymbols& symbols) const {
   if (!start_up.empty() && start_up.size() == finding.files.size())
     finding.files.insert(finding.files.begin(), link.output);
 
-  std::map<const Binary*, std::set<std::string>> names_by_file;
-  for (const Unresolved* symbol : symbols) {
-    for (const Binary* user : symbol->users) names_by_file[user].emplace(symbol->name);
-  }
-  std::map<const Binary*, std::map<std::string, std::vector<Place>>> uses;
-  for (const auto& [file, names] : names_by_file) uses[file] = find_host_uses(*file, names);
   for (const Unresolved* symbol : symbols) {
     FindingSymbol& entry = finding.symbols.emplace_back(FindingSymbol{.name = std::string(symbol->name)});
-    for (const Binary* user : symbol->users) append(entry.referenced_by, uses[user][entry.name]);
+    for (const Binary* user : symbol->users) append(entry.referenced_by, places_of(*symbol, *user));
   }
   return finding;
 }
@@ -114,8 +121,6 @@ std::string symbol_listing(const Finding& finding) {
   return listing(names);
 }
 
-void add_files(Finding& finding, const Files& files) {
-  for (const Binary* file : files) add_unique(finding.files, file->name());
-}
+void add_files(Finding& finding, const Files& files) { append_unique(finding.files, names_of(files)); }
 
 }  // namespace accdoctor

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -17,6 +18,8 @@ using HostSymbols = std::vector<const Unresolved*>;
 struct DeviceSymbolInLink {
   const DeviceLink* link = nullptr;
   const DeviceReference* reference = nullptr;
+  /// Those of the link's definitions that have exactly this name.
+  std::vector<const DeviceDefinition*> definitions;
 
   /// The first file that defines exactly this name with that reach, or null.
   [[nodiscard]] const Binary* definer(Reach reach) const;
@@ -36,12 +39,13 @@ template <class Symptom, class Explain>
 auto take_groups(std::vector<Symptom>& open, const Explain& explain) {
   using Cause = std::decay_t<decltype(explain(open.front()))>;
   std::vector<Group<Cause, Symptom>> groups;
+  std::map<Cause, size_t> places;
   std::erase_if(open, [&](const Symptom& symptom) {
     const Cause cause = explain(symptom);
     if (!cause) return false;
-    auto group = std::ranges::find(groups, cause, &Group<Cause, Symptom>::cause);
-    if (group == groups.end()) group = groups.insert(group, {cause, {}});
-    group->symptoms.push_back(symptom);
+    const auto [place, is_new] = places.try_emplace(cause, groups.size());
+    if (is_new) groups.push_back({cause, {}});
+    groups[place->second].symptoms.push_back(symptom);
     return true;
   });
   return groups;
@@ -91,7 +95,16 @@ class Diagnosis {
   [[nodiscard]] static Finding about(const DeviceSymbols& symbols);
 
  private:
+  struct Uses {
+    std::set<std::string> names;
+    std::map<std::string, std::vector<Place>> places;
+  };
+
+  const std::vector<Place>& places_of(const Unresolved& symbol, const Binary& user) const;
+
   std::optional<Definitions> definitions_;
+  /// A file's relocations are read once, for all that it lacks.
+  mutable std::unordered_map<const Binary*, Uses> uses_;
 };
 
 Files users_of(const HostSymbols& symbols);

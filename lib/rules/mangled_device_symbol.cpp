@@ -9,9 +9,20 @@ namespace {
 
 using Candidates = std::vector<const DeviceDefinition*>;
 
+/// The definitions of one device link, taken apart.
+struct DeviceNames {
+  std::deque<SymbolName> parsed;
+  NameIndex index;
+};
+
 /// The device definitions that stand in the closest relation to the reference: one, or a set of overloads.
-Candidates find_candidates(Diagnosis& diagnosis, const DeviceSymbolInLink& symbol) {
+Candidates find_candidates(Diagnosis& diagnosis, const DeviceSymbolInLink& symbol, DeviceNames& known) {
   const Definitions& names = diagnosis.definitions();
+  if (known.parsed.empty()) {
+    for (const DeviceDefinition& definition : symbol.link->definitions)
+      known.index.add(known.parsed.emplace_back(names.parse(definition.name)));
+  }
+
   const SymbolName wanted = names.parse(symbol.reference->name);
   // Another overload is weak evidence: the very function may exist, on the host or in a file that is not
   // here.
@@ -19,10 +30,11 @@ Candidates find_candidates(Diagnosis& diagnosis, const DeviceSymbolInLink& symbo
       symbol.link->linker != DeviceLinker::unknown && names.definer_of(wanted.symbol) == nullptr;
   Relation best = overloads_count ? Relation::scope : Relation::fortran_convention;
   Candidates candidates;
-  for (const DeviceDefinition& definition : symbol.link->definitions) {
+  for (const size_t index : known.index.candidates_for(wanted)) {
+    const DeviceDefinition& definition = symbol.link->definitions[index];
     if (definition.kind != symbol.reference->kind || contains(symbol.reference->users, definition.file))
       continue;
-    const SymbolName defined = names.parse(definition.name);
+    const SymbolName& defined = known.parsed[index];
     const Relation relation = relate(wanted, defined);
     if (relation == Relation::same || relation > best ||
         names.is_class(defined.scope) != names.is_class(wanted.scope))
@@ -99,9 +111,6 @@ void report(Diagnosis& diagnosis, const DeviceSymbolInLink& symbol, const Candid
     finding.fixes.insert(by_nvcc ? finding.fixes.end() : finding.fixes.begin(),
                          bind_fix(reference, candidates, caller));
   }
-  // In CUDA one declaration serves both sides, so the same fix repairs a host reference.
-  if (by_nvcc)
-    std::erase_if(diagnosis.host, [&](const Unresolved* twin) { return twin->name == reference.name; });
   diagnosis.findings.push_back(std::move(finding));
 }
 
@@ -109,11 +118,18 @@ void report(Diagnosis& diagnosis, const DeviceSymbolInLink& symbol, const Candid
 
 void mangled_device_symbol(Diagnosis& diagnosis) {
   if (!diagnosis.sees_device_code()) return;
+  std::map<const DeviceLink*, DeviceNames> names;
+  std::set<std::string_view> twins;
   std::erase_if(diagnosis.device, [&](const DeviceSymbolInLink& symbol) {
-    const Candidates candidates = find_candidates(diagnosis, symbol);
-    if (!candidates.empty()) report(diagnosis, symbol, candidates);
-    return !candidates.empty();
+    const Candidates candidates = find_candidates(diagnosis, symbol, names[symbol.link]);
+    if (candidates.empty()) return false;
+    report(diagnosis, symbol, candidates);
+    // In CUDA one declaration serves both sides, so the same fix repairs a host reference.
+    if (identify_producer(*symbol.reference->users.front()).family == Family::nvcc)
+      twins.insert(symbol.reference->name);
+    return true;
   });
+  std::erase_if(diagnosis.host, [&](const Unresolved* symbol) { return twins.contains(symbol->name); });
 }
 
 }  // namespace accdoctor

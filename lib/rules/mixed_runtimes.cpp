@@ -60,7 +60,7 @@ class Process {
     for (const Symbol& symbol : user.symbols) {
       const Binary* winner =
           symbol.is_reference() && matches(model.calls, symbol.name) ? bind(user, symbol) : nullptr;
-      if (vendor_of(winner) == Vendor::none) continue;
+      if (winner == nullptr || vendor_of(winner) == Vendor::none) continue;
       const Binary* loser = rightful_definer(user, runners, *winner, symbol.name);
       if (loser == nullptr) continue;
       clash.winner = winner;

@@ -33,8 +33,7 @@ bool is_plausible(Diagnosis& diagnosis, const Unresolved& symbol, const SymbolNa
   const bool is_unused = !all.is_in_use(definition.name.symbol);
   if (is_outranked(diagnosis, symbol, *definition.file, is_unused) ||
       is_wrapper(diagnosis, symbol, definition) ||
-      (!wanted.parameters.empty() && definition.symbol->is_data()) ||
-      device_function_stubs(*definition.file).contains(definition.name.symbol)) {
+      (!wanted.parameters.empty() && definition.symbol->is_data()) || all.is_device_stub(definition)) {
     return false;
   }
   // Inline functions and templates come from headers, and prove nothing about what a library holds.

@@ -71,13 +71,14 @@ void report(Diagnosis& diagnosis, const HostSymbols& symbols) {
 
 void undefined_symbol(Diagnosis& diagnosis) {
   // A routine that is missing on both sides has one cause, which a device rule has named.
+  std::set<std::string_view> explained;
   for (const Finding& finding : diagnosis.findings) {
     if (finding.severity == Severity::note) continue;
     for (const FindingSymbol& named : finding.symbols) {
-      std::erase_if(diagnosis.host,
-                    [&](const Unresolved* symbol) { return named.on_device && symbol->name == named.name; });
+      if (named.on_device) explained.insert(named.name);
     }
   }
+  std::erase_if(diagnosis.host, [&](const Unresolved* symbol) { return explained.contains(symbol->name); });
   if (diagnosis.host.empty() || diagnosis.lacks({GapKind::missing_library})) return;
 
   const auto stage = [](const Unresolved* symbol) { return std::optional(symbol->stops_link); };

@@ -7,6 +7,7 @@
 #include "sources/shell_line.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/reading.h"
 #include "support/system.h"
 
 namespace accdoctor {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/reading.h"
 #include "support/system.h"
 #include "support/tokens.h"
 

@@ -9,6 +9,7 @@
 
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/reading.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -32,7 +33,8 @@ std::string output_of(const Words& words, const std::string& source) {
 CompileDatabase::CompileDatabase(const std::string& path) {
   const std::string text = read_file(path);
   try {
-    for (const nlohmann::json& item : nlohmann::json::parse(text).get<nlohmann::json::array_t>()) {
+    const nlohmann::json document = nlohmann::json::parse(text);
+    for (const nlohmann::json& item : document.get_ref<const nlohmann::json::array_t&>()) {
       const std::string folder =
           real_path(in_folder(folder_of(path), item.at("directory").get<std::string>()));
       const Words words = item.contains("arguments") ? item.at("arguments").get<Words>()

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <fstream>
 #include <ranges>
+#include <utility>
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -12,6 +12,7 @@
 #include "sources/shell_line.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/reading.h"
 #include "support/system.h"
 #include "toolchain/arguments.h"
 #include "toolchain/runtimes.h"
@@ -23,6 +24,8 @@ using enum Complaint;
 
 constexpr size_t kMostSymptoms = 50'000;
 constexpr size_t kMostLinks = 4096;
+// Of the lines of all symptoms, and again of all links.
+constexpr size_t kMostBytesKept = size_t{16} << 20;
 // More links than make -j has running at once.
 constexpr size_t kMostCommands = 128;
 constexpr size_t kMostFolders = 16;
@@ -36,13 +39,16 @@ bool may_be_link(std::string_view line) {
   const auto has = [&](std::string_view text) {
     return memmem(line.data(), line.size(), text.data(), text.size()) != nullptr;
   };
+  // CMake and ninja announce each compilation so.
+  if (line.substr(0, kLongestPrefix).find("] Building ") != std::string_view::npos) return false;
   return has(" -c ") ? has("-dlink") : has(" -o ") || has(".o ") || line.ends_with(".o");
 }
 
 std::string subject_of(const Words& command) {
   const std::string output = named_output(command);
   const auto file = std::ranges::find_if(command, [&](const std::string& word) {
-    return word != output && (is_source_name(word) || matches("[!-]*.o [!-]*.so [!-]*.so.[0-9]*", word) || (word.starts_with("./") && !matches("*.py *.sh */configure", word)));
+    return word != output && (is_source_name(word) || matches("[!-]*.o [!-]*.so [!-]*.so.[0-9]*", word) ||
+                              (word.starts_with("./") && !matches("*.py *.sh */configure", word)));
   });
   return file == command.end() ? "" : *file;
 }
@@ -88,19 +94,21 @@ std::vector<const LoggedLink*> Log::links_naming(const Symptom& symptom) const {
 LogReader::LogReader(std::string name) : log_{.name = std::move(name)} {
   for (const std::string& cue : message_cues()) filter_.add(cue);
   for (const std::string& cue : gpu_error_cues()) filter_.add(cue);
-  for (const char* cue : {" returned error ", "Current file:", "cmake --build ", "make -C "})
+  for (const char* cue : {" returned error ", "Current file:", "cmake --build ", "make -C ", "ninja -C "})
     filter_.add(cue);
 }
 
 void LogReader::read(std::string_view line, size_t number) {
+  if (log_.is_cut) return;
   number_ = number;
-  if (number <= open_until_ || filter_.may_match(line)) {
-    const std::string plain = plain_line(line);
-    read_command(plain);
-    read_text(message_form(plain));
-  } else {
+  const bool is_open = number <= open_until_;
+  if (!is_open && !filter_.may_match(line)) {
     read_command(line);
+    return;
   }
+  const std::string plain = plain_line(line);
+  read_command(plain);
+  if (const std::string text = message_form(plain); is_open || filter_.matches(text)) read_text(text);
 }
 
 void LogReader::read_command(std::string_view line) {
@@ -127,7 +135,8 @@ void LogReader::read_text(const std::string& text) {
     read_gpu_error_line(text);
   }
   // A forum may run lines together.
-  for (size_t left = kMostInLine; message && left > 0; --left) {
+  for (size_t left = std::clamp<size_t>(kMostBytesKept / 4 / (text.size() + 1), 1, kMostInLine);
+       message && left > 0; --left) {
     take(*message);
     message = matches_on(message->kind) ? read_message(message->after) : std::nullopt;
   }
@@ -154,7 +163,7 @@ void LogReader::take(const Message& message) {
     case step_failed:
     case target_failed:
     case edge_failed:
-      if (log_.failures.size() < kMostSymptoms)
+      if (log_.failures.size() < kMostSymptoms && symptom_bytes_ <= kMostBytesKept)
         place(log_.failures.emplace_back(
             Symptom{.kind = message.kind, .name = message.name, .other = message.other}));
       end_step();
@@ -205,7 +214,7 @@ void LogReader::read_gpu_error_line(const std::string& text) {
 
 void LogReader::add(Symptom symptom) {
   open_until_ = number_ + kLinesOfAMessage;
-  log_.is_cut |= log_.symptoms.size() >= kMostSymptoms;
+  log_.is_cut |= log_.symptoms.size() >= kMostSymptoms || symptom_bytes_ > kMostBytesKept;
   // Where its file is still to come, it is not yet known to be a repetition.
   const bool is_whole =
       !symptom.files.empty() || symptom.kind == gpu_error || symptom.kind == no_library_at_load;
@@ -219,9 +228,13 @@ void LogReader::add(Symptom symptom) {
 void LogReader::place(Symptom& symptom) {
   symptom.line = number_;
   symptom.step = step_;
-symptom.subject = subject_;
+  symptom.subject = subject_;
   symptom.folders = folders_;
-  for (ShownLine& shown : commands_) {
+  symptom_bytes_ += symptom.name.size() + symptom.other.size() + symptom.function.size() + subject_.size() +
+                    join(symptom.files, "").size() + join(folders_, "").size();
+  for (const ShownLine& shown : commands_) {
+    if (log_.links.size() >= kMostLinks || link_bytes_ > kMostBytesKept) break;
+    link_bytes_ += shown.text.size();
     for (PlacedCommand& link : links_in_line(plain_line(shown.text))) {
       if (log_.links.size() < kMostLinks)
         log_.links.push_back({std::move(link), shown.number, shown.folders});
@@ -233,7 +246,7 @@ symptom.subject = subject_;
 
 void LogReader::end_step() {
   ++step_;
-subject_.clear();
+  subject_.clear();
   context_ = {};
 }
 
@@ -241,19 +254,19 @@ Log LogReader::finish() && { return std::move(log_); }
 
 Log read_log(const std::string& path) {
   if (is_folder(path)) throw InputError(path, "a folder, not a log");
-  std::ifstream stream(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  if (!stream) throw InputError(path, std::generic_category().message(errno));
-  LogReader reader(path == "-" ? "standard input" : path);
+  const std::string name = path == "-" ? "standard input" : path;
+  LogReader reader(name);
   LineSplitter lines([&](std::string_view line, size_t number) { reader.read(line, number); });
-  std::string piece(size_t{1} << 18, '\0');
-  for (bool is_first = true; stream; is_first = false) {
-    const std::string_view bytes(piece.data(), stream.read(piece.data(), std::ssize(piece)).gcount());
+  bool is_first = true;
+  read_in_pieces(path, [&](std::string_view bytes) {
     // A program holds the texts of the messages that it could print.
-    if (is_first && (bytes.starts_with("\177ELF") || bytes.starts_with("!<arch>")))
-      throw InputError(path, "a binary, not a log; give it without --log");
+    if (std::exchange(is_first, false) && (bytes.starts_with("\177ELF") || bytes.starts_with("!<arch>")))
+      throw InputError(name, "a binary, not a log; give it without --log");
     lines.feed(bytes);
-  }
-  if (stream.bad()) throw InputError(path, std::generic_category().message(errno));
+    if (lines.overlong() != 0)
+      throw InputError(name,
+                       "line " + std::to_string(lines.overlong()) + " is longer than the limit of 8 MiB");
+  });
   lines.finish();
   return std::move(reader).finish();
 }

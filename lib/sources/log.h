@@ -59,9 +59,11 @@ class LogReader {
   size_t number_ = 0;
   size_t step_ = 0;
   Words folders_;
-std::string subject_;
+  std::string subject_;
   std::deque<ShownLine> commands_;
   size_t command_bytes_ = 0;
+  size_t symptom_bytes_ = 0;
+  size_t link_bytes_ = 0;
   /// What "in function" and "This file was compiled" have said for the lines after them.
   Symptom context_;
   /// Up to this line, a line may go on with the last symptom.

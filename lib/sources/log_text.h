@@ -4,38 +4,56 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 namespace accdoctor {
 
 /// Cuts a stream into lines at each line feed or carriage return, whatever pieces it comes in.
 class LineSplitter {
  public:
-  /// A longer line is cut off there.
+  /// Of a longer line the rest is dropped.
   static constexpr size_t kLongestLine = size_t{8} << 20;
   using Take = std::function<void(std::string_view line, size_t number)>;
 
   explicit LineSplitter(Take take) : take_(std::move(take)) {}
   void feed(std::string_view bytes);
-  void finish() { end_line({}); }
+  void finish() { take({}); }
+  /// The number of the first line that was too long; 0 if none was.
+  [[nodiscard]] size_t overlong() const { return overlong_; }
 
  private:
-  void end_line(std::string_view rest);
+  void hold(std::string_view part);
+  /// Takes what carriage returns end, and returns the rest.
+  std::string_view take_overwritten(std::string_view bytes);
+  void take(std::string_view end);
 
   Take take_;
   std::string started_;
-  size_t number_ = 0;
+  size_t number_ = 1;
+  size_t overlong_ = 0;
 };
 
-/// Tells at little cost that a line holds none of some texts. It may let other lines through.
+/// Tells at little cost whether a line holds one of some texts.
 class CueFilter {
  public:
-  /// A cue has at least 7 characters.
+  static constexpr size_t kShortestCue = 7;
+
   void add(std::string_view cue);
-  /// Also true for a line with escape codes or other than ASCII, which may hide a cue.
+  /// For a line as it was saved: true if it has the start of a cue, or bytes that may hide one.
   [[nodiscard]] bool may_match(std::string_view line) const;
+  /// For a line in message_form.
+  [[nodiscard]] bool matches(std::string_view line) const;
 
  private:
-  std::bitset<size_t{1} << 18> pieces_;
+  struct Piece {
+    std::string cue;
+    size_t offset = 0;
+  };
+
+  [[nodiscard]] bool has_cue(std::string_view line, size_t length, uint32_t hiding_bits) const;
+
+  std::bitset<size_t{1} << 16> slots_;
+  std::unordered_multimap<uint32_t, Piece> pieces_;
 };
 
 /// Without colours, and with the straight quotes that a forum has curled.

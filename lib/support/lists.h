@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 namespace accdoctor {
@@ -14,6 +15,15 @@ bool contains(const Range& range, const Value& value) {
 template <class T, class Value>
 void add_unique(std::vector<T>& list, const Value& value) {
   if (!contains(list, value)) list.emplace_back(value);
+}
+
+/// The same for many values, in n log n time.
+template <class T>
+void append_unique(std::vector<T>& list, const std::vector<T>& more) {
+  std::set<T> seen(list.begin(), list.end());
+  for (const T& value : more) {
+    if (seen.insert(value).second) list.push_back(value);
+  }
 }
 
 template <class T, class Range>

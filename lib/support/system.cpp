@@ -4,10 +4,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/Program.h>
 #include <sys/utsname.h>
@@ -70,23 +68,6 @@ std::optional<std::string> find_program(const std::string& name) {
   return *path;
 }
 
-std::string read_file(const std::string& path) {
-  const auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
-  if (!file) throw InputError(path, file.getError().message());
-  return (*file)->getBuffer().str();
-}
-
-std::string read_text_file(const std::string& path) {
-  constexpr size_t kMostBytes = size_t{16} << 20;
-  if (is_folder(path)) throw InputError(path, "a folder, not a text file");
-  std::ifstream stream(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  if (!stream) throw InputError(path, std::generic_category().message(errno));
-  std::string text(kMostBytes + 1, '\0');
-  text.resize(stream.read(text.data(), static_cast<std::streamsize>(text.size())).gcount());
-  if (text.size() > kMostBytes) throw InputError(path, "larger than 16 MiB");
-  return text;
-}
-
 void write_file(const std::string& path, std::string_view bytes) {
   std::ofstream stream(path, std::ios::binary);
   stream << bytes << std::flush;
@@ -100,25 +81,5 @@ std::string host_name() {
 }
 
 std::string own_path() { return llvm::sys::fs::getMainExecutable("accdoctor", nullptr); }
-
-Words expand_response_files(const Words& words) {
-  Words expanded;
-  for (const std::string& word : words) {
-    if (!word.starts_with('@')) {
-      expanded.push_back(word);
-      continue;
-    }
-    const std::string path = word.substr(1);
-    if (!is_file(path)) throw InputError(path, "no such response file");
-    llvm::BumpPtrAllocator memory;
-    llvm::SmallVector<const char*> contents{word.c_str()};
-    llvm::cl::ExpansionContext context(memory, llvm::cl::TokenizeGNUCommandLine);
-    if (llvm::Error error = context.expandResponseFiles(contents)) {
-      throw InputError(path, llvm::toString(std::move(error)));
-    }
-    expanded.insert(expanded.end(), contents.begin(), contents.end());
-  }
-  return expanded;
-}
 
 }  // namespace accdoctor

@@ -32,19 +32,11 @@ Words list_folder(std::string_view folder, std::string_view patterns);
 /// The program that a shell would run for `name`.
 std::optional<std::string> find_program(const std::string& name);
 
-/// Throws InputError if it cannot be read. "-" is standard input.
-std::string read_file(const std::string& path);
-/// The same for text that a person saved. Refuses more than 16 MiB.
-std::string read_text_file(const std::string& path);
-
 /// Makes or replaces a file. Throws InputError if it cannot be written.
 void write_file(const std::string& path, std::string_view bytes);
 
 std::string host_name();
 /// accdoctor's own file.
 std::string own_path();
-
-/// Replaces each `@FILE` by the words in that file.
-Words expand_response_files(const Words& words);
 
 }  // namespace accdoctor

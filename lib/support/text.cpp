@@ -16,7 +16,8 @@ namespace {
 
 std::string shell_quote(const std::string& word) {
   const auto plain = [](char c) { return llvm::isAlnum(c) || llvm::StringRef("_-+=/.,:@%").contains(c); };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+  // zsh looks a word up on PATH if it starts with =.
+  if (!word.empty() && word.front() != '=' && std::ranges::all_of(word, plain)) return word;
   // Only $'...' can spell a control character without sending it to the terminal.
   const bool needs_escapes = printable(word) != word;
   std::string body;
@@ -105,8 +106,12 @@ std::string shell_join(const Words& words) { return llvm::join(llvm::map_range(w
 
 std::string without_terminal_codes(std::string_view text) {
   std::string plain;
+  const auto is_ordinary = [](char c) { return c >= ' ' && llvm::isASCII(c); };
   for (llvm::StringRef rest = text; !rest.empty();) {
-    if (rest.consume_front("\x1b[")) {
+    if (const size_t run = std::ranges::find_if_not(rest, is_ordinary) - rest.begin(); run != 0) {
+      plain += rest.take_front(run);
+      rest = rest.drop_front(run);
+    } else if (rest.consume_front("\x1b[")) {
       rest = rest.drop_until(llvm::isAlpha).substr(1);
     } else if (rest.consume_front("\x1b]")) {
       // A hyperlink or a title, which ends with a bell or with an escape code.
@@ -126,16 +131,21 @@ std::string without_terminal_codes(std::string_view text) {
 
 std::string printable(std::string_view text) {
   std::string result;
-  while (!text.empty()) {
+  result.reserve(text.size());
+  while (true) {
+    const size_t plain =
+        std::ranges::find_if(text, [](char c) { return !llvm::isPrint(c) || c == '['; }) - text.begin();
+    result += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (text.empty()) return result;
     const std::string_view letter = text.substr(0, llvm::getNumBytesForUTF8(text.front()));
     // GitHub's runner takes ##[ for a command, anywhere in a line.
-    const bool shown = (llvm::isPrint(text.front()) && !(text.front() == '[' && result.ends_with("##"))) ||
+    const bool shown = (text.front() == '[' && !result.ends_with("##")) ||
                        (!llvm::isASCII(text.front()) && llvm::sys::unicode::columnWidthUTF8(letter) >= 0);
     result +=
         shown ? std::string(letter) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
     text.remove_prefix(shown ? letter.size() : 1);
   }
-  return result;
 }
 
 }  // namespace accdoctor

@@ -1,5 +1,7 @@
 #include "support/tokens.h"
 
+#include <algorithm>
+
 #include <llvm/ADT/StringExtras.h>
 
 namespace accdoctor {
@@ -14,7 +16,10 @@ size_t end_of(std::string_view text, std::string_view mark, size_t from) {
 }  // namespace
 
 Tokens::Tokens(std::string_view text, std::string_view punctuation, std::string_view line_comment)
-    : rest_(text), punctuation_(punctuation), line_comment_(line_comment) {
+    : rest_(text), line_comment_(line_comment) {
+  for (const std::string_view marks : {punctuation, std::string_view(" \t\n\v\f\r")}) {
+    for (const unsigned char mark : marks) ends_word_.set(mark);
+  }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
   skip_blanks();
@@ -36,9 +41,7 @@ void Tokens::skip_blanks() {
 
 std::string_view Tokens::next() {
   if (rest_.empty()) return {};
-  const auto ends_word = [&](char c) {
-    return llvm::isSpace(c) || punctuation_.find(c) != std::string_view::npos;
-  };
+  const auto ends_word = [&](unsigned char c) { return ends_word_[c]; };
   size_t length = 1;
   if (rest_.front() == '"') {
     length = end_of(rest_, "\"", 1);
@@ -49,6 +52,21 @@ std::string_view Tokens::next() {
   rest_.remove_prefix(length);
   skip_blanks();
   return token;
+}
+
+bool Tokens::skip_braces() {
+  for (size_t depth = 1; depth > 0;) {
+    const auto is_mark = [comment = line_comment_.front()](char c) {
+      return c == '{' || c == '}' || c == '"' || c == '/' || c == comment;
+    };
+    rest_.remove_prefix(std::ranges::find_if(rest_, is_mark) - rest_.begin());
+    skip_blanks();
+    if (done()) return false;
+    const std::string_view token = next();
+    if (token == "{") ++depth;
+    if (token == "}") --depth;
+  }
+  return true;
 }
 
 std::string_view unquoted(std::string_view token) { return llvm::StringRef(token).trim('"'); }

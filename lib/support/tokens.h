@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <string_view>
 
 namespace accdoctor {
@@ -13,12 +14,14 @@ class Tokens {
   [[nodiscard]] bool done() const { return rest_.empty(); }
   /// Empty at the end.
   std::string_view next();
+  /// Goes past the } that closes a { that was read, faster than next() would. False if there is none.
+  bool skip_braces();
 
  private:
   void skip_blanks();
 
   std::string_view rest_;
-  std::string_view punctuation_;
+  std::bitset<256> ends_word_;
   std::string_view line_comment_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/reading.h"
 #include "support/system.h"
 #include "toolchain/gnu_aliases.h"
 #include "toolchain/linker.h"

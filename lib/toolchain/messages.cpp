@@ -1,5 +1,6 @@
 #include "toolchain/messages.h"
 
+#include <algorithm>
 #include <array>
 
 #include <llvm/ADT/StringRef.h>
@@ -102,14 +103,15 @@ constexpr std::array kForms{
     Form{leaving, "Leaving directory '{name}'"},
 };
 
-llvm::StringRef words_at(llvm::StringRef text) {
-  return text.take_until([](char c) { return c == '{'; });
-}
+constexpr std::string_view words_at(std::string_view text) { return text.substr(0, text.find('{')); }
 
-llvm::StringRef first_words(const Form& form) {
-  return words_at(form.text.starts_with('{') ? llvm::StringRef(form.text).split('}').second
-                                             : llvm::StringRef(form.text));
-}
+constexpr auto kFirstWords = [] {
+  std::array<std::string_view, kForms.size()> words;
+  std::ranges::transform(kForms, words.begin(), [](const Form& form) {
+    return words_at(form.text.substr(form.text.starts_with('{') ? form.text.find('}') + 1 : 0));
+  });
+  return words;
+}();
 
 void capture(Message& message, llvm::StringRef field, llvm::StringRef text) {
   if (field == "{name") message.name = text;
@@ -122,10 +124,8 @@ llvm::StringRef last_word(llvm::StringRef text) {
   return text.substr(text.find_last_of(" :]\"(") + 1).trim('\'');
 }
 
-std::optional<Message> match(const Form& form, llvm::StringRef line) {
-  const llvm::StringRef start = first_words(form);
-  const size_t at = line.find(start);
-  if (at == llvm::StringRef::npos) return std::nullopt;
+/// `start`, the form's first words, stands in the line `at` that place.
+std::optional<Message> match(const Form& form, std::string_view start, llvm::StringRef line, size_t at) {
   Message message{.kind = form.kind, .before = line.take_front(at).str()};
   llvm::StringRef pattern = form.text;
   if (pattern.starts_with("{")) {
@@ -149,16 +149,14 @@ std::optional<Message> match(const Form& form, llvm::StringRef line) {
 }  // namespace
 
 std::optional<Message> read_message(std::string_view line) {
-  for (const Form& form : kForms) {
-    if (std::optional<Message> message = match(form, line)) return message;
+  for (size_t row = 0; row < kForms.size(); ++row) {
+    const size_t at = line.find(kFirstWords.at(row));
+    if (at == std::string_view::npos) continue;
+    if (std::optional<Message> message = match(kForms.at(row), kFirstWords.at(row), line, at)) return message;
   }
   return std::nullopt;
 }
 
-Words message_cues() {
-  Words cues;
-  for (const Form& form : kForms) cues.emplace_back(first_words(form));
-  return cues;
-}
+Words message_cues() { return {kFirstWords.begin(), kFirstWords.end()}; }
 
 }  // namespace accdoctor

@@ -22,13 +22,15 @@ const std::optional<std::string>& DriverQueries::ask(const std::string& program,
   Words command{file_to_run(program)};
   append(command, words);
   const auto [answer, is_new] = answers_.try_emplace(command);
-  if (is_new && allowed_ && !command.front().empty()) {
+  if (is_new && allowed_ && !command.front().empty() && !hung_.contains(command.front())) {
     // The driver is in a session of its own, which the terminal's interrupt does not reach.
     const InterruptGuard guard;
     // Through these variables nvcc would get the user's arguments after all.
     const Run run = run_command({keeps_to_path_ ? "/" : "", command},
                                 {.limit = std::chrono::seconds(10),
-                                 .hidden_variables = "NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN"});
+                                 .hidden_variables = "NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN",
+                                 .most_output = size_t{1} << 20});
+    if (run.ending == Ending::timed_out) hung_.insert(command.front());
     if (run.succeeded()) answer->second = run.output;
   }
   return answer->second;
@@ -37,6 +39,7 @@ const std::optional<std::string>& DriverQueries::ask(const std::string& program,
 std::string DriverQueries::why_unanswered(const std::string& program) const {
   if (!find_program(program)) return "is not installed here";
   if (file_to_run(program).empty()) return "is not the one on PATH, and was not asked (see --trust-build)";
+  if (hung_.contains(file_to_run(program))) return "did not answer within 10 seconds";
   return allowed_ ? "did not print its link line" : "was not asked (--no-exec)";
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "support/text.h"
@@ -33,6 +34,7 @@ class DriverQueries {
   bool allowed_;
   bool keeps_to_path_ = false;
   std::map<Words, std::optional<std::string>> answers_;
+  std::set<std::string> hung_;  // not asked again
 };
 
 /// Stands for the user's inputs in a query.

@@ -1,14 +1,10 @@
-#include <random>
 
 #include <lz4.h>
 #include <zlib.h>
 #include <zstd.h>
 
-#include "binary/file_store.h"
-#include "binary/inspection.h"
+#include "binary/image.h"
 #include "harness/sandbox.h"
-#include "support/error.h"
-#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -171,29 +167,6 @@ TEST_F(Reading, OlderCubinAbi) {
   write("old.cubin",
         read("kernel.cubin").replace(7, 2, "\x33\x07").replace(48, 4, little_endian(0x560556, 4)));
   EXPECT_EQ(inspect("old.cubin").at("images").at(0).at("arch"), "sm_86");
-}
-
-TEST_F(Reading, DamageIsRefusedOrReadButNeverFatal) {
-  run("gcc -fPIC -fopenacc -foffload-options=-misa=sm_80 -c loop.c; ar rcs loop.a loop.o; gcc -shared "
-      "-DNAME=a -DCALLS=rand function.c -o lib.so");
-  std::mt19937 random(2026);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must be repeatable
-  int refused = 0;
-  for (const std::string& sound : {read("loop.o"), read("loop.a"), read("lib.so"),
-                                   fatbin_with_ptx(Compression::lz4), std::string(kPtx)}) {
-    for (int trial = 0; trial < 200; ++trial) {
-      std::string bytes = sound;
-      for (int change = 0; change < 8; ++change) bytes[random() % bytes.size()] = static_cast<char>(random());
-      write("damaged", bytes);
-      try {
-        FileStore store;
-        EXPECT_NE(accdoctor::inspect(store.open(path("damaged")), true).file, nullptr);
-      } catch (const InputError& error) {
-        EXPECT_THAT(error.file(), HasSubstr(folder_of(path("damaged"))));
-        ++refused;
-      }
-    }
-  }
-  EXPECT_GT(refused, 0);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "generated_files.h"
 #include "subcommands.h"
 #include "support/error.h"
+#include "support/jobs.h"
 
 namespace accdoctor {
 namespace {
@@ -303,8 +304,14 @@ int run_command_line(Words words, OutputOptions& output) {
       ->add_option("rule", rule, "A rule's id")
       ->type_name("RULE");
   ConfigurationChoice configuration;
-  for (const char* name : {"check", "run", "fix", "link-line", "inspect"})
+  for (const char* name : {"check", "run", "fix", "link-line", "inspect"}) {
     add_configuration_options(*app.get_subcommand(name), configuration);
+    app.get_subcommand(name)
+        ->add_option_function<unsigned>("-j,--jobs", set_jobs,
+                                        "Threads to read with; by default one a core, up to 16")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024));
+  }
   app.add_option_function<std::string>(
          "--generate",
          [&](const std::string& kind) {

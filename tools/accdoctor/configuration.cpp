@@ -11,6 +11,7 @@
 #include "report/rule_pages.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/reading.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -33,6 +34,7 @@ constexpr std::array kKeys{Key{"baseline", false, true},
                            Key{"ignore", true},
                            Key{"ignore-path", true, true},
                            Key{"ignore-symbol", true},
+                           Key{"jobs"},
                            Key{"no-exec"},
                            Key{"quiet"},
                            Key{"search", true, true},

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "report/json.h"
 #include "subcommands.h"
 #include "toolchain/gpu_targets.h"
@@ -12,7 +14,17 @@ int run_inspect(const InspectOptions& options, const OutputOptions& output) {
   files.reserve(options.paths.size());
   for (const std::string& path : options.paths)
     files.push_back(inspect(store.open(path), options.symbols, targets));
-  deliver(output.json() ? to_json(files) : to_text(files, output.style()), output, store);
+  // A file is replaced in one step, and a short report is printed whole or not at all.
+  constexpr size_t kMostHeld = size_t{1} << 20;
+  std::string held = output.json() ? to_json(files) : "";
+  bool is_streaming = false;
+  const auto write = [&](std::string piece) {
+    held = held.empty() ? std::move(piece) : std::move(held) + piece;
+    is_streaming |= held.size() > kMostHeld && output.file.empty();
+    if (is_streaming) deliver(std::exchange(held, ""), output, store);
+  };
+  if (!output.json()) write_text(files, output.style(), write);
+  deliver(std::move(held), output, store);
   return kNothingFound;
 }
 

@@ -2,10 +2,13 @@
 #include <cstdio>
 #include <exception>
 
+#include <llvm/Support/ErrorHandling.h>
+
 #include "command_line.h"
 #include "report/ci.h"
 #include "report/json.h"
 #include "subcommands.h"
+#include "support/mapped_file.h"
 
 namespace accdoctor {
 namespace {
@@ -26,17 +29,31 @@ int fail(const InputError& error, const Words& words, const OutputOptions& outpu
   return kCouldNotJudge;
 }
 
+/// A file that shrank explains whatever went wrong after that.
+InputError cause_of(const std::exception_ptr& failure) {
+  try {
+    require_whole_files();
+    std::rethrow_exception(failure);
+  } catch (const InputError& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {"", "out of memory"};
+  } catch (const std::exception& error) {
+    return {"", std::string("internal error: ") + error.what()};
+  }
+}
+
 }  // namespace
 }  // namespace accdoctor
 
 int main(int argc, char** argv) {
   const accdoctor::Words words(argv + 1, argv + argc);
   accdoctor::OutputOptions output;
+  // LLVM would abort.
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
   try {
     return accdoctor::run_command_line(words, output);
-  } catch (const accdoctor::InputError& error) {
-    return accdoctor::fail(error, words, output);
-  } catch (const std::exception& error) {
-    return accdoctor::fail({"", std::string("internal error: ") + error.what()}, words, output);
+  } catch (const std::exception&) {
+    return accdoctor::fail(accdoctor::cause_of(std::current_exception()), words, output);
   }
 }

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "support/error.h"
+#include "support/mapped_file.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -90,7 +91,8 @@ std::function<void(size_t, size_t, const std::string&)> progress_on_terminal() {
 }
 
 void deliver(std::string report, const OutputOptions& options, FileStore& inputs) {
-  if (options.format == "text") report = without_runner_commands(report);
+  require_whole_files();
+  if (options.format == "text") report = without_runner_commands(std::move(report));
   if (options.file.empty() || options.file == "-") {
     (options.is_aside && options.file.empty() ? print_aside : print)(report);
     return;

@@ -1,0 +1,113 @@
+#include "support/jobs.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <llvm/Support/Threading.h>
+#include <malloc.h>
+
+namespace accdoctor {
+namespace {
+
+unsigned chosen_jobs = 0;
+thread_local bool is_worker = false;
+
+size_t jobs() {
+  // A login node has hundreds of cores, and other users.
+  constexpr unsigned kMostByDefault = 16;
+  if (is_worker) return 1;
+  return chosen_jobs != 0 ? chosen_jobs
+                          : std::min(llvm::hardware_concurrency().compute_thread_count(), kMostByDefault);
+}
+
+std::exception_ptr attempt(const Work& work, size_t index) {
+  try {
+    work(index);
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+/// LLVM's pools end the program on an exception, or where the system refuses a thread.
+class Crew {
+ public:
+  Crew(size_t count, size_t window, const Work& make, const Work& take)
+      : window_(window), make_(make), take_(take), results_(count) {}
+
+  void run() && {
+    // Each arena reserves 64 MiB of address space, which batch systems limit.
+    mallopt(M_ARENA_MAX, 4);
+    {
+      std::vector<std::jthread> helpers;
+      try {
+        for (size_t left = std::min(jobs(), results_.size()); left > 1; --left)
+          helpers.emplace_back([this] { work(); });
+      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work
+      }
+      work();
+    }
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  struct Result {
+    bool is_made = false;
+    std::exception_ptr error;
+  };
+
+  void work() {
+    const bool was_worker = std::exchange(is_worker, true);
+    std::unique_lock lock(mutex_);
+    while (true) {
+      has_room_.wait(lock, [&] { return failure_ || next_ - taken_ < window_; });
+      if (failure_ || next_ == results_.size()) break;
+      const size_t index = next_++;
+      lock.unlock();
+      const std::exception_ptr error = attempt(make_, index);
+      lock.lock();
+      results_[index] = {true, error};
+      if (index == taken_) take_all(lock);
+    }
+    is_worker = was_worker;
+  }
+
+  void take_all(std::unique_lock<std::mutex>& lock) {
+    while (!failure_ && taken_ < results_.size() && results_[taken_].is_made) {
+      const size_t index = taken_;
+      lock.unlock();
+      const std::exception_ptr error = results_[index].error ? results_[index].error : attempt(take_, index);
+      lock.lock();
+      failure_ = error;
+      ++taken_;
+      has_room_.notify_all();
+    }
+  }
+
+  size_t window_;
+  const Work& make_;
+  const Work& take_;
+  std::vector<Result> results_;
+  size_t next_ = 0;
+  size_t taken_ = 0;
+  std::exception_ptr failure_;
+  std::mutex mutex_;
+  std::condition_variable has_room_;
+};
+
+}  // namespace
+
+void set_jobs(unsigned count) { chosen_jobs = count; }
+
+void in_parallel(size_t count, const Work& work) {
+  Crew(count, count + 1, work, [](size_t) {}).run();
+}
+
+void in_order(size_t count, const Work& make, const Work& take) { Crew(count, 8 * jobs(), make, take).run(); }
+
+}  // namespace accdoctor

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace accdoctor {
+
+using Work = std::function<void(size_t index)>;
+
+/// How many threads may work at once. By default there is one for each core, up to 16.
+void set_jobs(unsigned count);
+
+/// Does the work for each index below `count`. If some throw, the exception is that of the lowest index, as
+/// in a loop. Within such work it is a plain loop.
+void in_parallel(size_t count, const Work& work);
+/// The same for `make`, and calls `take` for each index in turn once it is made. Few are made ahead of that.
+void in_order(size_t count, const Work& make, const Work& take);
+
+}  // namespace accdoctor

@@ -1,0 +1,122 @@
+#include "support/reading.h"
+
+#include <vector>
+
+#include <fcntl.h>
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/VirtualFileSystem.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/error.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+std::string read_at_most(const std::string& path, uint64_t most, const std::string& in_words) {
+  const auto require_within = [&](uint64_t size) {
+    if (size > most) throw InputError(path, "larger than the limit of " + in_words);
+  };
+  if (uint64_t size = 0; is_file(path) && !llvm::sys::fs::file_size(path, size)) require_within(size);
+  std::string text;
+  read_in_pieces(path, [&](std::string_view piece) {
+    require_within(text.size() + piece.size());
+    text += piece;
+  });
+  return text;
+}
+
+/// LLVM sees that a response file names itself, but not that a few of them multiply, or that one is a pipe.
+class ResponseFiles : public llvm::vfs::ProxyFileSystem {
+ public:
+  ResponseFiles() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override {
+    constexpr size_t kMostFiles = 1000;
+    constexpr uint64_t kMostBytes = uint64_t{32} << 20;
+    if (const auto facts = status(path)) {
+      bytes_ += facts->getSize();
+      if (!facts->isRegularFile()) refusal = path.str() + " is not a regular file";
+    }
+    if (++files_ > kMostFiles) refusal = "more than the limit of 1000 response files";
+    if (bytes_ > kMostBytes) refusal = "more than the limit of 32 MiB in response files";
+    if (!refusal.empty()) return std::make_error_code(std::errc::invalid_argument);
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+  std::string refusal;
+
+ private:
+  size_t files_ = 0;
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace
+
+void read_in_pieces(const std::string& path, const std::function<void(std::string_view)>& take) {
+  constexpr int kMillisecondsForWriter = 500;
+  const auto failure = [&] { return InputError(path, std::generic_category().message(errno)); };
+  const bool is_named = path != "-";
+  // Opening a pipe would otherwise wait for a writer.
+  const int file =
+      is_named ? open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY) : dup(STDIN_FILENO);
+  if (file < 0) throw failure();
+  const auto closer = llvm::make_scope_exit([&] { close(file); });
+  struct stat facts{};
+  fstat(file, &facts);
+  if (S_ISDIR(facts.st_mode)) throw InputError(path, "a folder, not a text file");
+  if (is_named && (S_ISCHR(facts.st_mode) || S_ISBLK(facts.st_mode)) && isatty(file) == 0)
+    throw InputError(path, "a device, not a text file");
+
+  std::vector<char> piece(size_t{1} << 16);
+  pollfd waited{file, POLLIN, 0};
+  bool may_lack_writer = is_named && S_ISFIFO(facts.st_mode);
+  if (may_lack_writer) poll(&waited, 1, kMillisecondsForWriter);
+  for (;; may_lack_writer = false) {
+    const ssize_t count = read(file, piece.data(), piece.size());
+    if (count == 0 && may_lack_writer) throw InputError(path, "a pipe that nothing writes to");
+    if (count == 0) return;
+    if (count > 0) {
+      take({piece.data(), static_cast<size_t>(count)});
+    } else if (errno == EAGAIN || errno == EINTR) {
+      poll(&waited, 1, -1);
+    } else {
+      throw failure();
+    }
+  }
+}
+
+std::string read_file(const std::string& path) { return read_at_most(path, uint64_t{1} << 30, "1 GiB"); }
+
+std::string read_text_file(const std::string& path) {
+  return read_at_most(path, uint64_t{16} << 20, "16 MiB");
+}
+
+Words expand_response_files(const Words& words) {
+  Words expanded;
+  ResponseFiles files;
+  for (const std::string& word : words) {
+    if (!word.starts_with('@')) {
+      expanded.push_back(word);
+      continue;
+    }
+    const std::string path = word.substr(1);
+    if (!is_file(path))
+      throw InputError(path, is_irregular(path) ? "not a regular file" : "no such response file");
+    llvm::BumpPtrAllocator memory;
+    llvm::SmallVector<const char*> contents{word.c_str()};
+    llvm::cl::ExpansionContext context(memory, llvm::cl::TokenizeGNUCommandLine);
+    if (llvm::Error error = context.setVFS(&files).expandResponseFiles(contents)) {
+      const std::string cause = llvm::toString(std::move(error));
+      throw InputError(path, files.refusal.empty() ? cause : files.refusal);
+    }
+    expanded.insert(expanded.end(), contents.begin(), contents.end());
+  }
+  return expanded;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "support/text.h"
+
+namespace accdoctor {
+
+/// Reads a file, a pipe or, for "-", standard input. Throws InputError for a folder, a device, and a pipe
+/// that nothing writes to.
+void read_in_pieces(const std::string& path, const std::function<void(std::string_view)>& take);
+/// All of it. Refuses more than 1 GiB.
+std::string read_file(const std::string& path);
+/// The same for text that a person saved. Refuses more than 16 MiB.
+std::string read_text_file(const std::string& path);
+
+/// Replaces each `@FILE` by the words in that file.
+Words expand_response_files(const Words& words);
+
+}  // namespace accdoctor

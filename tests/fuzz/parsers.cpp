@@ -1,0 +1,121 @@
+#include "fuzz/parsers.h"
+
+#include <array>
+
+#include <llvm/ADT/StringRef.h>
+
+#include "binary/cubin.h"
+#include "binary/elf.h"
+#include "binary/gcc_sections.h"
+#include "binary/inspection.h"
+#include "binary/ptx.h"
+#include "binary/references.h"
+#include "binary/unwind.h"
+#include "link/linker_line.h"
+#include "link/linker_script.h"
+#include "link/version_script.h"
+#include "names/declaration.h"
+#include "names/mangled_signature.h"
+#include "names/relation.h"
+#include "report/text.h"
+#include "rules/log/text_rules.h"
+#include "sources/shell_line.h"
+#include "support/error.h"
+#include "toolchain/plan_steps.h"
+#include "toolchain/printed_link.h"
+
+namespace accdoctor {
+namespace {
+
+void read_images(const Binary& file) {
+  for (const ImageFacts& facts : inspect(file, true).images) {
+    names_in(facts);
+    read_device_code(file, facts.image);
+  }
+}
+
+/// ELF, with GCC's offload and LTO tables.
+void read_object(std::string_view bytes) {
+  Binary file{.path = "input", .bytes = bytes};
+  read_elf(file);
+  read_images(file);
+  read_gcc_offload_options(file);
+  read_gcc_lto_options(file);
+  read_static_symbols(file);
+  device_function_stubs(file);
+  if (file.kind == FileKind::object) find_unwind_uses(file, read_relocations(file));
+}
+
+void read_fatbin(std::string_view bytes) {
+  read_images({.path = "input", .kind = FileKind::fatbin, .machine = Machine::cuda, .bytes = bytes});
+}
+
+void read_cubin_file(std::string_view bytes) {
+  read_cubin({.path = "input"}, bytes, Detail::all);
+  read_object(bytes);
+}
+
+void read_ptx_file(std::string_view bytes) {
+  read_images({.path = "input", .kind = FileKind::ptx, .machine = Machine::cuda, .bytes = bytes});
+}
+
+void read_script(std::string_view bytes) {
+  const Binary file{.path = "input", .bytes = bytes};
+  try {
+    read_linker_script(file);
+  } catch (const InputError&) {
+    VersionScript script;
+    script.read(file);
+    static_cast<void>(script.find("_Z4workv"));
+  }
+}
+
+void read_command(std::string_view bytes) {
+  DriverQueries queries(false);
+  for (const PlacedCommand& link : links_in_line(bytes)) {
+    const LinkPlan plan = plan_link(parse_command(link.words, ""), {}, queries);
+    parse_linker_line(plan.linker_words, plan.linker);
+  }
+}
+
+void read_log_text(std::string_view bytes) {
+  LogReader reader("input");
+  LineSplitter lines([&](std::string_view line, size_t number) { reader.read(line, number); });
+  lines.feed(bytes.substr(0, bytes.size() / 2));
+  lines.feed(bytes.substr(bytes.size() / 2));
+  lines.finish();
+  const Log log = std::move(reader).finish();
+  Symptoms symptoms;
+  for (const Symptom& symptom : log.symptoms) symptoms.push_back(&symptom);
+  if (to_text(Report{.findings = diagnose_text(log, symptoms)}, {}).find('\x1b') != std::string::npos)
+    throw std::logic_error("an escape code reaches the terminal");
+  read_run_output(bytes, true);
+}
+
+void read_printed(std::string_view bytes) {
+  const std::string text(bytes);
+  printed_archs(text);
+  find_printed_command(text, "main.o");
+  static_cast<void>(read_printed_link(bytes, "input").objects());
+}
+
+void read_mangling(std::string_view bytes) {
+  const std::string symbol(llvm::StringRef(bytes).take_until([](char c) { return c == '\0' || c == '\n'; }));
+  relate(parse_symbol_name(symbol, {"waves"}), parse_symbol_name("_Z4workv"));
+  without_abi(symbol);
+  if (const std::optional<MangledSignature> mangled = read_mangled_signature(symbol)) {
+    for (const auto declare : {declare_in_c, declare_in_cxx, declare_in_fortran})
+      declare({"work", symbol, mangled->signature});
+  }
+}
+
+constexpr std::array kParsers{
+    Parser{"object", read_object}, Parser{"fatbin", read_fatbin},   Parser{"cubin", read_cubin_file},
+    Parser{"ptx", read_ptx_file},  Parser{"script", read_script},   Parser{"command", read_command},
+    Parser{"log", read_log_text},  Parser{"printed", read_printed}, Parser{"mangling", read_mangling}};
+
+}  // namespace
+
+std::span<const Parser> all_parsers() { return kParsers; }
+
+}  // namespace accdoctor
