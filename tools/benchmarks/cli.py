@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import workloads
-from benchmarks.measure import Command, compare
+from benchmarks.measure import Command, compare, run_once
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -43,7 +43,9 @@ def require_its_symbols(setup: Setup, library: str) -> None:
     listed = subprocess.check_output([setup.cuobjdump, "-symbols", library], text=True).splitlines()
     theirs = {line.split()[-1] for line in listed if line.startswith("STT_") and len(line.split()) > 3}
     report = json.loads(subprocess.check_output([setup.accdoctor, "inspect", "--symbols", "--format=json", library]))
-    ours = {symbol["name"] for image in report["files"][0]["images"] for symbol in image["symbols"]}
+    images = report["files"][0]["images"]
+    ours = {symbol["name"] for image in images for symbol in image["symbols"]}
+    ours.update(name for image in images for name in image["other_symbols"])
     if not theirs or theirs - ours:
         raise SystemExit(f"{library}: {len(theirs - ours)} of {len(theirs)} are missing: {sorted(theirs - ours)[:3]}")
     NOTES.append(f"{Path(library).name}: {len(ours):,} device symbols, with all {len(theirs):,} of cuobjdump's.")
@@ -94,6 +96,17 @@ def growth(setup: Setup) -> Iterator[Row]:
     yield Row("20,000 objects and 40,000 undefined symbols, against a tenth", checks[0], checks[1], 12, 12, rounds=3)
 
 
+def slowest_refusal(setup: Setup) -> bool:
+    """These have no peer: each may take a second, under a memory cap of 1 GB."""
+    shutil.copytree(ROOT / "fixtures" / "host", ".", dirs_exist_ok=True)
+    shutil.copy(ROOT / "fixtures" / "steps.sh", ".")
+    cases = subprocess.check_output([ROOT / "fixtures" / "build_refused"], text=True).splitlines()
+    capped = ["prlimit", "--as=1000000000", setup.accdoctor]
+    seconds, case = max((run_once([*capped, *case.split("\t")[0].split()], 2), case) for case in cases)
+    NOTES.append(f"The slowest of {len(cases)} refusals takes {seconds * 1000:,.0f} ms: {case.split(chr(9))[1]}.")
+    return seconds <= 1
+
+
 GROUPS: dict[str, Callable[[Setup], Iterator[Row]]] = {row.__name__: row for row in (symbols, gpu, links, log, growth)}
 
 
@@ -114,9 +127,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description="Times accdoctor beside its peers. Status 1 if a target is missed.")
     parser.add_argument("--accdoctor", default=str(ROOT / "build" / "accdoctor"))
     parser.add_argument("--cuobjdump", default="cuobjdump", help="conda-forge has it as cuda-cuobjdump")
-    parser.add_argument("--only", choices=list(GROUPS), action="append", help="repeatable")
+    parser.add_argument("--only", choices=[*GROUPS, "refusals"], action="append", help="repeatable")
     options = parser.parse_args()
-    groups: list[str] = options.only or list(GROUPS)
+    groups: list[str] = options.only or [*GROUPS, "refusals"]
 
     def found(program: str) -> str:
         return os.path.abspath(shutil.which(program) or parser.error(f"{program} is not installed"))
@@ -127,6 +140,8 @@ def main() -> int:
     print("| Work | accdoctor | Peer | Time ratio | Memory ratio | Target, at most |\n" + "| --- " * 6 + "|")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        met = [measure(row) for group in groups for row in GROUPS[group](setup)]
+        met = [measure(row) for group, rows in GROUPS.items() if group in groups for row in rows(setup)]
+        if "refusals" in groups:
+            met.append(slowest_refusal(setup))
     print("", *NOTES, sep="\n")
     return 0 if all(met) else 1

@@ -1,0 +1,102 @@
+#include <filesystem>
+
+#include "binary/file_store.h"
+#include "binary/image.h"
+#include "harness/sandbox.h"
+#include "support/error.h"
+#include "support/mapped_file.h"
+
+namespace accdoctor {
+namespace {
+
+using Limits = Sandbox;
+
+#ifdef ACCDOCTOR_SANITIZE
+// ASan itself reserves terabytes.
+constexpr std::string_view kCapped = "timeout 60 ";
+#else
+constexpr std::string_view kCapped = "ulimit -v 1000000; timeout 60 ";
+#endif
+
+TEST_F(Limits, WhatIsPastOneIsRefusedInOneLine) {
+  run("./build_refused >cases");
+  const Words cases = split(read("cases"), '\n');
+  ASSERT_GT(cases.size(), 30);
+  for (const std::string& line : cases) {
+    const Words fields = split(line, '\t');
+    const Outcome outcome = shell(std::string(kCapped) + "accdoctor " + fields.at(0));
+    EXPECT_EQ(outcome.status, 2) << line;
+    EXPECT_THAT(outcome.err, HasSubstr(fields.at(1))) << line;
+    EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << line;
+  }
+}
+
+TEST_F(Limits, ALoopOfFoldersIsWalkedOnce) {
+  run("mkdir -p t/deep; ln -s .. t/deep/up; ln -s self.so t/self.so; object work absent;"
+      "gcc -shared work.o -o t/deep/libwork.so");
+  const Json findings = check("t").at("findings");
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings.at(0).at("files").at(0), "t/deep/libwork.so");
+}
+
+TEST_F(Limits, LibrariesThatNeedEachOtherLoad) {
+  run("object a b; object b a; shared a a.o; shared b b.o -la; shared c a.o -lb; mv libc.so liba.so");
+  EXPECT_EQ(loud_rules(check("liba.so")), "");
+}
+
+TEST_F(Limits, AFileThatShrinksIsNamed) {
+  run("compile big.c 'char data[1 << 20] = {1};'");
+  const auto read_while_it_shrinks = [&] {
+    FileStore store;
+    const Binary& file = store.open(path("big.o"));
+    std::filesystem::resize_file(path("big.o"), 100);
+    try {
+      find_images(file);
+      require_whole_files();
+    } catch (const InputError& error) {
+      std::cerr << error.what();
+      std::_Exit(2);
+    }
+  };
+  // The loss is remembered until the process ends.
+  EXPECT_EXIT(read_while_it_shrinks(), testing::ExitedWithCode(2), "big.o: the file shrank");
+}
+
+TEST_F(Limits, ADriverThatHangsIsStoppedWithItsChildren) {
+  write("gcc", "#!/bin/sh\nsleep 200 &\necho $! >>children\nwait\n");
+  run("chmod +x gcc; program rand");
+  const Json report = check("-- ./gcc main.o");
+  EXPECT_EQ(loud_rules(report), "");
+  EXPECT_THAT(report.dump(), HasSubstr("did not answer within 10 seconds"));
+  EXPECT_EQ(split(read("children"), '\n').size(), 1);
+  EXPECT_THAT(shell("grep State: /proc/$(cat children)/status").out, Not(HasSubstr("sleeping")));
+}
+
+TEST_F(Limits, AClosedPipeEndsItQuietly) {
+  run("compile many.s \"$(seq -f 'symbol%.0f:' 100000)\"");
+  const std::string command = "accdoctor inspect --symbols many.o | head -c 1; exit ${PIPESTATUS[0]}";
+  const Outcome outcome = shell("env --default-signal=PIPE " + command);
+  EXPECT_EQ(outcome.status, 128 + SIGPIPE);
+  EXPECT_EQ(outcome.err, "");
+  const Outcome ignored = shell("trap '' PIPE; " + command);
+  EXPECT_EQ(ignored.status, 2);
+  EXPECT_EQ(ignored.err, "accdoctor: standard output: cannot be written: Broken pipe\n");
+}
+
+TEST_F(Limits, AFullDiskLeavesTheOldReport) {
+  run("program absent; mkdir out; accdoctor --format json --output out/report main.o");
+  const std::string before = read("out/report");
+  for (const char* option : {"--output", "--update-baseline --baseline"}) {
+    // With this limit a write to a file fails, as on a full disk.
+    const Outcome outcome = shell(std::string("(ulimit -f 0; accdoctor ") + option +
+                                  " out/report -- gcc main.o) 2>&1 | cat; exit ${PIPESTATUS[0]}");
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.out, HasSubstr("out/report: cannot be written"));
+    EXPECT_EQ(shell("ls out").out, "report\n");
+    EXPECT_EQ(read("out/report"), before);
+  }
+  EXPECT_THAT(shell("accdoctor --output /dev/full main.o").err, HasSubstr("No space left on device"));
+}
+
+}  // namespace
+}  // namespace accdoctor
