@@ -105,7 +105,8 @@ struct Binary {
   Lto lto = Lto::none;
   /// LLVM bitcode has a section for each function and variable, and these for what they use.
   std::vector<Relocation> bitcode_uses;
-  /// What find_images and identify_producer have found, so that each reads the file once.
+  /// What find_images and identify_producer have found, so that each reads the file once. They have no lock:
+  /// fill them before two threads share a file.
   mutable std::shared_ptr<const std::vector<Image>> known_images;
   mutable std::shared_ptr<const Producer> known_producer;
 

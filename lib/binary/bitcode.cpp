@@ -11,7 +11,6 @@
 #include <llvm/Support/CrashRecoveryContext.h>
 #include <llvm/TargetParser/Triple.h>
 
-#include "binary/elf.h"
 #include "binary/expected.h"
 
 namespace accdoctor {

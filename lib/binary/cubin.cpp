@@ -11,7 +11,6 @@
 
 #include "binary/elf.h"
 #include "support/error.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -47,6 +46,7 @@ DeviceSymbol convert(const Symbol& symbol) {
 
 /// .nv.prototype pairs the index of a symbol with the offset of "#" and its prototype in .strtab.
 std::map<size_t, std::string> read_prototypes(const Binary& cubin) {
+  constexpr size_t kLongest = 4096;
   std::map<size_t, std::string> prototypes;
   const Section* table = cubin.section(".nv.prototype");
   const Section* strings = cubin.section(".strtab");
@@ -54,9 +54,9 @@ std::map<size_t, std::string> read_prototypes(const Binary& cubin) {
   const llvm::DataExtractor pairs(table->data, true, 8);
   for (uint64_t at = 0; pairs.isValidOffsetForDataOfSize(at, 8);) {
     const uint32_t symbol = pairs.getU32(&at);
-    uint64_t offset = pairs.getU32(&at);
-    llvm::StringRef text = llvm::DataExtractor(strings->data, true, 8).getCStrRef(&offset);
-    if (text.consume_front("#")) prototypes[symbol] = text.str();
+    llvm::StringRef text =
+        llvm::StringRef(strings->data).substr(pairs.getU32(&at), kLongest).split('\0').first;
+    if (symbol < cubin.symbols.size() && text.consume_front("#")) prototypes[symbol] = text.str();
   }
   return prototypes;
 }
@@ -90,12 +90,16 @@ DeviceCode read_all(const Binary& cubin) {
   }
 
   std::map<size_t, std::string> prototypes = read_prototypes(cubin);
+  size_t copies = 0;
   for (size_t index = 0; index < cubin.symbols.size(); ++index) {
     const Symbol& symbol = cubin.symbols[index];
     if (!is_device_entity(symbol)) continue;
     code.symbols.push_back(convert(symbol));
     code.symbols.back().prototype = std::move(prototypes[index]);
-    if (symbol.type == STT_FUNC && symbol.defined) code.symbols.back().uses = uses[symbol.section];
+    if (symbol.type != STT_FUNC || !symbol.defined) continue;
+    code.symbols.back().uses = uses[symbol.section];
+    copies += uses[symbol.section].size();
+    if (copies > cubin.bytes.size()) throw InputError(cubin.name(), "damaged (its functions overlap)");
   }
   return code;
 }

@@ -1,12 +1,11 @@
 #include "binary/elf.h"
 
 #include <algorithm>
-#include <map>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Object/Decompressor.h>
-#include <llvm/Object/ELF.h>
 
+#include "binary/elf_tables.h"
 #include "binary/expected.h"
 #include "binary/gcc_sections.h"
 
@@ -14,7 +13,6 @@ namespace accdoctor {
 namespace {
 
 using namespace llvm::ELF;
-using Elf = llvm::object::ELF64LEFile;
 
 Elf open_elf(const Binary& file) { return unwrap(Elf::create(file.bytes), file); }
 
@@ -35,30 +33,6 @@ Machine machine_of(const Elf& elf, const Binary& file) {
   }
 }
 
-std::string_view string_at(std::string_view table, uint64_t offset, const Binary& file) {
-  if (offset == 0) return {};
-  if (offset >= table.size()) throw InputError(file.name(), "damaged (a name lies outside its string table)");
-  table.remove_prefix(offset);
-  return table.substr(0, table.find('\0'));
-}
-
-/// Sections or names that share their bytes could make a small file the work of hours.
-class OverlapGuard {
- public:
-  explicit OverlapGuard(const Binary& file) : file_(file) {}
-
-  void count(std::string_view bytes) {
-    constexpr uint64_t kMostTimes = 16;
-    total_ += bytes.size();
-    if (total_ > kMostTimes * file_.bytes.size())
-      throw InputError(file_.name(), "damaged (its sections or names overlap)");
-  }
-
- private:
-  const Binary& file_;
-  uint64_t total_ = 0;
-};
-
 void read_sections(const Elf& elf, Binary& file) {
   OverlapGuard guard(file);
   const auto headers = unwrap(elf.sections(), file);
@@ -66,7 +40,7 @@ void read_sections(const Elf& elf, Binary& file) {
   const llvm::StringRef names = unwrap(elf.getSectionStringTable(headers, ignore_warning), file);
   file.sections.reserve(headers.size());
   for (const Elf::Elf_Shdr& header : headers) {
-    Section section{.name = string_at(names, header.sh_name, file),
+    Section section{.name = guard.string_at(names, header.sh_name),
                     .flags = header.sh_flags,
                     .type = header.sh_type,
                     .link = header.sh_link};
@@ -75,15 +49,29 @@ void read_sections(const Elf& elf, Binary& file) {
         header.sh_type != SHT_NOBITS && header.sh_type != SHT_NULL &&
         (file.machine != Machine::cuda || header.sh_type < SHT_LOPROC || (header.sh_flags & SHF_ALLOC) == 0);
     if (has_bytes) section.data = llvm::toStringRef(unwrap(elf.getSectionContents(header), file));
-    guard.count(section.name);
     guard.count(section.data);
     file.sections.push_back(section);
   }
 }
 
-Symbol convert(const Elf::Elf_Sym& raw, std::string_view strings, const Binary& file) {
+void read_comdat_groups(const Elf& elf, Binary& file) {
+  for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
+    if (header.sh_type != SHT_GROUP || header.sh_info >= file.symbols.size()) continue;
+    const auto words = unwrap(elf.getSectionContentsAsArray<Elf::Elf_Word>(header), file);
+    if (words.empty() || (words.front() & GRP_COMDAT) == 0) continue;
+    const Symbol& key = file.symbols[header.sh_info];
+    const std::string_view signature = key.name.empty() ? file.sections[key.section].name : key.name;
+    for (const uint32_t index : words.drop_front()) {
+      if (index < file.sections.size()) file.sections[index].comdat = signature;
+    }
+  }
+}
+
+}  // namespace
+
+Symbol read_symbol(const Elf::Elf_Sym& raw, std::string_view strings, OverlapGuard& guard) {
   constexpr uint16_t kLargeCommon = 0xff02;  // x86-64, -mcmodel=medium
-  Symbol symbol{.name = string_at(strings, raw.st_name, file),
+  Symbol symbol{.name = guard.string_at(strings, raw.st_name),
                 .value = raw.st_value,
                 .size = raw.st_size,
                 .section = raw.st_shndx < SHN_LORESERVE ? uint32_t{raw.st_shndx} : 0,
@@ -102,14 +90,6 @@ Symbol convert(const Elf::Elf_Sym& raw, std::string_view strings, const Binary& 
   return symbol;
 }
 
-template <class Word>
-llvm::ArrayRef<Word> section_words(const Elf& elf, uint32_t type, const Binary& file) {
-  for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
-    if (header.sh_type == type) return unwrap(elf.getSectionContentsAsArray<Word>(header), file);
-  }
-  return {};
-}
-
 std::vector<Symbol> read_symbol_table(const Elf& elf, uint32_t type, const Binary& file) {
   const auto table = std::ranges::find(file.sections, type, &Section::type);
   if (table == file.sections.end()) return {};
@@ -120,119 +100,15 @@ std::vector<Symbol> read_symbol_table(const Elf& elf, uint32_t type, const Binar
   symbols.reserve(raw_symbols.size());
   OverlapGuard guard(file);
   for (const Elf::Elf_Sym& raw : raw_symbols) {
-    Symbol symbol = convert(raw, file.sections[table->link].data, file);
+    Symbol symbol = read_symbol(raw, file.sections[table->link].data, guard);
     if (raw.st_shndx == SHN_XINDEX && symbols.size() < large_indices.size()) {
       symbol.section = large_indices[symbols.size()];
     }
     if (symbol.section >= file.sections.size()) symbol.section = 0;
-    guard.count(symbol.name);
     symbols.push_back(symbol);
   }
   return symbols;
 }
-
-void read_comdat_groups(const Elf& elf, Binary& file) {
-  for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
-    if (header.sh_type != SHT_GROUP || header.sh_info >= file.symbols.size()) continue;
-    const auto words = unwrap(elf.getSectionContentsAsArray<Elf::Elf_Word>(header), file);
-    if (words.empty() || (words.front() & GRP_COMDAT) == 0) continue;
-    const Symbol& key = file.symbols[header.sh_info];
-    const std::string_view signature = key.name.empty() ? file.sections[key.section].name : key.name;
-    for (const uint32_t index : words.drop_front()) {
-      if (index < file.sections.size()) file.sections[index].comdat = signature;
-    }
-  }
-}
-
-/// LLVM returns a version's name with the rest of the string table behind it.
-std::string first_string(const std::string& text) { return text.substr(0, text.find('\0')); }
-
-void read_versions(const Elf& elf, std::string_view strings, Binary& file) {
-  std::map<unsigned, std::string_view> names;
-  const auto number = [&](unsigned index, const std::string& name) {
-    // Index 1 is the file's own name, and marks a symbol that has no version.
-    const size_t at = strings.rfind(name);
-    if (index > VER_NDX_GLOBAL && at != std::string_view::npos)
-      names[index] = strings.substr(at, name.size());
-    return name;
-  };
-  for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
-    if (header.sh_type == SHT_GNU_verdef) {
-      for (const auto& version : unwrap(elf.getVersionDefinitions(header), file)) {
-        file.dynamic.versions_defined.push_back(number(version.Ndx, first_string(version.Name)));
-      }
-    } else if (header.sh_type == SHT_GNU_verneed) {
-      for (const auto& library : unwrap(elf.getVersionDependencies(header), file)) {
-        for (const auto& version : library.AuxV) {
-          const std::string name = number(version.Other & VERSYM_VERSION, first_string(version.Name));
-          if ((version.Flags & VER_FLG_WEAK) == 0)
-            file.dynamic.versions_needed.push_back({first_string(library.File), name});
-        }
-      }
-    }
-  }
-  const auto versions = section_words<Elf::Elf_Half>(elf, SHT_GNU_versym, file);
-  for (size_t i = 0; i < std::min(versions.size(), file.symbols.size()); ++i) {
-    file.symbols[i].old_version = file.symbols[i].defined && (versions[i] & VERSYM_HIDDEN) != 0;
-    file.symbols[i].version = names[versions[i] & VERSYM_VERSION];
-  }
-}
-
-/// The rest of the file from the address that a dynamic tag holds.
-std::string_view bytes_at_tag(const Elf& elf, Elf::Elf_Dyn_Range entries, int64_t tag, const Binary& file) {
-  const auto* entry = std::ranges::find(entries, tag, &Elf::Elf_Dyn::getTag);
-  if (entry == entries.end()) return {};
-  return file.bytes.substr(unwrap(elf.toMappedAddr(entry->getPtr()), file) - elf.base());
-}
-
-/// sstrip removes the section headers, which the loader does not need.
-void read_symbols_without_sections(const Elf& elf, Elf::Elf_Dyn_Range entries, Binary& file) {
-  const std::string_view table = bytes_at_tag(elf, entries, DT_SYMTAB, file);
-  const std::string_view strings = bytes_at_tag(elf, entries, DT_STRTAB, file);
-  const uint64_t count = std::min(unwrap(elf.getDynSymtabSize(), file), table.size() / sizeof(Elf::Elf_Sym));
-  for (const Elf::Elf_Sym& raw : llvm::ArrayRef(reinterpret_cast<const Elf::Elf_Sym*>(table.data()), count)) {
-    file.symbols.push_back(convert(raw, strings, file));
-    file.symbols.back().section = 0;
-  }
-}
-
-void read_dynamic(const Elf& elf, Binary& file) {
-  const auto entries = unwrap(elf.dynamicEntries(), file);
-  const std::string_view strings = bytes_at_tag(elf, entries, DT_STRTAB, file);
-  for (const Elf::Elf_Dyn& entry : entries) {
-    const auto text = [&] { return string_at(strings, entry.getVal(), file); };
-    if (entry.getTag() == DT_NULL) break;
-    if (entry.getTag() == DT_NEEDED) file.dynamic.needed.emplace_back(text());
-    if (entry.getTag() == DT_SONAME) file.dynamic.soname = text();
-    if (entry.getTag() == DT_RPATH) file.dynamic.rpath = split(text(), ':');
-    if (entry.getTag() == DT_RUNPATH) file.dynamic.runpath = split(text(), ':');
-    if (entry.getTag() == DT_FLAGS_1 && (entry.getVal() & DF_1_PIE) != 0) file.kind = FileKind::executable;
-  }
-  if (file.sections.empty()) {
-    read_symbols_without_sections(elf, entries, file);
-  } else {
-    file.symbols = read_symbol_table(elf, SHT_DYNSYM, file);
-    const auto* size = std::ranges::find(entries, DT_STRSZ, &Elf::Elf_Dyn::getTag);
-    if (size != entries.end()) read_versions(elf, strings.substr(0, size->getVal()), file);
-  }
-}
-
-void read_linked(const Elf& elf, Binary& file) {
-  file.kind = elf.getHeader().e_type == ET_EXEC ? FileKind::executable : FileKind::shared;
-  bool has_interpreter = false;
-  bool has_dynamic = false;
-  for (const Elf::Elf_Phdr& segment : unwrap(elf.program_headers(), file)) {
-    if (segment.p_type == PT_LOAD && segment.p_filesz != 0)
-      require_sound(elf.getSegmentContents(segment).takeError(), file);
-    has_interpreter |= segment.p_type == PT_INTERP;
-    has_dynamic |= segment.p_type == PT_DYNAMIC && segment.p_filesz != 0;
-  }
-  if (has_dynamic) read_dynamic(elf, file);
-  // libc and libcap can be run, but their soname shows that they are libraries.
-  if (has_interpreter && file.dynamic.soname.empty()) file.kind = FileKind::executable;
-}
-
-}  // namespace
 
 void read_elf(Binary& file) {
   if (file.bytes.size() > EI_DATA &&
@@ -258,7 +134,6 @@ void read_elf(Binary& file) {
       std::ranges::find(file.symbols, "__gnu_lto_slim", &Symbol::name)->binding = Binding::local;
       std::ranges::copy(read_gcc_lto_symbols(file), std::back_inserter(file.symbols));
     }
-
   } else if (type == ET_EXEC || type == ET_DYN) {
     read_linked(elf, file);
   } else {

@@ -181,7 +181,9 @@ Unpacked unpack(const Binary& file, const Image& image) {
   const std::string what = "the device image for " + arch_name(image);
   if (image.size > kLargestImage)
     throw InputError(file.name(), what + " unpacks to more than the limit of 1 GiB");
+  static std::recursive_mutex large_images;
   Unpacked unpacked;
+  if (image.size > kLargestImage / 16) unpacked.turn = std::unique_lock(large_images);
   unpacked.owner.reset(new (std::nothrow) char[image.size]);
   if (!unpacked.owner) throw InputError(file.name(), what + " unpacks to more than the memory that is left");
   const std::optional<size_t> size = decompress(image, {unpacked.owner.get(), image.size});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +22,8 @@ std::string_view loadable_bytes(const Image& image);
 
 struct Unpacked {
   std::string_view bytes;
+  /// Threads take turns with large images, so that their number does not multiply the limit.
+  std::unique_lock<std::recursive_mutex> turn;
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a container would fill all that a false size asks for.
   std::unique_ptr<char[]> owner;
 };

@@ -10,7 +10,6 @@
 #include "binary/fatbin.h"
 #include "binary/gcc_sections.h"
 #include "binary/ptx.h"
-#include "support/error.h"
 #include "support/lists.h"
 
 namespace accdoctor {

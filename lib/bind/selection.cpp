@@ -59,7 +59,7 @@ void drop_static_twins(Entries& entries) {
   });
 }
 
-Entries in_order(Entries entries) {
+Entries sorted(Entries entries) {
   if (!std::ranges::all_of(entries, &Entry::is_on_host_only))
     std::erase_if(entries, std::mem_fn(&Entry::is_on_host_only));
   drop_static_twins(entries);
@@ -75,7 +75,7 @@ Entries in_order(Entries entries) {
 
 Entries entries_named(const std::string& name, const Catalogue& catalogue) {
   const std::string pattern = squeezed(name);
-  return in_order(entries_where(catalogue, [&](const Entry& entry) { return is_named(entry, pattern); }));
+  return sorted(entries_where(catalogue, [&](const Entry& entry) { return is_named(entry, pattern); }));
 }
 
 Entries entries_meant_by(const OpenCall& call, const Catalogue& catalogue) {
@@ -92,13 +92,13 @@ Entries entries_meant_by(const OpenCall& call, const Catalogue& catalogue) {
   if (related.empty()) return {};
   const auto best = rank(*std::ranges::min(related, {}, [&](const Entry* entry) { return rank(*entry); }));
   std::erase_if(related, [&](const Entry* entry) { return rank(*entry) != best; });
-  return in_order(related);
+  return sorted(related);
 }
 
 Entries entries_to_list(const Catalogue& catalogue) {
   const Entries callable = entries_where(catalogue, std::mem_fn(&Entry::is_callable));
-  if (!callable.empty()) return in_order(callable);
-  return in_order(entries_where(catalogue, [](const Entry& entry) {
+  if (!callable.empty()) return sorted(callable);
+  return sorted(entries_where(catalogue, [](const Entry& entry) {
     return !entry.is_on_host_only() && entry.obstacle != Obstacle::variable;
   }));
 }

@@ -8,6 +8,7 @@
 #include "fix/repair.h"
 #include "link/loader.h"
 #include "sources/shell_line.h"
+#include "support/folders.h"
 #include "support/lists.h"
 #include "support/system.h"
 

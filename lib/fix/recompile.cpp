@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "binary/archive_copy.h"
+#include "support/folders.h"
 #include "support/lists.h"
 #include "support/system.h"
 

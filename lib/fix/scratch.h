@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/folders.h"
 #include "support/process.h"
 
 namespace accdoctor {

@@ -11,6 +11,7 @@
 #include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/mapped_file.h"
 #include "support/system.h"
 #include "toolchain/plan_steps.h"
 
@@ -69,6 +70,7 @@ class Repairer {
       trial_.probe = settings_.confirm(trial_.repaired, scratch_.trial_output());
     const bool is_confirmed = trial_.verified && (!trial_.probe || trial_.probe->verdict() == Verdict::pass);
     if (is_confirmed && settings_.apply) {
+      require_whole_files();
       scratch_.install();
       trial_.applied = true;
     }

@@ -61,12 +61,9 @@ void add_definitions(DeviceLink& device, const Binary& file, const std::vector<I
 }
 
 /// Without RDC an unused __device__ function leaves no device code, only its host stub.
-void add_stubs(DeviceLink& device, const Binary& file) {
+void add_stubs(DeviceLink& device, const Binary& file, const std::set<std::string>& wanted) {
   constexpr uint64_t kLargestStub = 64;
   if (!file.imports("exit")) return;
-  std::set<std::string> wanted;
-  for (const DeviceReference& reference : device.undefined)
-    wanted.insert(fold_fortran(parse_symbol_name(reference.name).base));
   std::optional<std::set<std::string_view>> stubs;
   for (const Symbol& symbol : file.symbols) {
     if (!symbol.is_definition() || symbol.is_data() ||
@@ -203,6 +200,9 @@ void add_definitions_out_of_reach(DeviceLink& device, const Link& link) {
   const std::set<std::string> linked = ids_already_linked(others);
   std::set<std::string> seen;
   for (const Binary* module : device.modules) seen.insert(real_path(module->path));
+  std::set<std::string> wanted;
+  for (const DeviceReference& reference : device.undefined)
+    wanted.insert(fold_fortran(parse_symbol_name(reference.name).base));
   for (const Binary* file : others) {
     if (has_rdc(*file)) {
       Reach reach = is_among(*file, linked) ? Reach::already_linked : Reach::not_offered;
@@ -212,7 +212,7 @@ void add_definitions_out_of_reach(DeviceLink& device, const Link& link) {
       if (reach == Reach::not_offered && seen.contains(real_path(file->path))) continue;
       add_definitions(device, *file, find_relocatable_images(*file), reach);
     } else if (file->section(".nvFatBinSegment") != nullptr && !is_device_link_object(*file)) {
-      add_stubs(device, *file);
+      add_stubs(device, *file, wanted);
       if (!file->is_linked()) add_definitions(device, *file, find_images(*file), Reach::not_rdc);
     }
   }

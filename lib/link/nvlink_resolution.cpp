@@ -74,6 +74,9 @@ class Resolution {
       add_module(*link.modules[index], std::move(readings[index]), target, gaps);
     for (size_t place = 0; place < link.undefined.size(); ++place)
       undefined_[link.undefined[place].name] = place;
+    for (const auto* conflicts : {&link.duplicates, &link.mismatches}) {
+      for (const DeviceConflict& conflict : *conflicts) in_conflict_.emplace(conflicts, conflict.name);
+    }
     for (const Module& module : modules_) {
       for (const DeviceSymbol& symbol : module.code.symbols) {
         if (symbol.defined && symbol.binding != Binding::local) define(module, symbol);
@@ -88,9 +91,13 @@ class Resolution {
                                                                                       : step_.kernels_used);
     for (const Module& module : modules_) {
       if (is_device_runtime(module.file)) continue;
+      const Section* internal = module.file->section(".nvHRKI");
+      const bool keeps_internal =
+          step_.kernels_used.empty() && internal != nullptr && internal->data.size() > 1;
       for (const DeviceSymbol& symbol : module.code.symbols) {
-        const bool is_root =
-            symbol.kind == DeviceKind::kernel ? is_kept(module, symbol, launched) : step_.keeps_all_functions;
+        const bool is_root = symbol.kind == DeviceKind::kernel
+                                 ? (keeps_internal && is_internal(symbol)) || launched.includes(symbol.name)
+                                 : step_.keeps_all_functions;
         if (symbol.defined && is_root) visit(module, {.name = symbol.name}, {});
       }
       for (const std::string& name : module.code.address_taken) visit(module, {.name = name}, {});
@@ -150,8 +157,8 @@ class Resolution {
     for (const DeviceSymbol& symbol : module.code.symbols) module.by_name.emplace(symbol.name, &symbol);
   }
 
-  static void add_conflict(std::vector<DeviceConflict>& conflicts, Entity first, Entity second) {
-    if (std::ranges::find(conflicts, first.symbol->name, &DeviceConflict::name) != conflicts.end()) return;
+  void add_conflict(std::vector<DeviceConflict>& conflicts, Entity first, Entity second) {
+    if (!in_conflict_.emplace(&conflicts, first.symbol->name).second) return;
     conflicts.push_back(
         {first.symbol->name, {first.module->file, second.module->file}, {*first.symbol, *second.symbol}});
   }
@@ -188,12 +195,8 @@ class Resolution {
     return patterns;
   }
 
-  [[nodiscard]] bool is_kept(const Module& module, const DeviceSymbol& kernel,
-                             const LaunchedKernels& launched) const {
-    const Section* internal = module.file->section(".nvHRKI");
-    const bool is_internal = kernel.binding == Binding::local || kernel.name.starts_with("__nv_static_");
-    return (is_internal && step_.kernels_used.empty() && internal != nullptr && internal->data.size() > 1) ||
-           launched.includes(kernel.name);
+  static bool is_internal(const DeviceSymbol& kernel) {
+    return kernel.binding == Binding::local || kernel.name.starts_with("__nv_static_");
   }
 
   void visit(const Module& module, const DeviceUse& use, Entity caller) {
@@ -229,14 +232,13 @@ class Resolution {
     if (is_new) link_.undefined.push_back({.name = symbol.name, .kind = symbol.kind});
     DeviceReference* reference = &link_.undefined[place->second];
     if (is_new) {
-      for (Entity step = caller; step.symbol != nullptr; step = called_from_.at(step.symbol)) {
-        reference->call_path.insert(reference->call_path.begin(), step.symbol->name);
-      }
+      for (Entity step = caller; step.symbol != nullptr; step = called_from_.at(step.symbol))
+        reference->call_path.push_back(step.symbol->name);
+      std::ranges::reverse(reference->call_path);
     }
-    add_unique(reference->users, module.file);
-    add_unique(reference->places,
-               Place{module.file->name(), caller.symbol == nullptr ? "" : caller.symbol->name, use.source,
-                     use.line});
+    reference->users.push_back(module.file);
+    reference->places.push_back(
+        {module.file->name(), caller.symbol == nullptr ? "" : caller.symbol->name, use.source, use.line});
   }
 
   DeviceLink& link_;
@@ -246,26 +248,38 @@ class Resolution {
   std::unordered_map<const DeviceSymbol*, Entity> called_from_;
   std::set<const DeviceSymbol*> reported_;
   std::unordered_map<std::string, size_t> undefined_;  // places in link_.undefined
+  std::set<std::pair<const std::vector<DeviceConflict>*, std::string>> in_conflict_;
   std::deque<Entity> pending_;
 };
 
 /// Machine code has no line information that can be read here; the PTX beside it has.
-void add_source_lines(DeviceReference& reference, std::map<const Binary*, DeviceCode>& ptx_of) {
-  for (const Binary* user : reference.users) {
-    const auto [ptx, is_new] = ptx_of.try_emplace(user);
-    if (is_new) {
-      const std::vector<Image> images = find_relocatable_images(*user);
-      const auto image = std::ranges::find(images, ImageFormat::ptx, &Image::format);
-      if (image != images.end()) ptx->second = read_device_code(*user, *image).value_or(DeviceCode{});
+class SourceLines {
+ public:
+  void add_to(DeviceReference& reference) {
+    for (const Binary* user : reference.users) {
+      if (read_.insert(user).second) read(*user);
     }
     for (Place& place : reference.places) {
-      const auto function = std::ranges::find(ptx->second.symbols, place.function, &DeviceSymbol::name);
-      if (place.file != user->name() || function == ptx->second.symbols.end()) continue;
-      const auto use = std::ranges::find(function->uses, reference.name, &DeviceUse::name);
-      if (use != function->uses.end()) place = {place.file, place.function, use->source, use->line};
+      const auto use = uses_.find({place.file, place.function, reference.name});
+      if (use != uses_.end()) place = {place.file, place.function, use->second.source, use->second.line};
     }
   }
-}
+
+ private:
+  void read(const Binary& user) {
+    const std::vector<Image> images = find_relocatable_images(user);
+    const auto image = std::ranges::find(images, ImageFormat::ptx, &Image::format);
+    if (image == images.end()) return;
+    const DeviceCode code = read_device_code(user, *image).value_or(DeviceCode{});
+    for (const DeviceSymbol& function : code.symbols) {
+      for (const DeviceUse& use : function.uses)
+        uses_.try_emplace({user.name(), function.name, use.name}, use);
+    }
+  }
+
+  std::set<const Binary*> read_;
+  std::map<Words, DeviceUse> uses_;  // by file, function and symbol
+};
 
 }  // namespace
 
@@ -279,8 +293,12 @@ void resolve_with_nvlink(DeviceLink& link, const NvlinkStep& step, bool uses_hos
     resolution.find_mismatches();
     if (!link.undefined.empty() && link.definitions.empty()) resolution.list_definitions();
   }
-  std::map<const Binary*, DeviceCode> ptx_of;
-  for (DeviceReference& reference : link.undefined) add_source_lines(reference, ptx_of);
+  SourceLines lines;
+  for (DeviceReference& reference : link.undefined) {
+    reference.users = without_repeats(reference.users);
+    reference.places = without_repeats(reference.places);
+    lines.add_to(reference);
+  }
 }
 
 }  // namespace accdoctor

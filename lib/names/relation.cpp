@@ -17,7 +17,7 @@ std::string without_string_abi(std::string_view symbol) {
       {" >", ">"},
   }};
   std::string text = demangle(symbol);
-  for (const auto& [from, to] : kReplacements) text = llvm::join(llvm::split(text, from), to);
+  for (const auto& [from, to] : kReplacements) text = replaced(text, from, to);
   return text;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sources/run_output.h"
+#include "support/folders.h"
 #include "support/process.h"
 
 namespace accdoctor {

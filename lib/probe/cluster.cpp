@@ -8,6 +8,7 @@
 #include "probe/merge.h"
 #include "probe/node_messages.h"
 #include "support/error.h"
+#include "support/folders.h"
 #include "support/lists.h"
 #include "support/system.h"
 

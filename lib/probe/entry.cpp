@@ -8,7 +8,6 @@
 #include "bind/debug_signatures.h"
 #include "names/symbol_name.h"
 #include "support/error.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {

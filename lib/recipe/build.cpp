@@ -26,6 +26,7 @@ struct RecipeSource {
 
 constexpr std::array kSources{
 #include "recipe_sources.inc"
+#include "support/folders.h"
 };
 
 // Thrust is slow to compile, and for each architecture anew.

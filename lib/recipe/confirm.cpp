@@ -4,6 +4,7 @@
 #include "probe/recipe_run.h"
 #include "recipe/build.h"
 #include "support/error.h"
+#include "support/folders.h"
 #include "support/lists.h"
 
 namespace accdoctor {

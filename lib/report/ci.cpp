@@ -3,7 +3,6 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "report/text_writer.h"
-#include "support/process.h"
 
 namespace accdoctor {
 

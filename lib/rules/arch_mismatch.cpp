@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "binary/compatibility.h"
+#include "rules/diagnosis.h"
 #include "rules/rules.h"
-#include "rules/unlinked_rdc.h"
 #include "support/lists.h"
 #include "toolchain/plan_steps.h"
 

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "names/symbol_name.h"
 #include "rules/run_rules.h"
 
 namespace accdoctor {

@@ -25,11 +25,11 @@ std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_dr
     // A program may load a library whose kernels it never launches.
     if (contains(link.libraries, first.file)) finding.severity = Severity::warning;
     for (const GpuShortfall* shortfall : group.symptoms) {
-      add_files(finding, {shortfall->file});
       recompile.objects.push_back(shortfall->file);
       for (const std::string& kernel : shortfall->kernels)
         finding.symbols.push_back({.name = kernel, .on_device = true});
     }
+    add_files(finding, recompile.objects);
     if (finding.files.size() > 1) {
       finding.details.push_back(
           fmt::format("The same holds for {}.", listing({finding.files.begin() + 1, finding.files.end()})));

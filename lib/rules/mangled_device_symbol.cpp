@@ -87,10 +87,12 @@ void report(Diagnosis& diagnosis, const DeviceSymbolInLink& symbol, const Candid
   const DeviceReference& reference = *symbol.reference;
   Finding finding = Diagnosis::about(DeviceSymbols{symbol});
   Words names;
+  Files definers;
   for (const DeviceDefinition* candidate : candidates) {
     names.push_back(candidate->name);
-    add_files(finding, {candidate->file});
+    definers.push_back(candidate->file);
   }
+  add_files(finding, definers);
   const DeviceDefinition& first = *candidates.front();
   finding.message = fmt::format("asks for the device symbol {}, but {} has it as {}", reference.name,
                                 first.file->name(), listing(names));

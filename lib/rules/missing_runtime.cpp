@@ -6,7 +6,6 @@
 #include "rules/rules.h"
 #include "rules/runtime_fixes.h"
 #include "support/lists.h"
-#include "support/system.h"
 
 namespace accdoctor {
 namespace {

@@ -34,6 +34,9 @@ Hint template_hint(const Definitions& definitions, const SymbolName& wanted) {
   }
   std::string text =
       fmt::format("{} comes from a template, and no file has that instantiation.", demangle(wanted.symbol));
+  // The index lists only some of very many, so they are not counted.
+  constexpr size_t kMostNamed = 3;
+  if (others.size() > kMostNamed) others = {others[0], others[1], "others"};
   if (!others.empty()) text += fmt::format(" There is {}.", listing(others));
   return {text,
           Fix{.kind = FixKind::source,

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "link/nvlink.h"
-#include "rules/library_fixes.h"
 #include "rules/nvhpc_fixes.h"
 #include "support/lists.h"
 #include "support/system.h"

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "rules/library_fixes.h"
+#include "rules/diagnosis.h"
 #include "rules/rules.h"
 
 namespace accdoctor {

@@ -186,7 +186,8 @@ void LogReader::add_to_last(const std::string& text) {
         function.ends_with(")") && !function.starts_with("."))
       last.function = function.drop_back();
   }
-  for (const std::string& file : binaries_in(text)) add_unique(last.files, file);
+  append_unique(last.files, binaries_in(text));
+  if (last.files.size() > kMostFiles) last.files.resize(kMostFiles);
 }
 
 void LogReader::read_gpu_error_line(const std::string& text) {
@@ -253,7 +254,6 @@ void LogReader::end_step() {
 Log LogReader::finish() && { return std::move(log_); }
 
 Log read_log(const std::string& path) {
-  if (is_folder(path)) throw InputError(path, "a folder, not a log");
   const std::string name = path == "-" ? "standard input" : path;
   LogReader reader(name);
   LineSplitter lines([&](std::string_view line, size_t number) { reader.read(line, number); });

@@ -5,8 +5,6 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "support/system.h"
-
 namespace accdoctor {
 namespace {
 

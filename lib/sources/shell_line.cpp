@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchain/arguments.h"
 #include "toolchain/driver.h"

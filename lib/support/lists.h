@@ -31,4 +31,11 @@ void append(std::vector<T>& list, const Range& more) {
   list.insert(list.end(), std::begin(more), std::end(more));
 }
 
+template <class T>
+std::vector<T> without_repeats(const std::vector<T>& list) {
+  std::vector<T> unique;
+  append_unique(unique, list);
+  return unique;
+}
+
 }  // namespace accdoctor

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "support/error.h"
+#include "support/folders.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -148,33 +149,6 @@ InterruptGuard::~InterruptGuard() {
 
 void throw_if_interrupted() {
   if (caught_signal != 0) throw Interrupted{};
-}
-
-TemporaryFolder::TemporaryFolder(const std::string& parent) {
-  llvm::SmallString<128> made;
-  const std::string prefix = parent.empty() ? "accdoctor" : in_folder(real_path(parent), ".accdoctor");
-  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory(prefix, made))
-    throw InputError(parent, std::string("no scratch folder can be made") +
-                                 (parent.empty() ? " (see TMPDIR): " : " in it: ") + error.message());
-  path_ = real_path(made.str());
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
-InFolder::InFolder(const std::string& folder) {
-  if (folder.empty()) return;
-  previous_ = fs::current_path();
-  std::error_code error;
-  fs::current_path(folder, error);
-  if (error) throw InputError(folder, error.message());
-}
-
-InFolder::~InFolder() {
-  std::error_code ignored;
-  if (!previous_.empty()) fs::current_path(previous_, ignored);
 }
 
 }  // namespace accdoctor

@@ -73,32 +73,4 @@ class InterruptGuard {
 
 void throw_if_interrupted();
 
-/// A private folder that goes with this object, also on a signal.
-class TemporaryFolder {
- public:
-  /// In `parent`, or else under TMPDIR. Throws InputError if it cannot be made.
-  explicit TemporaryFolder(const std::string& parent = "");
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
- private:
-  InterruptGuard guard_;
-  std::string path_;
-};
-
-/// Makes a folder the current one while it lives. An empty name changes nothing.
-class InFolder {
- public:
-  explicit InFolder(const std::string& folder);
-  InFolder(const InFolder&) = delete;
-  InFolder& operator=(const InFolder&) = delete;
-  ~InFolder();
-
- private:
-  std::string previous_;
-};
-
 }  // namespace accdoctor

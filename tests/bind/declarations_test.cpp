@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include "harness/sandbox.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {

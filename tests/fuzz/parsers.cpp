@@ -8,7 +8,6 @@
 #include "binary/elf.h"
 #include "binary/gcc_sections.h"
 #include "binary/inspection.h"
-#include "binary/ptx.h"
 #include "binary/references.h"
 #include "binary/unwind.h"
 #include "link/linker_line.h"

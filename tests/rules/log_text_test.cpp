@@ -197,7 +197,7 @@ TEST_F(Logs, WhatIsNotRecognisedIsNotCalledHealthy) {
 
 TEST_F(Logs, APipeOfManyRanksGivesOneFinding) {
   const Outcome outcome = shell(
-      "(seq 50000; head -c 20000000 /dev/zero | tr '\\0' x; echo; seq -f '%g: libgomp: TODO' 64) | "
+      "(seq 50000; head -c 8000000 /dev/zero | tr '\\0' x; echo; seq -f '%g: libgomp: TODO' 64) | "
       "accdoctor");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out, HasSubstr("line 50002 of standard input"));

@@ -7,6 +7,7 @@
 #include "report/json.h"
 #include "subcommands.h"
 #include "support/error.h"
+#include "support/mapped_file.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -59,6 +60,7 @@ int run_check(const CheckOptions& options, const OutputOptions& output) {
     baseline.emplace(options.baseline);
 
   Report report = judge(options, checker);
+  require_whole_files();
   options.finish(report);
   if (options.update_baseline) {
     deliver(to_json(report), {.format = "json", .file = options.baseline}, checker.workspace.files);

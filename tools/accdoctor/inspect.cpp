@@ -20,7 +20,7 @@ int run_inspect(const InspectOptions& options, const OutputOptions& output) {
   bool is_streaming = false;
   const auto write = [&](std::string piece) {
     held = held.empty() ? std::move(piece) : std::move(held) + piece;
-    is_streaming |= held.size() > kMostHeld && output.file.empty();
+    is_streaming |= held.size() > kMostHeld && (output.file.empty() || output.file == "-");
     if (is_streaming) deliver(std::exchange(held, ""), output, store);
   };
   if (!output.json()) write_text(files, output.style(), write);

@@ -5,7 +5,6 @@
 
 #include "rules/diagnosis.h"
 #include "rules/log/text_rules.h"
-#include "support/lists.h"
 #include "toolchain/installations.h"
 
 namespace accdoctor {

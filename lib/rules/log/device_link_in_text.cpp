@@ -7,7 +7,6 @@
 #include "rules/host_only_api.h"
 #include "rules/log/text_rules.h"
 #include "support/lists.h"
-#include "support/system.h"
 #include "toolchain/device_names.h"
 #include "toolchain/nvhpc.h"
 

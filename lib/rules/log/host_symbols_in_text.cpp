@@ -4,12 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "names/relation.h"
 #include "names/symbol_name.h"
 #include "rules/diagnosis.h"
 #include "rules/log/text_rules.h"
 #include "support/lists.h"
-#include "support/system.h"
 
 namespace accdoctor {
 namespace {

@@ -6,7 +6,6 @@
 #include "rules/log/text_rules.h"
 #include "sources/shell_line.h"
 #include "support/lists.h"
-#include "support/system.h"
 #include "toolchain/runtimes.h"
 
 namespace accdoctor {

@@ -9,7 +9,6 @@
 
 #include "rules/diagnosis.h"
 #include "support/lists.h"
-#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -33,7 +32,7 @@ Stage stage_of(Complaint kind) {
 /// The source, or the target that the build tool then says has failed, or else the log.
 std::string subject_without_file(const Log& log, const Symptom& symptom) {
   if (!symptom.source.empty()) return symptom.source;
-if (!symptom.subject.empty()) return symptom.subject;
+  if (!symptom.subject.empty()) return symptom.subject;
   const auto failure = std::ranges::find_if(log.failures, [&](const Symptom& one) {
     return one.kind == edge_failed
                ? one.step + 1 == symptom.step
@@ -51,8 +50,9 @@ std::vector<Finding> diagnose_text(const Log& log, Symptoms symptoms) {
   for (const auto rule : {libraries_in_text, device_link_in_text, runtimes_in_text, host_symbols_in_text,
                           compilation_in_text, gpu_errors_in_text})
     rule(diagnosis);
-  std::ranges::stable_sort(diagnosis.findings, {}, [](const Finding& finding) { return finding.origin.log_line; });
-return std::move(diagnosis.findings);
+  std::ranges::stable_sort(diagnosis.findings, {},
+                           [](const Finding& finding) { return finding.origin.log_line; });
+  return std::move(diagnosis.findings);
 }
 
 std::vector<Symptoms> TextDiagnosis::take_steps(Complaint kind) {
@@ -127,11 +127,8 @@ void advise(Finding& finding, FixKind kind, std::string description, std::string
 
 Words names_of(const Symptoms& symptoms) {
   Words names;
-  std::set<std::string> seen;
-  for (const Symptom* symptom : symptoms) {
-    if (seen.insert(symptom->name).second) names.push_back(symptom->name);
-  }
-  return names;
+  for (const Symptom* symptom : symptoms) names.push_back(symptom->name);
+  return without_repeats(names);
 }
 
 }  // namespace accdoctor

@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "binary/elf_tables.h"
+
+namespace accdoctor {
+namespace {
+
+using namespace llvm::ELF;
+
+/// LLVM's reader copies the rest of the string table with each name.
+class Versions {
+ public:
+  Versions(Binary& file, std::string_view strings) : file_(file), strings_(strings), guard_(file) {}
+
+  void read(const Elf& elf) && {
+    for (const Section& section : file_.sections) {
+      if (section.data.empty()) continue;
+      if (section.type == SHT_GNU_verdef) read_defined(section.data);
+      if (section.type == SHT_GNU_verneed) read_needed(section.data);
+    }
+    const auto versions = section_words<Elf::Elf_Half>(elf, SHT_GNU_versym, file_);
+    for (size_t i = 0; i < std::min(versions.size(), file_.symbols.size()); ++i) {
+      file_.symbols[i].old_version = file_.symbols[i].defined && (versions[i] & VERSYM_HIDDEN) != 0;
+      file_.symbols[i].version = names_[versions[i] & VERSYM_VERSION];
+    }
+  }
+
+ private:
+  template <class Record>
+  Record record_at(std::string_view table, uint64_t at) {
+    if (at + sizeof(Record) > table.size())
+      throw InputError(file_.name(), "damaged (a symbol version lies outside its table)");
+    Record record{};
+    std::memcpy(static_cast<void*>(&record), guard_.count(table.substr(at, sizeof record)).data(),
+                sizeof record);
+    return record;
+  }
+
+  std::string name(unsigned index, uint64_t offset) {
+    const std::string_view text = guard_.string_at(strings_, offset);
+    // Index 1 is the file's own name, and marks a symbol that has no version.
+    if ((index & VERSYM_VERSION) > VER_NDX_GLOBAL) names_[index & VERSYM_VERSION] = text;
+    return std::string(text);
+  }
+
+  void read_defined(std::string_view table) {
+    for (uint64_t at = 0, step = 1; step != 0; at += step) {
+      const auto version = record_at<Elf::Elf_Verdef>(table, at);
+      file_.dynamic.versions_defined.push_back(
+          name(version.vd_ndx, record_at<Elf::Elf_Verdaux>(table, at + version.vd_aux).vda_name));
+      step = version.vd_next;
+    }
+  }
+
+  void read_needed(std::string_view table) {
+    for (uint64_t at = 0, step = 1; step != 0; at += step) {
+      const auto library = record_at<Elf::Elf_Verneed>(table, at);
+      for (uint64_t entry = at + library.vn_aux, left = library.vn_cnt; left > 0; --left) {
+        const auto version = record_at<Elf::Elf_Vernaux>(table, entry);
+        const std::string text = name(version.vna_other, version.vna_name);
+        if ((version.vna_flags & VER_FLG_WEAK) == 0)
+          file_.dynamic.versions_needed.push_back(
+              {std::string(guard_.string_at(strings_, library.vn_file)), text});
+        entry += version.vna_next;
+      }
+      step = library.vn_next;
+    }
+  }
+
+  Binary& file_;
+  std::string_view strings_;
+  OverlapGuard guard_;
+  std::map<unsigned, std::string_view> names_;
+};
+
+/// The rest of the file from the address that a dynamic tag holds.
+std::string_view bytes_at_tag(const Elf& elf, Elf::Elf_Dyn_Range entries, int64_t tag, const Binary& file) {
+  const auto* entry = std::ranges::find(entries, tag, &Elf::Elf_Dyn::getTag);
+  if (entry == entries.end()) return {};
+  return file.bytes.substr(unwrap(elf.toMappedAddr(entry->getPtr()), file) - elf.base());
+}
+
+/// sstrip removes the section headers, which the loader does not need.
+void read_symbols_without_sections(const Elf& elf, Elf::Elf_Dyn_Range entries, Binary& file) {
+  const std::string_view table = bytes_at_tag(elf, entries, DT_SYMTAB, file);
+  const std::string_view strings = bytes_at_tag(elf, entries, DT_STRTAB, file);
+  const uint64_t count = std::min(unwrap(elf.getDynSymtabSize(), file), table.size() / sizeof(Elf::Elf_Sym));
+  OverlapGuard guard(file);
+  for (const Elf::Elf_Sym& raw : llvm::ArrayRef(reinterpret_cast<const Elf::Elf_Sym*>(table.data()), count)) {
+    file.symbols.push_back(read_symbol(raw, strings, guard));
+    file.symbols.back().section = 0;
+  }
+}
+
+void read_dynamic(const Elf& elf, Binary& file) {
+  const auto entries = unwrap(elf.dynamicEntries(), file);
+  const std::string_view strings = bytes_at_tag(elf, entries, DT_STRTAB, file);
+  OverlapGuard guard(file);
+  for (const Elf::Elf_Dyn& entry : entries) {
+    const auto text = [&] { return guard.string_at(strings, entry.getVal()); };
+    if (entry.getTag() == DT_NULL) break;
+    if (entry.getTag() == DT_NEEDED) file.dynamic.needed.emplace_back(text());
+    if (entry.getTag() == DT_SONAME) file.dynamic.soname = text();
+    if (entry.getTag() == DT_RPATH) file.dynamic.rpath = split(text(), ':');
+    if (entry.getTag() == DT_RUNPATH) file.dynamic.runpath = split(text(), ':');
+    if (entry.getTag() == DT_FLAGS_1 && (entry.getVal() & DF_1_PIE) != 0) file.kind = FileKind::executable;
+  }
+  if (file.sections.empty()) {
+    read_symbols_without_sections(elf, entries, file);
+  } else {
+    file.symbols = read_symbol_table(elf, SHT_DYNSYM, file);
+    Versions(file, strings).read(elf);
+  }
+}
+
+}  // namespace
+
+void read_linked(const Elf& elf, Binary& file) {
+  file.kind = elf.getHeader().e_type == ET_EXEC ? FileKind::executable : FileKind::shared;
+  bool has_interpreter = false;
+  bool has_dynamic = false;
+  for (const Elf::Elf_Phdr& segment : unwrap(elf.program_headers(), file)) {
+    if (segment.p_type == PT_LOAD && segment.p_filesz != 0)
+      require_sound(elf.getSegmentContents(segment).takeError(), file);
+    has_interpreter |= segment.p_type == PT_INTERP;
+    has_dynamic |= segment.p_type == PT_DYNAMIC && segment.p_filesz != 0;
+  }
+  if (has_dynamic) read_dynamic(elf, file);
+  // libc and libcap can be run, but their soname shows that they are libraries.
+  if (has_interpreter && file.dynamic.soname.empty()) file.kind = FileKind::executable;
+}
+
+}  // namespace accdoctor

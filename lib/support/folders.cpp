@@ -1,0 +1,41 @@
+#include "support/folders.h"
+
+#include <filesystem>
+
+#include <llvm/Support/FileSystem.h>
+
+#include "support/error.h"
+#include "support/system.h"
+
+namespace accdoctor {
+
+namespace fs = std::filesystem;
+
+TemporaryFolder::TemporaryFolder(const std::string& parent) {
+  llvm::SmallString<128> made;
+  const std::string prefix = parent.empty() ? "accdoctor" : in_folder(real_path(parent), ".accdoctor");
+  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory(prefix, made))
+    throw InputError(parent, std::string("no scratch folder can be made") +
+                                 (parent.empty() ? " (see TMPDIR): " : " in it: ") + error.message());
+  path_ = real_path(made.str());
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+InFolder::InFolder(const std::string& folder) {
+  if (folder.empty()) return;
+  previous_ = fs::current_path();
+  std::error_code error;
+  fs::current_path(folder, error);
+  if (error) throw InputError(folder, error.message());
+}
+
+InFolder::~InFolder() {
+  std::error_code ignored;
+  if (!previous_.empty()) fs::current_path(previous_, ignored);
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,269 @@
+#include "options.h"
+
+#include "examples.h"
+#include "support/jobs.h"
+
+namespace accdoctor {
+namespace {
+
+const CLI::Validator& not_empty() {
+  static const CLI::Validator validator(
+      [](const std::string& value) { return value.empty() ? "is empty" : ""; }, "");
+  return validator;
+}
+
+void add_output_options(CLI::App& command, OutputOptions& output, const Words& formats = {"text", "json"}) {
+  command.add_option("--format", output.format, "Report format")
+      ->check(CLI::IsMember(formats))
+      ->capture_default_str();
+  command.add_option("--color", output.colour, "auto colours a terminal, unless NO_COLOR is set")
+      ->check(CLI::IsMember({"auto", "always", "never"}))
+      ->capture_default_str();
+  command.add_option("--output", output.file, "Write the report to this file")->type_name("FILE");
+}
+
+void add_gpu_options(CLI::App& command, GpuOptions& options) {
+  command.add_option("--gpu", options.gpus, "The GPU to run on: sm_90, cc90, 9.0 or native (repeatable)")
+      ->type_name("GPU")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  command
+      .add_option("--driver-version", options.driver,
+                  "The CUDA version of its driver, as nvidia-smi shows it")
+      ->type_name("X.Y");
+}
+
+void add_search_option(CLI::App& command, Words& folders) {
+  command.add_option("--search", folders, "Look for missing libraries here too (repeatable)")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+}
+
+void add_driver_as_option(CLI::App& command, std::string& driver) {
+  command.add_option("--driver-as", driver, "The driver that an unknown wrapper runs")->type_name("NAME");
+}
+
+void add_no_exec_option(CLI::App& command, bool& no_exec) {
+  command.add_flag("--no-exec", no_exec, "Start no program, not even a driver in its print-only mode");
+}
+
+void add_link_options(CLI::App& command, LinkOptions& options, OutputOptions& output) {
+  add_gpu_options(command, options.gpu);
+  command.add_flag("-v,--verbose", output.verbose, "List every symbol and every use");
+  command.add_option("--ignore", options.ignored, "Leave out this rule's findings (repeatable)")
+      ->type_name("RULE")
+      ->allow_extra_args(false);
+  add_driver_as_option(command, options.driver_as);
+  add_search_option(command, options.search_folders);
+}
+
+void add_diagnosis_options(CLI::App& command, DiagnosisOptions& options, OutputOptions& output) {
+  add_output_options(command, output, {"text", "json", "sarif", "github", "gitlab", "junit"});
+  add_link_options(command, options.link, output);
+  command
+      .add_option("--ignore-symbol", options.ignored_symbols,
+                  "Leave out findings whose symbols all match (repeatable)")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  command
+      .add_option("--ignore-path", options.ignored_paths,
+                  "Leave out findings on this file or folder (repeatable)")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  add_no_exec_option(command, options.no_exec);
+  command.add_flag("--trust-build", options.trust_build,
+                   "Ask the drivers that a log or a build folder names, even if they are not on PATH");
+}
+
+void add_timeout_option(CLI::App& command, unsigned& seconds) {
+  command.add_option("--timeout", seconds, "The time allowed for each command")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 86400))
+      ->capture_default_str();
+}
+
+std::vector<CLI::Option*> add_gpu_run_options(CLI::App& command, GpuRunOptions& options) {
+  CLI::Option* launcher = command
+                              .add_option("--launcher", options.launcher,
+                                          "Probe each rank of this command, such as \"srun -N 64\"")
+                              ->type_name("COMMAND")
+                              ->check(not_empty());
+  return {
+      command
+          .add_option("--call", options.entry,
+                      "Call this void(void) or int(void) function of the shared object")
+          ->type_name("SYMBOL")
+          ->check(not_empty()),
+      command
+          .add_option("--returns", options.returns, "Which of the two it is, where no debug information says")
+          ->check(CLI::IsMember({"int", "void"})),
+      command.add_option("--lang", options.language, "The language of the recipe's OpenACC code")
+          ->transform(CLI::IsMember({"c", "c++", "fortran"}, CLI::ignore_case)),
+      command
+          .add_option("--compiler", options.compiler,
+                      "Its compiler: gcc, g++, gfortran, nvc, nvc++, nvfortran, mpif90 ...")
+          ->type_name("NAME"),
+      command
+          .add_option("--build-only", options.build_only, "Build the recipe in this folder, for probe --run")
+          ->type_name("DIR")
+          ->check(not_empty()),
+      launcher,
+      command
+          .add_option("--launcher-timeout", options.launcher_seconds,
+                      "The time allowed for it; by default twice --timeout, and 15")
+          ->type_name("SECONDS")
+          ->check(CLI::Range(1, 604800))
+          ->needs(launcher),
+      command
+          .add_option("--cupti", options.cupti,
+                      "The toolkit's libcupti.so, or none; by default it is looked for")
+          ->type_name("FILE"),
+  };
+}
+
+}  // namespace
+
+void add_configuration_options(CLI::App& command, ConfigurationChoice& choice) {
+  CLI::Option* file =
+      command.add_option("--config", choice.file, "Take options from this file, in place of .accdoctor.toml")
+          ->type_name("FILE");
+  command.add_flag("--no-config", choice.is_off, "Read no .accdoctor.toml")->excludes(file);
+  command
+      .add_option_function<unsigned>("-j,--jobs", set_jobs,
+                                     "Threads to read with; by default one a core, up to 16")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024));
+}
+
+const CLI::App& add_check(CLI::App& app, CheckOptions& options, OutputOptions& output) {
+  CLI::App& command = *app.add_subcommand(
+      "check", "Diagnose files, a folder, a log, or the link command after -- (the default)");
+  command.add_option("paths", options.paths, "Programs, shared objects, objects, archives, folders")
+      ->type_name("PATH");
+  command.add_option("--log", options.log, "A build or run log; - is standard input")
+      ->type_name("FILE")
+      ->check(not_empty());
+  add_diagnosis_options(command, options, output);
+  command.add_option("--fail-on", options.fail_on, "The least severity that gives status 1")
+      ->check(CLI::IsMember({"error", "warning", "never"}))
+      ->capture_default_str();
+  command.add_option("--baseline", options.baseline, "Accept the findings of this JSON report")
+      ->type_name("FILE");
+  command.add_flag("--update-baseline", options.update_baseline, "First write today's findings to that file");
+  command.add_flag("-q,--quiet", options.quiet, "Print no text report unless it has an error or a warning");
+  command.footer(kCheckExamples);
+  return command;
+}
+
+const CLI::App& add_run(CLI::App& app, DiagnosisOptions& options, OutputOptions& output) {
+  CLI::App& command = *app.add_subcommand("run", "Run the command after --, and explain it if it fails");
+  add_diagnosis_options(command, options, output);
+  command.footer(kRunExamples);
+  return command;
+}
+
+const CLI::App& add_probe(CLI::App& app, ProbeOptions& options, OutputOptions& output) {
+  CLI::App& command = *app.add_subcommand(
+      "probe", "Try the machine, your files, the program after --, or the recipe on the GPU");
+  command.add_option("paths", options.paths, "Shared objects, programs, objects, archives, device images")
+      ->type_name("PATH");
+  command.add_flag("--recipe", options.recipe,
+                   "Build and run a small OpenACC and CUDA program, with the flags of a link command after "
+                   "-- if there is one");
+  command.add_option("--run", options.run_folder, "Run the recipe that --build-only left in this folder")
+      ->type_name("DIR")
+      ->check(not_empty());
+  command
+      .add_option("--gpu", options.gpus,
+                  "The GPU to build the recipe for; by default those here (repeatable)")
+      ->type_name("GPU")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  add_driver_as_option(command, options.driver_as);
+  add_gpu_run_options(command, options.run);
+  add_timeout_option(command, options.seconds);
+  add_output_options(command, output);
+  command.add_flag("-v,--verbose", output.verbose,
+                   "List every kernel and rank, and all that each command printed");
+  command.add_option("--node", options.node_job)->group("");
+  command.footer(kProbeExamples);
+  return command;
+}
+
+const CLI::App& add_fix(CLI::App& app, FixOptions& options, OutputOptions& output) {
+  CLI::App& command =
+      *app.add_subcommand("fix", "Repair the link command after --, try it aside, and confirm it");
+  command.add_flag("--apply", options.apply,
+                   "Write the command's output, once it is verified and any probe has passed");
+  add_timeout_option(command, options.seconds);
+  command
+      .add_option("--compile-commands", options.compile_database,
+                  "A compile_commands.json, or its folder, for compile fixes")
+      ->type_name("FILE");
+  add_output_options(command, output);
+  add_link_options(command, options.link, output);
+  CLI::Option* probe = command.add_flag("--probe", options.probe,
+                                        "Then try the output, and the recipe with its flags, on the GPU");
+  for (CLI::Option* option : add_gpu_run_options(command, options.run)) option->needs(probe);
+  command.footer(kFixExamples);
+  return command;
+}
+
+const CLI::App& add_suggest_bind(CLI::App& app, BindOptions& options, OutputOptions& output) {
+  CLI::App& command =
+      *app.add_subcommand("suggest-bind", "Write acc routine bind directives, with their declarations");
+  command.add_option("paths", options.paths, "Objects, archives, libraries, cubins, PTX")
+      ->type_name("PATH")
+      ->required();
+  command.add_option("--name", options.names, "A plain or qualified name, a symbol, or a glob (repeatable)")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  command
+      .add_option("--lang", options.language,
+                  "The caller's language; by default that of the calling file, or C")
+      ->transform(CLI::IsMember({"c", "c++", "fortran"}, CLI::ignore_case));
+  command.add_option("--returns", options.returns, "The return type, in C, where the files do not settle it")
+      ->type_name("TYPE");
+  command.add_flag("--wrapper", options.wrappers,
+                   "Write an extern \"C\" __device__ wrapper, for a compiler without bind");
+  add_output_options(command, output);
+  command.footer(kBindExamples);
+  return command;
+}
+
+const CLI::App& add_link_line(CLI::App& app, LineOptions& options, OutputOptions& output) {
+  CLI::App& command = *app.add_subcommand("link-line", "Print the commands that link these files");
+  command.add_option("paths", options.paths, "Objects, archives, shared objects")
+      ->type_name("PATH")
+      ->required();
+  command
+      .add_option("--driver", options.driver,
+                  "gcc, g++, gfortran, nvcc, mpicc, nvfortran, pgf90 ...; by default the best one")
+      ->type_name("NAME");
+  command.add_flag("--shared", options.shared, "Link a shared object");
+  command.add_option("-o", options.output, "The file that the link is to write")->type_name("OUT");
+  command.add_option("--nvhpc", options.nvhpc_folder, "The installation of NVHPC or PGI")->type_name("DIR");
+  command
+      .add_option("--dryrun-output", options.printed_file,
+                  "What a vendor's -dryrun, --dryrun or -### printed; - is standard input")
+      ->type_name("FILE");
+  add_output_options(command, output, {"text", "shell", "make", "cmake", "json"});
+  add_search_option(command, options.search_folders);
+  add_no_exec_option(command, options.no_exec);
+  command.footer(kLineExamples);
+  return command;
+}
+
+const CLI::App& add_inspect(CLI::App& app, InspectOptions& options, OutputOptions& output) {
+  CLI::App& command = *app.add_subcommand("inspect", "Show what is in a file, host and device side");
+  command.add_option("paths", options.paths, "ELF files, archives, cubins, fatbins, PTX")
+      ->type_name("PATH")
+      ->required();
+  command.add_flag("--symbols", options.symbols, "List the host and device symbols");
+  add_output_options(command, output);
+  add_gpu_options(command, options.gpu);
+  command.footer(kInspectExamples);
+  return command;
+}
+
+}  // namespace accdoctor
