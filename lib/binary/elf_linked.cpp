@@ -2,6 +2,8 @@
 #include <cstring>
 #include <map>
 
+#include <llvm/Support/DataExtractor.h>
+
 #include "binary/elf_tables.h"
 
 namespace accdoctor {
@@ -82,11 +84,31 @@ std::string_view bytes_at_tag(const Elf& elf, Elf::Elf_Dyn_Range entries, int64_
   return file.bytes.substr(unwrap(elf.toMappedAddr(entry->getPtr()), file) - elf.base());
 }
 
+/// Only a hash table tells, and LLVM follows its fields unchecked.
+uint64_t count_symbols(const Elf& elf, Elf::Elf_Dyn_Range entries, const Binary& file) {
+  const auto word = [](std::string_view table, uint64_t at) -> uint64_t {
+    return llvm::DataExtractor(table, true, 8).getU32(&at);
+  };
+  const std::string_view table = bytes_at_tag(elf, entries, DT_GNU_HASH, file);
+  if (table.empty()) return word(bytes_at_tag(elf, entries, DT_HASH, file), 4);
+  const uint64_t first_hashed = word(table, 4);
+  const uint64_t buckets = 16 + (8 * word(table, 8));
+  const uint64_t chains = std::min(buckets + (4 * word(table, 0)), table.size());
+  uint64_t last = 0;
+  for (uint64_t at = buckets; at < chains; at += 4) last = std::max(last, word(table, at));
+  if (last < first_hashed) return first_hashed;
+  // The lowest bit ends a chain.
+  for (uint64_t at = chains + (4 * (last - first_hashed)); at < table.size() && word(table, at) % 2 == 0;
+       at += 4)
+    ++last;
+  return last + 1;
+}
+
 /// sstrip removes the section headers, which the loader does not need.
 void read_symbols_without_sections(const Elf& elf, Elf::Elf_Dyn_Range entries, Binary& file) {
   const std::string_view table = bytes_at_tag(elf, entries, DT_SYMTAB, file);
   const std::string_view strings = bytes_at_tag(elf, entries, DT_STRTAB, file);
-  const uint64_t count = std::min(unwrap(elf.getDynSymtabSize(), file), table.size() / sizeof(Elf::Elf_Sym));
+  const uint64_t count = std::min(count_symbols(elf, entries, file), table.size() / sizeof(Elf::Elf_Sym));
   OverlapGuard guard(file);
   for (const Elf::Elf_Sym& raw : llvm::ArrayRef(reinterpret_cast<const Elf::Elf_Sym*>(table.data()), count)) {
     file.symbols.push_back(read_symbol(raw, strings, guard));
@@ -122,7 +144,7 @@ void read_linked(const Elf& elf, Binary& file) {
   bool has_interpreter = false;
   bool has_dynamic = false;
   for (const Elf::Elf_Phdr& segment : unwrap(elf.program_headers(), file)) {
-    if (segment.p_type == PT_LOAD && segment.p_filesz != 0)
+    if ((segment.p_type == PT_LOAD || segment.p_type == PT_DYNAMIC) && segment.p_filesz != 0)
       require_sound(elf.getSegmentContents(segment).takeError(), file);
     has_interpreter |= segment.p_type == PT_INTERP;
     has_dynamic |= segment.p_type == PT_DYNAMIC && segment.p_filesz != 0;

@@ -162,7 +162,10 @@ class Translator {
       add(Kind::toolkit_library, user(), {last.substr(2)});
     } else if (last.starts_with("-l")) {
       if (!folder.empty()) add(Kind::library_folder, user(), {real_path(folder)});
-      add(Kind::library, user(), {last.substr(2)});
+      // CMake would take the bare name for the target's.
+      const bool is_taken =
+          std::ranges::find(build_.targets, last.substr(2), &BuildTarget::name) != build_.targets.end();
+      add(Kind::library, user(), {is_taken ? last : last.substr(2)});
     } else {
       add(Kind::library, user(),
           {last.starts_with('-') || words.size() > 1 ? shell_join(words) : real_path(last)});

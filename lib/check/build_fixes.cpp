@@ -94,16 +94,22 @@ Words cmake_lines(const BuildChange& change, const Build& build) {
 std::optional<Fix> cmake_fix(const std::vector<BuildChange>& changes, const Build& build) {
   Words lines;
   Words targets;
+  bool is_set_already = false;
   for (const BuildChange& change : changes) {
     // A custom command's link is no target of CMake's.
     if (change.target->object_folder.empty()) return std::nullopt;
-    for (const std::string& line : cmake_lines(change, build)) add_unique(lines, line);
+    const Words set = read_lists_facts(*change.target).properties;
+    for (const std::string& line : cmake_lines(change, build)) {
+      add_unique(lines, line);
+      is_set_already |= line.starts_with("set_target_properties(") && contains(set, split(line, ' ').at(2));
+    }
     add_unique(targets, change.target->name);
   }
   // The makefiles compile again when flags.make changes, and -dc is not in that file.
   const bool stays_stale = !is_file(in_folder(build.root, "build.ninja")) &&
                            std::ranges::find(changes, Kind::rdc, &BuildChange::kind) != changes.end();
-  return Fix{.description = fmt::format("in CMake, add this below what defines {}{}", listing(targets),
+  return Fix{.description = fmt::format("in CMake, add this below what defines {}{}{}", listing(targets),
+                                        is_set_already ? " and what sets that property" : "",
                                         stays_stale ? ", and build with --clean-first" : ""),
              .snippet = join(lines, "\n")};
 }

@@ -66,6 +66,9 @@ bool has_relaxed_math(const Binary& module) {
          std::ranges::any_of(read_gcc_offload_options(module), relaxes);
 }
 
+/// The table lists these, but the device's code never names them. It has no exceptions.
+bool is_dropped_by_gcc(std::string_view symbol) { return matches("__builtin_* __g*_personality_*", symbol); }
+
 std::vector<DeviceReference> unresolved_among(const Files& modules) {
   std::set<std::string_view> defined;
   for (const Binary* module : modules) {
@@ -77,7 +80,7 @@ std::vector<DeviceReference> unresolved_among(const Files& modules) {
   for (const Binary* module : modules) {
     for (const Symbol& symbol : read_gcc_offload_symbols(*module)) {
       if (symbol.defined || symbol.binding != Binding::global || defined.contains(symbol.name) ||
-          is_device_builtin(symbol.name) || symbol.name.starts_with("__builtin_") ||
+          is_device_builtin(symbol.name) || is_dropped_by_gcc(symbol.name) ||
           gcc_may_inline(symbol.name, has_relaxed_math(*module))) {
         continue;
       }

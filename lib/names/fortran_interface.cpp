@@ -105,8 +105,8 @@ class InterfaceWriter {
 
   /// A structure's alignment decides which registers it travels in, and Fortran cannot raise it.
   std::string spell_value(const Type& type) {
+    if (type.is(unknown) || type.is(array)) return unknown_type();
     if (can_spell(type) && alignment_of(type) == natural_alignment(type)) return spell(type);
-    if (type.is(unknown)) return unknown_type();
     const uint64_t alignment = alignment_of(type);
     const char* word = alignment == 8 ? "long long" : "int";
     if (!type.is(record) || (alignment != 8 && alignment != 4)) {

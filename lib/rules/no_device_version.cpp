@@ -31,6 +31,22 @@ std::string how_to_offload(const DeviceSymbolInLink& symbol, const Binary& defin
       symbol.link->linker == DeviceLinker::gcc || caller.family == Family::gcc ? "GCC's -fopenacc" : "-acc");
 }
 
+void report_cuda_code(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
+  Finding finding = Diagnosis::about(symbols);
+  finding.message =
+      fmt::format("uses {} in device code, but GCC's device link reads nothing out of {}, which nvcc built",
+                  symbol_listing(finding), definer.name());
+  add_files(finding, {&definer});
+  finding.fixes.push_back(
+      {.kind = FixKind::source,
+       .description = "define it in a source that GCC compiles with -fopenacc, under acc routine seq"});
+  finding.fixes.push_back(
+      {.kind = FixKind::source,
+       .description =
+           "give that link the PTX of a __device__ function: see GCC in the manual's suggest-bind page"});
+  diagnosis.findings.push_back(std::move(finding));
+}
+
 void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
   Finding finding = Diagnosis::about(symbols);
   finding.message = fmt::format("uses {} in device code, but {} has only a host version",
@@ -94,8 +110,11 @@ void no_device_version(Diagnosis& diagnosis) {
                ? file
                : nullptr;
   };
-  for (const auto& [file, symbols] : take_groups(diagnosis.device, host_definer))
-    report_host_code(diagnosis, *file, symbols);
+  for (const auto& [file, symbols] : take_groups(diagnosis.device, host_definer)) {
+    const bool crosses = symbols.front().link->linker == DeviceLinker::gcc && !file->is_linked() &&
+                         identify_producer(*file).family == Family::nvcc;
+    (crosses ? report_cuda_code : report_host_code)(diagnosis, *file, symbols);
+  }
 }
 
 }  // namespace accdoctor

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 #include "support/tokens.h"
@@ -10,7 +11,7 @@ namespace accdoctor {
 
 ListsFacts read_lists_facts(const BuildTarget& target) {
   using Signature = ListsFacts::Signature;
-  const std::string text = is_file(target.build_file) ? read_file(target.build_file) : "";
+  const std::string text = is_file(target.build_file) ? read_text_file(target.build_file) : "";
   ListsFacts facts;
   bool is_declared = false;
   std::optional<Signature> own;
@@ -26,6 +27,11 @@ ListsFacts read_lists_facts(const BuildTarget& target) {
     if (matches("add_executable add_library", lower(command)) && name == target.name && !is_declared) {
       facts.line = 1 + std::count(text.data(), command.data(), '\n');
       is_declared = true;
+    } else if (matches("set_target_properties set_property", lower(command))) {
+      Words words{std::string(name)};
+      for (std::string_view word = tokens.next(); word != ")" && !tokens.done(); word = tokens.next())
+        words.emplace_back(unquoted(word));
+      if (contains(words, target.name)) append(facts.properties, words);
     } else if (lower(command) == "target_link_libraries") {
       const bool is_plain = !matches("PRIVATE PUBLIC INTERFACE LINK_PRIVATE LINK_PUBLIC", tokens.next());
       has_plain |= is_plain;

@@ -13,6 +13,8 @@ struct ListsFacts {
   /// CMake refuses target_link_libraries with PRIVATE on a target that has had one without, and the other way
   /// round.
   enum class Signature : uint8_t { keyword, plain, unknown } signature = Signature::keyword;
+  /// The words of its set_target_properties and set_property commands.
+  Words properties;
 };
 
 ListsFacts read_lists_facts(const BuildTarget& target);

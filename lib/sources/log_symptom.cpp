@@ -121,6 +121,8 @@ std::optional<Symptom> symptom_of(const Message& message, const Symptom& context
         add_unique(symptom.files, as_member(message.other.substr(0, message.other.find(" section "))));
       break;
     case library_not_named:
+      symptom.name = llvm::StringRef(message.name).split('@').first;
+      [[fallthrough]];
     case not_pic:
     case text_relocation:
     case lto_mismatch:

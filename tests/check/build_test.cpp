@@ -123,6 +123,25 @@ TEST_P(EachGenerator, ResponseFilesAndSubfoldersAreRead) {
   }
 }
 
+TEST_P(EachGenerator, ALibraryMayHaveATargetsName) {
+  describe("add_executable(z main.c)\ntarget_compile_definitions(z PRIVATE CALLS=zlibVersion)\n");
+  configure_host();
+  ASSERT_NE(build(), 0);
+  const std::string snippet = check("build").at("findings").at(0).at("fixes").at(0).at("snippet");
+  write("CMakeLists.txt", read("CMakeLists.txt") + snippet);
+  EXPECT_EQ(build(), 0) << snippet;
+}
+
+TEST_P(EachGenerator, AFixGoesBelowWhatWouldOverruleIt) {
+  describe(
+      "add_executable(app main.c banner.cpp)\nenable_language(CXX)\ntarget_compile_definitions(app PRIVATE "
+      "CALLS=rand)\n"
+      "set_property(TARGET app PROPERTY LINKER_LANGUAGE C)\n");
+  configure_host();
+  ASSERT_NE(build(), 0);
+  EXPECT_THAT(check("build").dump(), HasSubstr("defines app and what sets that property"));
+}
+
 TEST_P(EachGenerator, ALibraryIsJudgedWithItsPrograms) {
   describe(R"(add_library(lib SHARED function.c)
 target_compile_definitions(lib PRIVATE NAME=work CALLS=callback)

@@ -110,6 +110,15 @@ TEST_F(RealLog, FilesThatHaveChangedDoNotOverruleIt) {
   EXPECT_THAT(finding.at("details").dump(), HasSubstr("may have changed"));
 }
 
+TEST_F(RealLog, AVersionedSymbolLeadsToTheFiles) {
+  run("program work; object work erf -w -fno-builtin; object other ilogb -w -fno-builtin; shared other "
+      "other.o -lm;"
+      "link='gcc main.o work.o -L. -Wl,--no-as-needed -lother -o app'; (echo $link; $link 2>&1) >log || "
+      "true");
+  ASSERT_THAT(read("log"), HasSubstr("erf@@"));
+  EXPECT_THAT(link_commands(check("--log log")), testing::ElementsAre(HasSubstr("-lm")));
+}
+
 TEST_F(RealLog, ItsDriverIsData) {
   run("program work; mkdir own; printf '#!/bin/sh\\ntouch ran\\n' >own/gcc; chmod +x own/gcc;"
       "(echo 'own/gcc main.o -o app $(touch ran)'; echo 'own/gcc main.o -o app'; gcc main.o -o app 2>&1) "

@@ -10,10 +10,11 @@ Relation between(std::string_view wanted, std::string_view defined) {
 }
 
 TEST(Names, ModuleManglings) {
+  using Modules = std::set<std::string_view>;
   for (const char* symbol :
        {"__mesh_io_MOD_read_all", "_QMmesh_ioPread_all", "mesh_io_read_all_", "mesh_io_mp_read_all_"}) {
     const SymbolName name =
-        parse_symbol_name(symbol, matches("*_mp_*", symbol) ? Words{} : Words{"mesh", "mesh_io"});
+        parse_symbol_name(symbol, matches("*_mp_*", symbol) ? Modules{} : Modules{"mesh", "mesh_io"});
     EXPECT_EQ(name.scope, "mesh_io") << symbol;
     EXPECT_EQ(name.base, "read_all") << symbol;
   }

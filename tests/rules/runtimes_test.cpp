@@ -115,6 +115,12 @@ std::vector<LinkCase> cases() {
        .complaint = "unresolved symbol damp",
        .rules = "no-device-version",
        .mentions = {"acc routine seq", "damp.o"}},
+      {.name = "gcc_region_of_cxx_with_exceptions",
+       .build = "gcc -c -DCALLS=advance main.c; compile a.cpp $'#pragma acc routine seq\\nint damp(int);\\n"
+                "extern \"C\" int advance() { int y[4];\\n#pragma acc parallel loop copyout(y)\\n"
+                "for (int i = 0; i < 4; ++i) y[i] = damp(i); return y[0]; }' -fopenacc;"
+                "compile b.cpp $'#pragma acc routine seq\\nint damp(int i) { return i; }' -fopenacc",
+       .link = "g++ -fopenacc -foffload-options=-misa=sm_80 main.o a.o b.o -o app"},
       {.name = "coverage",
        .build = "gcc --coverage -c -DCALLS=rand main.c",
        .link = "gcc main.o -o app",
