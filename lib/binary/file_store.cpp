@@ -22,7 +22,7 @@ namespace {
 
 bool is_text(std::string_view bytes) { return bytes.substr(0, 4096).find('\0') == std::string_view::npos; }
 
-/// Everything but archives, which do not nest.
+/// Everything but archives: no linker looks into one that is a member.
 void read_part(Binary& file, FileStore& store) {
   if (file.bytes.starts_with("\177ELF")) {
     read_elf(file);
@@ -66,6 +66,37 @@ void require_whole(const llvm::object::Archive& reader, const Binary& archive) {
       throw InputError(archive.path, "cut short or damaged (its index points past its end)");
     }
   }
+}
+
+Binary member_in(const Binary& archive, std::string name, const llvm::object::Archive::Child& child) {
+  Binary member{.path = archive.path, .member = std::move(name), .bytes = unwrap(child.getBuffer(), archive)};
+  if (member.bytes.data() + member.bytes.size() > child.getParent()->getData().end())
+    throw InputError(member.name(), "cut short");
+  return member;
+}
+
+/// GNU ar lists each member of an archive that is put into a thin one, as /NAME:OFFSET. LLVM does not know
+/// that.
+std::optional<std::pair<std::string, uint64_t>> nested_place(const llvm::object::Archive::Child& child,
+                                                             const Binary& archive) {
+  llvm::StringRef raw = unwrap(child.getRawName(), archive);
+  uint64_t name = 0;
+  uint64_t offset = 0;
+  if (!child.getParent()->isThin() || !raw.consume_front("/") || raw.consumeInteger(10, name) ||
+      !raw.consume_front(":") || raw.consumeInteger(10, offset))
+    return std::nullopt;
+  return std::pair(child.getParent()->getStringTable().substr(name).split("/\n").first.str(), offset);
+}
+
+Binary nested_member(const Binary& outer, const std::string& name, std::string_view bytes, uint64_t offset) {
+  using llvm::object::Archive;
+  const auto reader = unwrap(Archive::create({bytes, name}), outer);
+  if (reader->isThin() || offset + sizeof(llvm::object::UnixArMemHdrType) > bytes.size())
+    throw InputError(outer.path, "a thin archive whose member " + name + " has changed since");
+  llvm::Error error = llvm::Error::success();
+  const Archive::Child child(reader.get(), &bytes[offset], &error);
+  require_sound(std::move(error), outer);
+  return member_in(outer, name + "(" + unwrap(child.getName(), outer).str() + ")", child);
 }
 
 /// ar lists the symbols of an LTO object only if it has the compiler's plugin.
@@ -143,18 +174,21 @@ void FileStore::read_archive(Binary& archive) {
   for (const auto& child : reader->children(error)) children.push_back(child);
   require_sound(std::move(error), archive);
 
+  const auto map_member = [&](const std::string& path) {
+    if (!llvm::sys::fs::exists(path))
+      throw InputError(archive.path, "a thin archive whose member " + path + " is missing");
+    return map(path);
+  };
   for (const auto& child : children) {
-    Binary member{.path = archive.path, .member = unwrap(child.getName(), archive).str()};
-    if (reader->isThin()) {
-      const std::string path = unwrap(child.getFullName(), archive);
-      if (!llvm::sys::fs::exists(path))
-        throw InputError(archive.path, "a thin archive whose member " + path + " is missing");
-      member.bytes = map(path);
+    Binary member{.path = archive.path};
+    if (const auto place = nested_place(child, archive)) {
+      const auto& [name, offset] = *place;
+      member = nested_member(archive, name, map_member(in_folder(folder_of(archive.path), name)), offset);
+    } else if (reader->isThin()) {
+      member.member = unwrap(child.getName(), archive);
+      member.bytes = map_member(unwrap(child.getFullName(), archive));
     } else {
-      member.bytes = unwrap(child.getBuffer(), archive);
-      if (member.bytes.data() + member.bytes.size() > archive.bytes.data() + archive.bytes.size()) {
-        throw InputError(member.name(), "cut short");
-      }
+      member = member_in(archive, unwrap(child.getName(), archive).str(), child);
     }
     read_part(member, *this);
     if (member.needs_lto()) member.indexed = is_listed(member, reader->getSymbolTable());

@@ -10,9 +10,10 @@ namespace accdoctor {
 
 using OrderedJson = nlohmann::ordered_json;
 
-/// The text of a whole document. GitHub's runner would take ##[ in it for a command.
+/// The text of a whole document, in ASCII, since Unicode has control codes too. GitHub's runner would take
+/// ##[ in it for a command.
 inline std::string finish(const OrderedJson& document) {
-  return replaced(document.dump(2, ' ', false, OrderedJson::error_handler_t::replace), "##[", "##\\u005b") +
+  return replaced(document.dump(2, ' ', true, OrderedJson::error_handler_t::replace), "##[", "##\\u005b") +
          "\n";
 }
 

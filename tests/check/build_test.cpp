@@ -134,9 +134,7 @@ TEST_P(EachGenerator, ALibraryMayHaveATargetsName) {
 
 TEST_P(EachGenerator, AFixGoesBelowWhatWouldOverruleIt) {
   describe(
-      "add_executable(app main.c banner.cpp)\nenable_language(CXX)\ntarget_compile_definitions(app PRIVATE "
-      "CALLS=rand)\n"
-      "set_property(TARGET app PROPERTY LINKER_LANGUAGE C)\n");
+      "add_library(app SHARED counter.c)\nset_property(TARGET app PROPERTY POSITION_INDEPENDENT_CODE OFF)\n");
   configure_host();
   ASSERT_NE(build(), 0);
   EXPECT_THAT(check("build").dump(), HasSubstr("defines app and what sets that property"));

@@ -120,7 +120,7 @@ TEST_F(LinkLineTest, RefusesWhatCannotBeLinked) {
            {"--driver icx a.o", "not a known compiler driver"},
            {"--nvhpc . a.o", "there is no nvc"},
            {"--dryrun-output main.c a.o", "main.c: holds no link command"},
-           {"--dryrun-output /dev/zero a.o", "larger than"}}) {
+           {"--dryrun-output /dev/zero a.o", "a device"}}) {
     EXPECT_THAT(document(arguments, 2).at("error").at("message"), HasSubstr(message));
   }
 }

@@ -121,6 +121,15 @@ std::vector<LinkCase> cases() {
                 "for (int i = 0; i < 4; ++i) y[i] = damp(i); return y[0]; }' -fopenacc;"
                 "compile b.cpp $'#pragma acc routine seq\\nint damp(int i) { return i; }' -fopenacc",
        .link = "g++ -fopenacc -foffload-options=-misa=sm_80 main.o a.o b.o -o app"},
+      {.name = "gcc_region_calls_cuda",
+       .build = "gcc -c -DCALLS=advance main.c; gcc -fPIC -fopenacc -c loop.c -DCALLS=damp;"
+                "compile damp.cu 'extern \"C\" __device__ int damp() { return 1; }'; nvcc -arch=sm_80 -dlink "
+                "damp.o -o d.o",
+       .link = "g++ -fopenacc -foffload-options=-misa=sm_80 main.o loop.o damp.o d.o -L$CUDA -lcudart -o app",
+       .real = Real::link_fails,
+       .complaint = "unresolved symbol damp",
+       .rules = "no-device-version",
+       .mentions = {"which nvcc built"}},
       {.name = "coverage",
        .build = "gcc --coverage -c -DCALLS=rand main.c",
        .link = "gcc main.o -o app",

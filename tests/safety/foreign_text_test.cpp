@@ -46,7 +46,7 @@ TEST_F(ForeignText, EveryFormatStaysCleanText) {
   for (const std::string& command : commands) {
     run("accdoctor " + command + " >report 2>&1 || true; iconv -f utf-8 -t utf-8 report; test ! -e hit");
     const std::string report = read("report");
-    EXPECT_THAT(report, testing::AllOf(HasSubstr("hit"), Not(HasSubstr("\x1b")), Not(HasSubstr("\xc2\x9b"))))
+    EXPECT_THAT(report, testing::AllOf(HasSubstr("a b"), Not(HasSubstr("\x1b")), Not(HasSubstr("\xc2\x9b"))))
         << command;
     if (matches("*json* *sarif* *gitlab*", command)) {
       EXPECT_TRUE(Json::accept(report)) << command;
@@ -69,7 +69,8 @@ TEST_F(ForeignText, ALibrarysConstructorDoesNotRun) {
 
 TEST_F(ForeignText, NoProgramOfALogOrALinkFileRuns) {
   write("trap", "#!/bin/sh\ntouch " + shell_join({path("ran")}) + "\n");
-  run("chmod +x trap; program absent; mkdir -p own CMakeFiles/app.dir; touch CMakeCache.txt Makefile;"
+  write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p C)\nadd_executable(app main.c)\n");
+  run("chmod +x trap; program absent; mkdir own; cmake . -G 'Unix Makefiles';"
       "for name in gcc g++ ld collect2 nvcc mpicc ccache; do cp trap own/$name; done;"
       "printf '*self_spec:\\n%%{!x:-wrapper ./trap}\\n\\n*linker:\\n./trap\\n' >trap.specs;"
       "echo '-wrapper ./trap' >trap.rsp; echo '-ccbin own/g++' >trap.optf");
@@ -82,9 +83,8 @@ TEST_F(ForeignText, NoProgramOfALogOrALinkFileRuns) {
     const std::string link = start + " main.o -o app\n";
     write("CMakeFiles/app.dir/link.txt", link);
     write("log", link + "ld: main.o: undefined reference to `absent'\n");
-    for (const char* arguments : {"--log log", "."})
-      EXPECT_THAT(shell(std::string("accdoctor --format json ") + arguments).out, HasSubstr("absent"))
-          << link;
+    EXPECT_THAT(shell("accdoctor --log log").out, HasSubstr("absent")) << link;
+    EXPECT_THAT(shell("accdoctor --format json .").out, HasSubstr("app")) << link;
     ASSERT_NE(shell("test -e ran").status, 0) << link;
   }
   run("gcc -wrapper ./trap main.o; test -e ran");

@@ -39,6 +39,16 @@ TEST_F(Limits, ALoopOfFoldersIsWalkedOnce) {
   EXPECT_EQ(findings.at(0).at("files").at(0), "t/deep/libwork.so");
 }
 
+TEST_F(Limits, ArchivesNestAsTheLinkerTakesThem) {
+  run("program work; object work -; object other -; mkdir sub; ar rcs sub/inner.a other.o work.o;"
+      "(cd sub; ar rcsT thin.a inner.a); gcc main.o sub/thin.a; ar rcs outer.a other.o sub/inner.a");
+  EXPECT_EQ(loud_rules(check("-- gcc main.o sub/thin.a")), "");
+  EXPECT_NE(shell("gcc main.o outer.a").status, 0);
+  EXPECT_EQ(loud_rules(check("-- gcc main.o outer.a")), "undefined-symbol");
+  run("cp sub/thin.a sub/inner.a");
+  EXPECT_THAT(json_of("check", "sub/inner.a", 2).dump(), HasSubstr("inner.a has changed"));
+}
+
 TEST_F(Limits, LibrariesThatNeedEachOtherLoad) {
   run("object a b; object b a; shared a a.o; shared b b.o -la; shared c a.o -lb; mv libc.so liba.so");
   EXPECT_EQ(loud_rules(check("liba.so")), "");

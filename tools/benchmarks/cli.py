@@ -42,6 +42,7 @@ def require_its_symbols(setup: Setup, library: str) -> None:
     """Speed counts only if no function or variable of the peer's is missing."""
     listed = subprocess.check_output([setup.cuobjdump, "-symbols", library], text=True).splitlines()
     theirs = {line.split()[-1] for line in listed if line.startswith("STT_") and len(line.split()) > 3}
+    theirs.discard("U")  # its mark for undefined, before an empty name
     report = json.loads(subprocess.check_output([setup.accdoctor, "inspect", "--symbols", "--format=json", library]))
     images = report["files"][0]["images"]
     ours = {symbol["name"] for image in images for symbol in image["symbols"]}
