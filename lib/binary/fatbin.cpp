@@ -141,7 +141,10 @@ class FatbinSearch {
 std::optional<size_t> decompress(const Image& image, std::span<char> out) {
   const std::string_view in = image.payload;
   if (image.compression == Compression::zstd) {
-    const size_t size = ZSTD_decompress(out.data(), out.size(), in.data(), in.size());
+    thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                                    ZSTD_freeDCtx);
+    if (!context) throw std::bad_alloc();
+    const size_t size = ZSTD_decompressDCtx(context.get(), out.data(), out.size(), in.data(), in.size());
     return ZSTD_isError(size) != 0 ? std::nullopt : std::optional(size);
   }
   if (image.compression == Compression::lz4) {

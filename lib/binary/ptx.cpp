@@ -22,6 +22,12 @@ bool is_name(std::string_view token) {
   return !token.empty() && (llvm::isAlpha(token[0]) || token[0] == '_' || token[0] == '$' || token[0] == '%');
 }
 
+/// .b8, .s32, .f64 and their kin.
+bool is_type(std::string_view token) {
+  return token.size() > 2 && token[0] == '.' && llvm::StringRef("bsuf").contains(token[1]) &&
+         token[2] > '0' && token[2] <= '9';
+}
+
 uint32_t number(std::string_view token) {
   uint32_t value = 0;
   return llvm::StringRef(token).getAsInteger(0, value) ? 0 : value;
@@ -95,7 +101,7 @@ class Reader {
     for (std::string_view token = require_token(); token != ")"; token = require_token()) {
       if (token == ".param" || token == ".reg") list.alignments.push_back(0);
       if (token == ".align" && !list.alignments.empty()) list.alignments.back() = number(require_token());
-      if (matches(".[bsuf][1-9]*", token)) list.codes += token.ends_with("64") ? 'l' : 'i';
+      if (is_type(token)) list.codes += token.ends_with("64") ? 'l' : 'i';
       if (token != "[" || list.codes.empty()) continue;
       list.codes.back() = 'b';
       list.codes += std::to_string(number(require_token()));
@@ -151,7 +157,7 @@ class Reader {
     for (; token != ";" && token != "="; token = require_token()) {
       if (token == ".managed") symbol.space = DeviceSpace::managed;
       if (token == "[") symbol.size *= number(require_token());
-      if (matches(".[bsuf][1-9]*", token)) symbol.size *= number(token.substr(2)) / 8;
+      if (is_type(token)) symbol.size *= number(token.substr(2)) / 8;
       if (matches(".v[248]", token)) symbol.size *= number(token.substr(2));
       if (symbol.name.empty() && is_name(token)) symbol.name = token;
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <ranges>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/reading.h"
+#include "support/scan.h"
 #include "support/system.h"
 #include "toolchain/arguments.h"
 #include "toolchain/runtimes.h"
@@ -36,11 +36,9 @@ constexpr size_t kLongestPrefix = 64;
 constexpr size_t kLinesOfAMessage = 12;
 
 bool may_be_link(std::string_view line) {
-  const auto has = [&](std::string_view text) {
-    return memmem(line.data(), line.size(), text.data(), text.size()) != nullptr;
-  };
+  const auto has = [&](std::string_view text) { return has_part(line, text); };
   // CMake and ninja announce each compilation so.
-  if (line.substr(0, kLongestPrefix).find("] Building ") != std::string_view::npos) return false;
+  if (has_part(line.substr(0, kLongestPrefix), "] Building ")) return false;
   return has(" -c ") ? has("-dlink") : has(" -o ") || has(".o ") || line.ends_with(".o");
 }
 

@@ -17,6 +17,16 @@ uint32_t piece_at(std::string_view text, size_t at) {
   return piece;
 }
 
+/// Spaces and quotes may differ.
+bool starts_with_letters_of(llvm::StringRef line, std::string_view cue) {
+  for (const char letter : llvm::make_filter_range(cue, llvm::isAlnum)) {
+    line = line.drop_until(llvm::isAlnum);
+    if (!line.starts_with(letter)) return false;
+    line = line.drop_front();
+  }
+  return true;
+}
+
 size_t slot_of(uint32_t piece) { return (piece * 2654435761U) >> 16U; }
 
 }  // namespace
@@ -70,7 +80,8 @@ bool CueFilter::has_cue(std::string_view line, size_t length, uint32_t hiding_bi
     if (!slots_[slot_of(piece)]) continue;
     for (auto [entry, end] = pieces_.equal_range(piece); entry != end; ++entry) {
       const auto& [cue, offset] = entry->second;
-      if (offset <= at && line.substr(at - offset).starts_with(std::string_view(cue).substr(0, length)))
+      if (offset <= at && line.substr(at - offset).starts_with(std::string_view(cue).substr(0, length)) &&
+          starts_with_letters_of(line.substr(at - offset), cue))
         return true;
     }
   }

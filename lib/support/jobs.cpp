@@ -43,6 +43,9 @@ class Crew {
   void run() && {
     // Each arena reserves 64 MiB of address space, which batch systems limit.
     mallopt(M_ARENA_MAX, 4);
+    // Otherwise the buffer of each image would be fresh pages.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
     {
       std::vector<std::jthread> helpers;
       try {
@@ -108,6 +111,8 @@ void in_parallel(size_t count, const Work& work) {
   Crew(count, count + 1, work, [](size_t) {}).run();
 }
 
-void in_order(size_t count, const Work& make, const Work& take) { Crew(count, 8 * jobs(), make, take).run(); }
+void in_order(size_t count, const Work& make, const Work& take) {
+  Crew(count, 64 * jobs(), make, take).run();
+}
 
 }  // namespace accdoctor

@@ -63,9 +63,14 @@ std::string join(const Words& words, std::string_view separator) { return llvm::
 std::string lower(std::string_view text) { return llvm::StringRef(text).lower(); }
 
 std::string replaced(std::string_view text, std::string_view part, std::string_view by) {
-  llvm::SmallVector<llvm::StringRef> pieces;
-  llvm::StringRef(text).split(pieces, part);
-  return llvm::join(pieces, by);
+  std::string result;
+  result.reserve(text.size());
+  for (size_t at = text.find(part); at != std::string_view::npos && !part.empty(); at = text.find(part)) {
+    result.append(text.substr(0, at)).append(by);
+    text.remove_prefix(at + part.size());
+  }
+  result += text;
+  return result;
 }
 
 std::string squeezed(std::string_view text) { return join(split(text, ' '), ""); }

@@ -1,8 +1,8 @@
 #include "support/tokens.h"
 
-#include <algorithm>
-
 #include <llvm/ADT/StringExtras.h>
+
+#include "support/scan.h"
 
 namespace accdoctor {
 namespace {
@@ -56,16 +56,18 @@ std::string_view Tokens::next() {
 
 bool Tokens::skip_braces() {
   for (size_t depth = 1; depth > 0;) {
-    const auto is_mark = [comment = line_comment_.front()](char c) {
-      return c == '{' || c == '}' || c == '"' || c == '/' || c == comment;
-    };
-    rest_.remove_prefix(std::ranges::find_if(rest_, is_mark) - rest_.begin());
-    skip_blanks();
+    rest_.remove_prefix(find_any(rest_, '{', '}', '"', '/', line_comment_.front()));
     if (done()) return false;
-    const std::string_view token = next();
-    if (token == "{") ++depth;
-    if (token == "}") --depth;
+    const size_t left = rest_.size();
+    if (rest_.front() == '{' || rest_.front() == '}') {
+      depth = rest_.front() == '{' ? depth + 1 : depth - 1;
+      rest_.remove_prefix(1);
+    } else {
+      skip_blanks();
+      if (rest_.size() == left) next();
+    }
   }
+  skip_blanks();
   return true;
 }
 

@@ -108,6 +108,10 @@ bool names_runtime(llvm::StringRef line) {
 Words gpu_error_cues() {
   Words cues;
   for (const GpuErrorKind& kind : kErrors) append(cues, split(kind.texts, '|'));
+  // -isystem is on most lines of a build.
+  for (std::string& cue : cues) {
+    if (cue.starts_with("system ")) cue.erase(0, cue.find(' ') + 1);
+  }
   return cues;
 }
 
