@@ -23,8 +23,7 @@ bool has_symbol(const Words& patterns, const std::string& symbol) {
   });
 }
 
-bool has_path(const Words& patterns, const Finding& finding) {
-  const std::string given = in_folder(finding.origin.folder, without_member(finding.files.front()));
+bool has_file(const Words& patterns, const std::string& given) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
     if (pattern.find('/') == std::string::npos) {
       return std::ranges::any_of(split(path_within(given, "."), '/'),
@@ -34,6 +33,18 @@ bool has_path(const Words& patterns, const Finding& finding) {
     return fits(whole.ends_with('/') ? whole.substr(0, whole.size() - 1) : whole, real_path(given),
                 FNM_LEADING_DIR);
   });
+}
+
+/// Its file, or the source of each use.
+bool has_path(const Words& patterns, const Finding& finding) {
+  const auto has = [&](const std::string& file) {
+    return !file.empty() && has_file(patterns, in_folder(finding.origin.folder, file));
+  };
+  const auto is_used_there = [&](const FindingSymbol& symbol) {
+    return !symbol.referenced_by.empty() && std::ranges::all_of(symbol.referenced_by, has, &Place::source);
+  };
+  return has(without_member(finding.files.front())) ||
+         (!finding.symbols.empty() && std::ranges::all_of(finding.symbols, is_used_there));
 }
 
 }  // namespace

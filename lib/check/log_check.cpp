@@ -53,7 +53,9 @@ class LogCheck {
       if (asked.size() < kMostAsked && contains(open_, symptom) && asked.insert(place).second)
         consult_files(*symptom);
     }
-    std::erase_if(open_, [](const Symptom* symptom) { return symptom->kind == step_failed; });
+    std::erase_if(open_, [&](const Symptom* symptom) {
+      return symptom->kind == step_failed || repeated_.contains(symptom);
+    });
     for (Finding& finding : diagnose_text(log_, open_)) {
       if (contradicted_.contains(finding.origin.log_line))
         finding.details.emplace_back(
@@ -113,7 +115,8 @@ class LogCheck {
       // An illegal address may have more than the cause that the files show.
       if (one->error.code == 700) return false;
       const bool is_near = one->step == symptom.step;
-      if (evidence.explains(*one)) return is_near || evidence.concerns(*one);
+      if (evidence.explains(*one) && !is_near && evidence.concerns(*one)) repeated_.insert(one);
+      if (evidence.explains(*one)) return is_near;
       // gold goes on without a library, and lists all that it would have defined.
       if (is_near && one->kind == undefined && symptom.kind == no_library && evidence.explains(symptom))
         return true;
@@ -143,6 +146,8 @@ class LogCheck {
   Symptoms open_;
   std::map<Words, Judged> judged_;
   std::set<size_t> contradicted_;
+  /// Another step had the same complaint, whose cause serves unless this step's own files show one.
+  std::set<const Symptom*> repeated_;
   Report report_;
 };
 

@@ -67,10 +67,11 @@ std::optional<PlacedLink> LogPlaces::place(const Words& command, const Words& fo
     const std::string output = named_output(command);
     if (link.build != nullptr && !output.empty())
       link.target = link.build->owner_of(in_folder(folder, output));
-    if (is_here(link)) return link;
-    // ninja has deleted the response file, and can tell what it held.
+    if (is_here(link) && (link.target == nullptr || !output.ends_with("/cmake_device_link.o"))) return link;
+    // ninja has deleted the response file, and can tell what it held. A device link lacks the shared objects.
     if (link.target != nullptr && link.target->link && is_here(PlacedLink::of(*link.build, *link.target)))
       return PlacedLink::of(*link.build, *link.target);
+    if (is_here(link)) return link;
   }
   return std::nullopt;
 }
@@ -124,7 +125,7 @@ Words LogPlaces::files_for(const Symptom& symptom) const {
   if (symptom.kind == Complaint::undefined_at_load && !symptom.other.empty())
     add_unique(names, symptom.other);
   if (!symptom.subject.empty()) add_unique(names, symptom.subject);
-if (!symptom.files.empty()) add_unique(names, symptom.files.front());
+  if (!symptom.files.empty()) add_unique(names, symptom.files.front());
   Words files;
   for (const std::string& folder : folders_for(symptom.folders, "")) {
     for (const std::string& name : names) {

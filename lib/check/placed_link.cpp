@@ -102,6 +102,11 @@ Report check_placed_link(const PlacedLink& placed, Checker& checker,
   }
   const bool device_link_fails = has_fault(report);
   Report host = judge(steps, placed, checker, observe);
+  // Only the host link has the shared objects, in which a device symbol may lie.
+  std::erase_if(report.findings, [&](const Finding& finding) {
+    return finding.rule == "undefined-device-symbol" &&
+           std::ranges::find(host.findings, "callee-in-shared-object", &Finding::rule) != host.findings.end();
+  });
   std::erase_if(host.findings, [&](const Finding& finding) {
     return std::ranges::any_of(report.findings, [&](const Finding& known) {
       return known.rule == finding.rule && known.severity >= finding.severity &&

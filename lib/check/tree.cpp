@@ -9,6 +9,8 @@
 #include "sources/folder_search.h"
 #include "sources/paths.h"
 #include "support/error.h"
+#include "support/lists.h"
+#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -29,7 +31,14 @@ class TreeCheck {
       });
     }
     all_ = finished.size() + loose.size();
+    const Words given = workspace_.search_folders;
+    Words own;
+    for (const Binary* file : finished) {
+      if (file->kind == FileKind::shared) own.push_back(folder_of(file->path));
+    }
+    append_unique(workspace_.search_folders, own);
     judge_finished(finished);
+    workspace_.search_folders = given;
     judge_loose(loose, folder);
     checker_.progress(all_, all_, "");
     for (const std::string& build : contents.builds) attempt([&] { add(check_build(build, checker_)); });

@@ -32,6 +32,7 @@ void name_build_fault(Finding& finding, ErrorCause cause, const std::string& gpu
             "link it with the compiler and the offload flags that it was compiled with");
   } else if (cause == ErrorCause::mixed_runtimes) {
     finding.rule = "mixed-runtimes";
+    finding.details.emplace_back("GCC's libgomp and NVHPC's runtime are both in the process.");
     add_fix(finding, FixKind::link, "build the library that brings GCC's libgomp with NVHPC too");
   }
 }

@@ -62,6 +62,11 @@ bool is_excused(llvm::StringRef line) {
          line.contains("more undefined references");
 }
 
+/// A test may have an error's name.
+bool is_test_result(llvm::StringRef line) {
+  return matches("*[[]?RUN?]* *[[]?OK?]* *PASSED* *?Passed?* *...?ok *Start?[0-9]*:*", line);
+}
+
 /// Compilers quote the source, and that names CUDA's errors where it handles them.
 bool is_source_code(llvm::StringRef line) {
   return line.ends_with(";") || line.ends_with("{") || line.ends_with(",") ||
@@ -194,7 +199,8 @@ void LogReader::read_gpu_error_line(const std::string& text) {
     read_error_place(line, context_.error);
     if (line.contains("Current file: ")) open_until_ = number_ + kLinesOfAMessage;
   }
-  if (std::optional<GpuError> error = is_source_code(line) ? std::nullopt : read_gpu_error(line)) {
+  if (std::optional<GpuError> error = is_source_code(line) ? std::nullopt : read_gpu_error(line);
+      error && !is_test_result(line)) {
     Symptom symptom{
         .kind = gpu_error, .name = error->describe(), .other = context_.other, .error = std::move(*error)};
     if (line.contains("Rebuild ")) {

@@ -22,6 +22,13 @@ std::string first_word(llvm::StringRef text) {
                                                          : llvm::StringRef(words.front()).rtrim(".)").str();
 }
 
+/// "- bar(int, float) (a.cpp: 3)" names bar(int, float).
+std::string routine_name(llvm::StringRef text) {
+  const llvm::StringRef name = text.ltrim(" :-").split(" (").first;
+  return name.contains('(') && !name.starts_with("(") ? name.take_front(name.rfind(')') + 1).str()
+                                                      : first_word(text);
+}
+
 /// nvlink writes libx.a:y.o.
 std::string as_member(const std::string& file) {
   return matches("*.a:*", file) ? replaced(file, ".a:", ".a(") + ")" : file;
@@ -98,12 +105,13 @@ std::optional<Symptom> symptom_of(const Message& message, const Symptom& context
     case no_routine:
     case module_variable:
       read_source_place(message.name, symptom);
-      symptom.name = first_word(message.kind == no_routine ? message.name : message.after);
+      symptom.name = message.kind == no_routine ? routine_name(message.name) : first_word(message.after);
       break;
     case gcc_device_undefined:
       if (message.name != first_word(message.name)) return std::nullopt;
       break;
     case no_library:
+    case not_exported:
     case library_skipped:
       symptom.name = first_word(message.name);
       break;

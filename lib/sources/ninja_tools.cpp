@@ -1,6 +1,7 @@
 #include "sources/ninja_tools.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include <llvm/ADT/StringExtras.h>
 #include <nlohmann/json.hpp>
@@ -14,30 +15,29 @@ namespace accdoctor {
 namespace {
 
 /// These tools only read the manifest.
-Run ask_ninja(const Build& build, const Words& tool) {
+Run ask_ninja(const Build& build, const std::string& manifest, const Words& tool) {
   const std::optional<std::string> ninja =
       find_program("ninja") ? find_program("ninja") : find_program("ninja-build");
   if (!ninja)
     throw InputError(build.root, "ninja is needed to list the links of this build, and is not on PATH");
-  Words command{absolute_path(*ninja), "-t"};
+  Words command{absolute_path(*ninja), "-f", manifest, "-t"};
   append(command, tool);
   const InterruptGuard guard;
   return run_command({build.root, command}, {.limit = std::chrono::seconds(60)});
 }
 
-std::string answer_of(const Build& build, const Words& tool) {
-  const Run run = ask_ninja(build, tool);
+std::string answer_of(const Build& build, const std::string& manifest, const Words& tool) {
+  const Run run = ask_ninja(build, manifest, tool);
   if (!run.succeeded())
-    throw InputError(in_folder(build.root, "build.ninja"),
-                     llvm::StringRef(run.output).split('\n').first.str());
+    throw InputError(in_folder(build.root, manifest), llvm::StringRef(run.output).split('\n').first.str());
   return run.output;
 }
 
 /// Only compdb shows what is in the response files, which ninja deletes. It needs ninja 1.10.
-Words command_lines(const Build& build) {
-  const std::string answer = ask_ninja(build, {"compdb", "-x"}).output;
+Words command_lines(const Build& build, const std::string& manifest) {
+  const std::string answer = ask_ninja(build, manifest, {"compdb", "-x"}).output;
   const nlohmann::json edges = nlohmann::json::parse(answer, nullptr, /*allow_exceptions=*/false);
-  if (!edges.is_array() || edges.empty()) return split(answer_of(build, {"commands"}), '\n');
+  if (!edges.is_array() || edges.empty()) return split(answer_of(build, manifest, {"commands"}), '\n');
   Words lines;
   for (const nlohmann::json& edge : edges) lines.push_back(edge.value("command", ""));
   return lines;
@@ -55,8 +55,8 @@ std::string target_of_rule(llvm::StringRef rule) {
   return name;
 }
 
-void name_outputs(Build& build) {
-  for (const std::string& line : split(answer_of(build, {"targets", "all"}), '\n')) {
+void name_outputs(Build& build, const std::string& manifest) {
+  for (const std::string& line : split(answer_of(build, manifest, {"targets", "all"}), '\n')) {
     const auto [file, rule] = llvm::StringRef(line).rsplit(": ");
     if (!rule.contains("_LINKER") || rule.contains("_DEVICE_LINKER")) continue;
     const std::string output = real_path(in_folder(build.root, file));
@@ -85,15 +85,43 @@ void add_link(Build& build, const PlacedCommand& link) {
   build.targets.push_back({.name = name.empty() ? "a.out" : name, .output = output, .link = link});
 }
 
-}  // namespace
-
-void read_ninja_links(Build& build) {
-  if (build.system != BuildSystem::ninja) name_outputs(build);
-  for (const std::string& line : command_lines(build)) {
+void read_manifest(Build& build, const std::string& manifest) {
+  if (build.system != BuildSystem::ninja) name_outputs(build, manifest);
+  for (const std::string& line : command_lines(build, manifest)) {
     for (PlacedCommand& link : links_in_line(line)) {
       link.folder = real_path(in_folder(build.root, link.folder));
       add_link(build, link);
     }
+  }
+}
+
+bool has_objects(const BuildTarget& target) {
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator entry(target.object_folder, error), end;
+       !error && entry != end; entry.increment(error)) {
+    if (entry->path().extension() == ".o") return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void read_ninja_links(Build& build) {
+  // Ninja Multi-Config has each target once for each configuration. Those that were built count.
+  std::vector<BuildTarget> built;
+  for (const std::string& file : list_folder(in_folder(build.root, "CMakeFiles"), "impl-*.ninja")) {
+    const std::string configuration =
+        std::filesystem::path(file).stem().string().substr(std::string_view("impl-").size());
+    Build part = build;
+    for (BuildTarget& target : part.targets) target.object_folder += "/" + configuration;
+    if (std::ranges::none_of(part.targets, has_objects)) continue;
+    read_manifest(part, "build-" + configuration + ".ninja");
+    append(built, part.targets);
+  }
+  if (built.empty()) {
+    read_manifest(build, "build.ninja");
+  } else {
+    build.targets = std::move(built);
   }
 }
 

@@ -15,6 +15,11 @@ using enum ErrorCause;
 constexpr std::string_view kSanitizer =
     "run it under compute-sanitizer, which names the access and, if it is compiled with -lineinfo, the line";
 
+constexpr std::string_view kDataRegion =
+    "put the variable in a data region around the construct that names it";
+constexpr std::string_view kGompPlugin =
+    "run it where a GPU is visible, and the loader finds libcuda.so.1 and libgomp-plugin-nvptx.so.1";
+
 constexpr std::array kErrors{
     GpuErrorKind{1, other, "invalid argument|cudaErrorInvalidValue|CUDA_ERROR_INVALID_VALUE", ""},
     GpuErrorKind{kOutOfMemoryError, busy, "out of memory|cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY",
@@ -90,10 +95,14 @@ constexpr std::array kErrors{
     GpuErrorKind{804, machine, "forward compatibility was attempted on non supported HW",
                  "take CUDA's compat folder off LD_LIBRARY_PATH"},
     GpuErrorKind{999, machine, "unknown error|cudaErrorUnknown|CUDA_ERROR_UNKNOWN", kAskTheSite},
-    GpuErrorKind{0, no_offload_image, "target function wasn't mapped|No CUDA device code available", ""},
+    GpuErrorKind{0, no_offload_image, "target function wasn't mapped", ""},
+    GpuErrorKind{0, no_offload_image, "No CUDA device code available", ""},
     GpuErrorKind{0, mixed_runtimes, "libgomp: TODO", ""},
-    GpuErrorKind{0, other, "clause was not found on device|libgomp: present clause",
-                 "put the variable in a data region around the construct that names it"},
+    GpuErrorKind{0, other, "clause was not found on device", kDataRegion},
+    GpuErrorKind{0, other, "libgomp: present clause", kDataRegion},
+    GpuErrorKind{0, machine, "libgomp: device type nvidia not supported", kGompPlugin},
+    GpuErrorKind{0, machine, "libgomp: no device found", kGompPlugin},
+    GpuErrorKind{0, machine, "libgomp: no devices of type nvidia available", kGompPlugin},
 };
 
 // Any program may print these words, so they count only beside the name of a GPU runtime.

@@ -28,6 +28,7 @@ constexpr std::array kForms{
     Form{not_found_by_ldd, "{name} => not found"},
     Form{no_version, "{other}: version '{name}' not found (required by {file})"},
     Form{no_version, "relocation error: {file}: symbol {} version {name} not defined in file {other} "},
+    Form{not_exported, "AttributeError: {file}: undefined symbol: {name}"},
     Form{no_module_entry, "does not define module export function ({name})"},
     // nvlink, ptxas and nvcc
     Form{device_undefined, "Undefined reference to '{name}' in '{file}'"},
@@ -95,6 +96,8 @@ constexpr std::array kForms{
     Form{step_failed, "ld returned {} exit status"},
     Form{step_failed, "linker command failed"},
     Form{step_failed, "child process exit status"},
+    Form{step_failed, "Segmentation fault"},
+    Form{step_failed, "(core dumped)"},
     Form{target_failed, ": *** [{other}: {name}] Error"},
     Form{target_failed, ": *** [{name}] Error"},
     Form{edge_failed, "FAILED: {name}"},

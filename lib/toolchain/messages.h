@@ -44,6 +44,7 @@ enum class Complaint : uint8_t {
   module_variable,
   region_ignored,
   compiler_crash,
+  not_exported,  // dlsym fails in a library that has loaded
   gpu_error,
   // These add to the lines around them.
   in_function,

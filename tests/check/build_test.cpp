@@ -123,6 +123,36 @@ TEST_P(EachGenerator, ResponseFilesAndSubfoldersAreRead) {
   }
 }
 
+TEST_P(EachGenerator, OneComplaintMayHaveTwoCauses) {
+  run("object work leaf; object leaf -; archive work work.o; archive leaf leaf.o");
+  describe(R"(add_compile_definitions(CALLS=work)
+link_directories(.)
+add_executable(early main.c)
+target_link_libraries(early leaf work)
+add_executable(lacks main.c)
+target_link_libraries(lacks work))");
+  configure_host();
+  run("cd build; (if [ -f Makefile ]; then make -k; else ninja -j1 -k0; fi) >log 2>&1 || true");
+  EXPECT_EQ(loud_rules(check("--log build/log")), "link-order missing-library");
+}
+
+TEST_P(EachGenerator, ADeviceCallIntoASharedTargetHasOneCause) {
+  REQUIRE_NVCC();
+  write("callee.cu", "__device__ int f() { return 1; }");
+  write("caller.cu",
+        "__device__ int f(); __global__ void g(int* x) { *x = f(); } int main() { g<<<1, 1>>>(0); }");
+  describe(R"(set(CMAKE_CUDA_ARCHITECTURES 80)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+enable_language(CUDA)
+add_library(callee SHARED callee.cu)
+add_executable(app caller.cu)
+target_link_libraries(app callee))");
+  configure_host();
+  run("! cmake --build build >log 2>&1");
+  for (const char* subject : {"build", "--log log"})
+    EXPECT_EQ(loud_rules(check(subject)), "callee-in-shared-object") << subject;
+}
+
 TEST_P(EachGenerator, ALibraryMayHaveATargetsName) {
   describe("add_executable(z main.c)\ntarget_compile_definitions(z PRIVATE CALLS=zlibVersion)\n");
   configure_host();
@@ -174,6 +204,12 @@ TEST_P(EachGenerator, ADriverThatIsNotOnPathIsNotRun) {
 
 INSTANTIATE_TEST_SUITE_P(CMake, EachGenerator, testing::Values("Unix Makefiles", "Ninja"),
                          [](const auto& tested) { return squeezed(tested.param); });
+
+TEST_F(Project, EachConfigurationThatIsBuiltIsJudged) {
+  configure("-DWITH_CUDA=OFF -DFAULT=order -G 'Ninja Multi-Config'");
+  ASSERT_NE(build("gauge --config Release"), 0);
+  EXPECT_EQ(loud_rules(check("build")), "link-order");
+}
 
 TEST_F(Project, MesonIsReadThroughNinja) {
   run("meson setup build; ninja -C build -k 0 || true");

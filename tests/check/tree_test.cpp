@@ -33,6 +33,14 @@ TEST_F(Tree, AWheelsLibrariesAreJudgedWhereTheyAreLoaded) {
   EXPECT_EQ(loud_rules(check("w")), "library-not-found");
 }
 
+TEST_F(Tree, ALibraryThatIsNotFoundMayBeInIt) {
+  run("mkdir -p t/bin t/lib; object work -; program work; gcc -shared work.o -o t/lib/libwork.so; gcc main.o "
+      "-Lt/lib -lwork -o t/bin/app");
+  const Json report = check("t");
+  EXPECT_EQ(loud_rules(report), "library-not-found");
+  EXPECT_THAT(report.at("findings").at(0).at("fixes").dump(), HasSubstr("t/lib"));
+}
+
 TEST_F(Tree, APluginMayUseWhatItsProgramExports) {
   run("mkdir t; object host -; object plugin host; program host; gcc -shared plugin.o -o t/plugin.so; gcc "
       "main.o host.o -o t/app");

@@ -43,6 +43,11 @@ TEST_F(Ci, SarifHasWhatGitHubRequires) {
   EXPECT_THAT(Json::parse(report("sarif", hostile())).dump(), HasSubstr("<&>{{}}"));
 }
 
+TEST_F(Ci, TheSourceThatIsShownCanBeIgnored) {
+  EXPECT_EQ(loud_rules(check("--ignore-path 'a b/main.c' -- gcc main.o")), "");
+  EXPECT_EQ(loud_rules(check("--ignore-path 'a b/main.c' -- gcc main.o other.o")), "undefined-symbol");
+}
+
 TEST_F(Ci, GitLabGetsAnArray) {
   const Json entry = Json::parse(report("gitlab")).at(0);
   EXPECT_THAT(entry.at("description"), testing::StartsWith("undefined-symbol: main.o: uses work"));

@@ -160,6 +160,31 @@ INSTANTIATE_TEST_SUITE_P(
         Sample{"sdk_openmp",
                "ImportError: /sdk/compilers/lib/libgomp.so.1: undefined symbol: __pgi_nvomp_drain_async",
                "mixed-runtimes"},
+        Sample{"ctypes",
+               "AttributeError: ./libadd.so: undefined symbol: add",
+               "undefined-symbol",
+               {"does not export add", "extern"}},
+        Sample{
+            "no_plugin", "libgomp: device type nvidia not supported", "gpu-error", {"libgomp-plugin-nvptx"}},
+        Sample{"no_code", "No CUDA device code available", "no-offload-image", {"No CUDA device code"}},
+        Sample{"maths",
+               "ld: /tmp/ccEnyxn0.o:(.text+0x1): undefined reference to `cos'",
+               "undefined-symbol",
+               {"add -lm", "with -c"}},
+        Sample{"fortran_runtime",
+               "ld: a.o: undefined reference to `pgf90_alloc04'",
+               "missing-runtime",
+               {"-fortranlibs"}},
+        Sample{"cxx_routine",
+               "NVC++-S-1061-Procedures called in a compute region must have acc routine information - "
+               "bar(int, float) (a.cpp: 3)",
+               "no-device-version",
+               {"calls bar(int, float) in"}},
+        Sample{"after_ptxas",
+               "ptxas fatal   : Unresolved extern function 'subw'\nPGF90-F-0155-Compiler failed to translate "
+               "accelerator region (see -Minfo messages): Device compiler exited with error status code "
+               "(t.f90: 1)",
+               "external-call-without-rdc"},
         Sample{"libgomp", "libgomp: TODO", "mixed-runtimes"},
         Sample{"string_abi",
                "OSError: ./ext.so: undefined symbol: _ZN4core3addERKSs",
@@ -183,12 +208,16 @@ INSTANTIATE_TEST_SUITE_P(
 using Logs = Sandbox;
 
 TEST_F(Logs, WhatIsNotRecognisedIsNotCalledHealthy) {
-  for (const char* text : {"", "gcc main.o -o app\n[100%] Built target app\n",
-                           "a.c:3:1: error: expected ';'\nmake: *** [Makefile:2: a.o] Error 1\n",
-                           "a.cu:9:5: warning: unused\n    9 |   if (status == cudaErrorNoDevice) return\n   "
-                           " case cudaErrorIllegalAddress:\n",
-                           "unable to open mca_btl_x: libx.so.1: cannot open shared object file: No such "
-                           "file or directory (ignored)\n"}) {
+  for (const char* text :
+       {"", "gcc main.o -o app\n[100%] Built target app\n",
+        "a.c:3:1: error: expected ';'\nmake: *** [Makefile:2: a.o] Error 1\n",
+        "a.cu:9:5: warning: unused\n    9 |   if (status == cudaErrorNoDevice) return\n   "
+        " case cudaErrorIllegalAddress:\n",
+        "[ RUN      ] Errors.cudaErrorIllegalAddress\n[       OK ] Errors.cudaErrorIllegalAddress (0 ms)\n",
+        "ld: t.o: warning: relocation against `__offload_vars_end' in read-only section "
+        "`.rodata'\nSegmentation fault\n",
+        "unable to open mca_btl_x: libx.so.1: cannot open shared object file: No such "
+        "file or directory (ignored)\n"}) {
     write("log", text);
     EXPECT_THAT(json_of("check", "--log log", 2).dump(), HasSubstr("recognised")) << text;
   }

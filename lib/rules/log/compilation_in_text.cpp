@@ -82,6 +82,10 @@ void compilation_in_text(TextDiagnosis& diagnosis) {
     return std::ranges::find(diagnosis.log.symptoms, kind, &Symptom::kind) != diagnosis.log.symptoms.end();
   };
   if (has(no_routine) || has(compiler_crash)) diagnosis.take_steps(region_ignored);
+  if (has(extern_without_rdc))
+    std::erase_if(diagnosis.open, [](const Symptom* symptom) {
+      return symptom->kind == compiler_crash && matches("Device?compiler?exited*", symptom->other);
+    });
   for (const Symptoms& step : diagnosis.take_steps(unsupported_arch)) report_arch(diagnosis, step);
   for (const PlainFault& fault : kPlainFaults) add_plain_findings(diagnosis, fault);
 }

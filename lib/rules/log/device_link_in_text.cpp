@@ -130,6 +130,12 @@ void report_undefined(TextDiagnosis& diagnosis, Symptoms step) {
       {"callee-in-shared-object", "it is in a shared library, which the device link cannot see"},
       {"mangled-device-symbol",
        "it is there under another name, such as C++'s; accdoctor suggest-bind gives the acc routine bind"}};
+  if (std::ranges::find(diagnosis.log.symptoms, module_variable, &Symptom::kind) !=
+      diagnosis.log.symptoms.end())
+    finding.likely_causes.insert(
+        finding.likely_causes.begin(),
+        {"no-device-version",
+         "it uses a module's variable that lacks !$acc declare create, as the compiler has warned"});
   finding.settled_by = diagnosis.how_to_settle(*step.front());
 }
 

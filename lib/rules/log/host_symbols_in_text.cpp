@@ -8,6 +8,7 @@
 #include "rules/diagnosis.h"
 #include "rules/log/text_rules.h"
 #include "support/lists.h"
+#include "toolchain/device_names.h"
 
 namespace accdoctor {
 namespace {
@@ -99,6 +100,10 @@ void report_text_relocation(TextDiagnosis& diagnosis, const Symptoms& step) {
 
 std::vector<LikelyCause> causes_by_name(const Symptom& symptom) {
   const std::string name = demangle(symptom.name);
+  if (is_maths_function(name))
+    return {{"missing-library", "the maths library is not linked: add -lm, after the objects"}};
+  if (matches("MPI_* mpi_*_ ompi_*", name))
+    return {{"missing-library", "MPI is not linked: link with mpicc, mpicxx or mpif90"}};
   if (matches("main MAIN_ MAIN__", name)) {
     return {{"undefined-symbol",
              "no input has a main program; a library needs -shared, and a C main under nvfortran -Mnomain"},
@@ -156,7 +161,8 @@ void report_undefined(TextDiagnosis& diagnosis, const Symptoms& step) {
                    {"link-order", "that library is on the line, but before the file that uses it"});
   }
   // A plain name says nothing of its cause, and the common ones then come first.
-  if (!matches("*[(<]* _Z* *_ *_MOD_* main vtable?for* typeinfo?for*", first.name))
+  if (!matches("*[(<]* _Z* *_ *_MOD_* main vtable?for* typeinfo?for* MPI_* ompi_*", first.name) &&
+      !is_maths_function(first.name))
     finding.likely_causes = general;
   for (const Symptom* symptom : std::span(step).first(std::min(step.size(), kMostAsked))) {
     for (const LikelyCause& cause : causes_by_name(*symptom)) add_unique(finding.likely_causes, cause);
@@ -165,10 +171,23 @@ void report_undefined(TextDiagnosis& diagnosis, const Symptoms& step) {
   finding.settled_by = diagnosis.how_to_settle(first);
 }
 
+void report_not_exported(TextDiagnosis& diagnosis, const Symptoms& step) {
+  Finding& finding = diagnosis.add("undefined-symbol", step);
+  finding.message =
+      fmt::format("loads, but does not export {}, which Python asks it for", symbol_listing(finding));
+  finding.likely_causes = {
+      {"cxx-name-mismatch", "the definition is C++'s or CUDA's, and lacks extern \"C\""},
+      {"fortran-name-mismatch", "the definition is Fortran's, and lacks bind(C)"},
+      {"hidden-symbol",
+       "the definition is static, hidden, or in an archive's member that the link did not need"}};
+  finding.settled_by = shell_join({"accdoctor", "inspect", "--symbols", finding.files.front()});
+}
+
 }  // namespace
 
 void host_symbols_in_text(TextDiagnosis& diagnosis) {
   for (const Symptoms& step : diagnosis.take_steps(hidden)) report_hidden(diagnosis, step);
+  for (const Symptoms& step : diagnosis.take_steps(not_exported)) report_not_exported(diagnosis, step);
   for (const Symptoms& step : diagnosis.take_steps(not_pic)) report_not_pic(diagnosis, step);
   for (const Symptoms& step : diagnosis.take_steps(text_relocation)) report_text_relocation(diagnosis, step);
   for (const Complaint kind : {undefined, undefined_at_load}) {

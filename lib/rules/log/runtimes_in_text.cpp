@@ -89,12 +89,15 @@ void report_nvhpc(TextDiagnosis& diagnosis, const Symptoms& symptoms) {
       "Their code calls the compiler's own libraries, which only its driver links, and only with the flags "
       "that the code was compiled with.");
   const bool is_library = matches("*.so *.so.*", finding.files.front());
-  if (flags.empty() && !is_library && (command.empty() || file_name(command.front()) == "nvcc"))
+  if (flags.empty() && !is_library && !contains(runtimes, nvhpc_fortran) &&
+      (command.empty() || file_name(command.front()) == "nvcc"))
     advise(finding, FixKind::link, "if nvcc links it, add -ccbin nvc++ (with PGI, -ccbin pgc++)");
   advise(finding, FixKind::link,
          fmt::format("link {} with {}{}", is_library ? finding.files.front() + " again" : "it",
                      contains(runtimes, nvhpc_fortran) ? "nvfortran" : "nvc, nvc++ or nvfortran",
                      flags.empty() ? "" : fmt::format(" and {} (with PGI, {})", flags, old_flags)));
+  if (contains(runtimes, nvhpc_fortran))
+    advise(finding, FixKind::link, "under nvc or nvc++, add -fortranlibs (with PGI, -pgf90libs)");
   if (names_of(symptoms) == Words{"__acc_compiled"})
     advise(finding, FixKind::compile, "if it has no device code, compile it with -noacc");
   advise(finding, FixKind::link,

@@ -9,6 +9,7 @@
 
 #include "rules/diagnosis.h"
 #include "support/lists.h"
+#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -16,8 +17,8 @@ namespace {
 using enum Complaint;
 
 constexpr std::array kOfHostSymbols{
-    undefined, undefined_at_load,     hidden,         hidden_from_library, library_not_named,
-    duplicate, thread_local_mismatch, no_module_entry};
+    undefined, undefined_at_load,     hidden,          hidden_from_library, library_not_named,
+    duplicate, thread_local_mismatch, no_module_entry, not_exported};
 constexpr std::array kOfDeviceSymbols{device_undefined,     device_duplicate,   device_mismatch,
                                       gcc_device_undefined, extern_without_rdc, no_routine};
 
@@ -100,6 +101,9 @@ std::string TextDiagnosis::how_to_settle(const Symptom& symptom) const {
     return "accdoctor " + (file.empty() ? "PROGRAM" : shell_join({file}));
   if (const Words command = command_of(symptom); !command.empty())
     return "accdoctor -- " + shell_join(command);
+  // A driver that compiles and links in one step has deleted its object.
+  if (matches("cc??????.o tmpxft_*", file_name(file)))
+    return "accdoctor -- LINK COMMAND   # after compiling with -c";
   return fmt::format("accdoctor {} FILE-THAT-SHOULD-DEFINE-IT", file.empty() ? "FILE" : shell_join({file}));
 }
 
