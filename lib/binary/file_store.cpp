@@ -41,6 +41,8 @@ std::string describe_foreign(const Binary& file) {
   using Magic = llvm::file_magic;
   const Magic::Impl magic = llvm::identify_magic(file.bytes);
   if (file.kind == FileKind::bitcode) return "LLVM bitcode whose symbols cannot be read";
+  if (file.bytes.substr(0, 4096).find_first_not_of('\0') == std::string_view::npos)
+    return "zeros, as a crash or a full disk leaves them";
   if (file.bytes.starts_with("MZ") || magic == Magic::coff_object) return "a Windows (PE or COFF) file";
   if (magic >= Magic::macho_object && magic <= Magic::macho_file_set) return "a macOS (Mach-O) file";
   if (file.bytes.starts_with("version https://git-lfs")) return "a Git LFS pointer";

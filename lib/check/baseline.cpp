@@ -49,7 +49,8 @@ Baseline::Baseline(const std::string& path) {
   if (is_irregular(path)) throw InputError(path, "not a regular file");
   const std::string text = read_file(path);
   try {
-    const nlohmann::json document = nlohmann::json::parse(text);
+    nlohmann::json document;
+    within_memory(path, [&] { document = nlohmann::json::parse(text); });
     if (document.at("schema") != 1) throw InputError(path, "a report of another schema than 1");
     const std::string root = repository_root();
     for (const nlohmann::json& entry : document.at("findings").get_ref<const nlohmann::json::array_t&>())

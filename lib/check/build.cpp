@@ -34,7 +34,11 @@ class BuildCheck {
     Words archives;
     for (const BuildTarget& target : build_.targets) {
       if (below != build_.root + "/" && !target.object_folder.starts_with(below)) continue;
-      if (target.link || target.device_link) {
+      if (!target.damage.empty()) {
+        absorb(report_, {.complete = false,
+                         .findings = {unchecked(path_within(target.object_folder, "."),
+                                                "was not judged: " + target.damage)}});
+      } else if (target.link || target.device_link) {
         targets.push_back(&target);
       } else if (is_file(target.output)) {
         archives.push_back(path_within(target.output, "."));
@@ -95,6 +99,7 @@ class BuildCheck {
   }
 
   [[nodiscard]] std::string output_of(const Finding& finding) const {
+    if (finding.origin.targets.empty()) return "";
     return std::ranges::find(build_.targets, finding.origin.targets.front(), &BuildTarget::name)->output;
   }
 

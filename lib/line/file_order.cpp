@@ -1,9 +1,10 @@
 #include "line/file_order.h"
 
 #include <algorithm>
-#include <set>
 #include <unordered_map>
 #include <unordered_set>
+
+#include <llvm/ADT/BitVector.h>
 
 #include "support/lists.h"
 #include "support/system.h"
@@ -13,7 +14,7 @@ namespace accdoctor {
 namespace {
 
 /// For each library, the others that it needs, directly or not.
-using Reached = std::vector<std::set<size_t>>;
+using Reached = std::vector<llvm::BitVector>;
 
 std::unordered_set<std::string_view> names_in(const Binary& file, bool (Symbol::*wanted)() const) {
   std::unordered_set<std::string_view> names;
@@ -33,17 +34,16 @@ Reached find_reached(const Files& libraries) {
     defined.push_back(names_in(*library, &Symbol::is_definition));
     for (const std::string_view name : defined.back()) definer.try_emplace(name, defined.size() - 1);
   }
-  Reached reached(libraries.size());
+  Reached reached(libraries.size(), llvm::BitVector(libraries.size()));
   for (size_t i = 0; i < libraries.size(); ++i) {
     for (const std::string_view name : names_in(*libraries[i], &Symbol::is_reference)) {
       const auto found = definer.find(name);
-      if (found != definer.end() && !defined[i].contains(name)) reached[i].insert(found->second);
+      if (found != definer.end() && !defined[i].contains(name)) reached[i].set(found->second);
     }
   }
   for (size_t through = 0; through < libraries.size(); ++through) {
     for (size_t i = 0; i < libraries.size(); ++i) {
-      if (i != through && reached[i].contains(through))
-        reached[i].insert(reached[through].begin(), reached[through].end());
+      if (i != through && reached[i].test(through)) reached[i] |= reached[through];
     }
   }
   return reached;
@@ -101,23 +101,24 @@ Words ordered_file_words(const Files& files, DriverKind syntax, bool exports_arc
   }
   const Reached reached = find_reached(libraries);
   const auto stands_before = [&](size_t user, size_t used) {
-    return reached[user].contains(used) && !reached[used].contains(user);
+    return reached[user].test(used) && !reached[used].test(user);
   };
   std::vector<size_t> all(libraries.size());
   for (size_t i = 0; i < all.size(); ++i) all[i] = i;
-  const auto has_no_user = [&](const std::vector<size_t>& among, size_t library) {
-    return std::ranges::none_of(among, [&](size_t other) { return stands_before(other, library); });
-  };
+  std::vector<size_t> users(all.size());
+  for (const size_t library : all)
+    users[library] = std::ranges::count_if(all, [&](size_t other) { return stands_before(other, library); });
+  std::vector<size_t> open_users = users;
   for (std::vector<size_t> open = all; !open.empty();) {
-    const size_t next =
-        *std::ranges::find_if(open, [&](size_t library) { return has_no_user(open, library); });
+    const size_t next = *std::ranges::find_if(open, [&](size_t library) { return open_users[library] == 0; });
     Files group;
     std::erase_if(open, [&](size_t other) {
-      const bool belongs = other == next || (reached[next].contains(other) && reached[other].contains(next));
-      if (belongs) group.push_back(libraries[other]);
-      return belongs;
+      if (other != next && (!reached[next].test(other) || !reached[other].test(next))) return false;
+      group.push_back(libraries[other]);
+      for (const size_t used : all) open_users[used] -= stands_before(other, used) ? 1 : 0;
+      return true;
     });
-    append(words, words_of_group(group, syntax, exports_archives && has_no_user(all, next)));
+    append(words, words_of_group(group, syntax, exports_archives && users[next] == 0));
   }
   return words;
 }

@@ -11,7 +11,8 @@ constexpr std::string_view kCommands =
     "PROVIDE "
     "PROVIDE_HIDDEN HIDDEN INCLUDE TARGET STARTUP ASSERT";
 
-void read_inputs(Tokens& tokens, bool grouped, LinkerScript& script) {
+/// Returns whether the list ends.
+bool read_inputs(Tokens& tokens, bool grouped, LinkerScript& script) {
   int depth = 0;
   do {
     const std::string_view token = tokens.next();
@@ -22,6 +23,7 @@ void read_inputs(Tokens& tokens, bool grouped, LinkerScript& script) {
           {.name = std::string(unquoted(token)), .as_needed = depth > 1, .grouped = grouped});
     }
   } while (depth > 0 && !tokens.done());
+  return depth <= 0;
 }
 
 }  // namespace
@@ -35,7 +37,8 @@ LinkerScript read_linker_script(const Binary& file) {
   LinkerScript script;
   for (std::string_view previous; !tokens.done();) {
     const std::string_view token = tokens.next();
-    if (token == "INPUT" || token == "GROUP") read_inputs(tokens, token == "GROUP", script);
+    if ((token == "INPUT" || token == "GROUP") && !read_inputs(tokens, token == "GROUP", script))
+      throw InputError(file.name(), "cut short (a linker script ends inside a list of inputs)");
     script.has_versions |= token == "VERSION";
     if (token == "INCLUDE") script.inputs.push_back({.name = std::string(unquoted(tokens.next()))});
     if (token == "(" && previous == "SEARCH_DIR") script.search_folders.emplace_back(unquoted(tokens.next()));

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_set>
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/StringRef.h>
 
 #include "link/inputs.h"
@@ -73,15 +74,34 @@ Files files_behind(const std::string& path, Machine machine, FileStore& store) {
   return files;
 }
 
+bool is_offered(const Symbol& symbol) { return symbol.is_definition() && !symbol.old_version; }
+
+/// DenseSet keeps the highest values for itself.
+uint32_t hash_of(std::string_view name) {
+  return static_cast<uint32_t>(std::hash<std::string_view>()(name)) / 2;
+}
+
+std::optional<std::vector<uint32_t>> hashes_in(const Files& files) {
+  if (files.empty()) return std::nullopt;
+  std::vector<uint32_t> hashes;
+  for (const Binary* file : files) {
+    for (const Symbol& symbol : file->symbols) {
+      if (is_offered(symbol)) hashes.push_back(hash_of(symbol.name));
+    }
+  }
+  return hashes;
+}
+
 class ProviderSearch {
  public:
-  ProviderSearch(Link& link, FileStore& store) : link_(link), store_(store) {
+  ProviderSearch(Link& link, Workspace& workspace) : link_(link), workspace_(workspace) {
     for (const Unresolved& symbol : link.unresolved) {
       if (symbol.name != "main" &&
           (symbol.private_in == nullptr || is_compiler_library(symbol.private_in->path)) &&
           !symbol.name.starts_with(kRegistrationPrefix))
         wanted_.insert(symbol.name);
     }
+    for (const std::string_view name : wanted_) wanted_hashes_.insert(hash_of(name));
   }
 
   void consider(const Provider& provider) {
@@ -91,16 +111,24 @@ class ProviderSearch {
       if (matches(llvm::StringRef(row.libraries).split(' ').first, library_stem(provider.path)))
         runtimes.push_back(row.id);
     }
-    if (runtimes.empty() && !provider.nearby && store_.index_lacks(provider.path, wanted_)) return;
-    const Files files = files_behind(provider.path, link_.machine, store_);
-    if (!files.empty()) append_unique(link_.installed_runtimes, runtimes);
-    for (const Binary* file : files) {
-      for (const Symbol& symbol : file->symbols) {
-        const auto name =
-            symbol.is_definition() && !symbol.old_version ? wanted_.find(symbol.name) : wanted_.end();
-        if (name != wanted_.end()) add_unique(link_.providers[*name], provider);
-      }
+    if (provider.nearby || !provider.path.starts_with('/') ||
+        workspace_.files.has_substitute(provider.path)) {
+      if (take_definitions(provider, workspace_.files)) append_unique(link_.installed_runtimes, runtimes);
+      return;
     }
+    FileStore passing;
+    const std::pair key(provider.path, link_.machine);
+    auto known = workspace_.surveyed.find(key);
+    if (known == workspace_.surveyed.end()) {
+      if (runtimes.empty() && passing.index_lacks(provider.path, wanted_)) return;
+      known = workspace_.surveyed.emplace(key, hashes_in(files_behind(provider.path, link_.machine, passing)))
+                  .first;
+    }
+    const std::optional<std::vector<uint32_t>>& hashes = known->second;
+    if (!hashes) return;
+    append_unique(link_.installed_runtimes, runtimes);
+    if (std::ranges::any_of(*hashes, [&](uint32_t hash) { return wanted_hashes_.contains(hash); }))
+      take_definitions(provider, passing);
   }
 
   /// Whether anything is left that a library of the system might define.
@@ -112,8 +140,21 @@ class ProviderSearch {
   }
 
  private:
+  /// Returns whether the library can be read.
+  bool take_definitions(const Provider& provider, FileStore& store) {
+    const Files files = files_behind(provider.path, link_.machine, store);
+    for (const Binary* file : files) {
+      for (const Symbol& symbol : file->symbols) {
+        const auto name = is_offered(symbol) ? wanted_.find(symbol.name) : wanted_.end();
+        if (name != wanted_.end()) add_unique(link_.providers[*name], provider);
+      }
+    }
+    return !files.empty();
+  }
+
   Link& link_;
-  FileStore& store_;
+  Workspace& workspace_;
+  llvm::DenseSet<uint32_t> wanted_hashes_;
   std::unordered_set<std::string_view> wanted_;
 };
 
@@ -128,8 +169,8 @@ Words linkable_files(const std::string& folder, bool static_only) {
   return files;
 }
 
-void find_providers(Link& link, const std::vector<Folder>& folders, bool static_only, FileStore& store) {
-  ProviderSearch search(link, store);
+void find_providers(Link& link, const std::vector<Folder>& folders, bool static_only, Workspace& workspace) {
+  ProviderSearch search(link, workspace);
   std::vector<Provider> rest;
   for (const Folder& folder : folders) {
     for (const std::string& path : linkable_files(folder.path, static_only)) {
@@ -192,7 +233,7 @@ void survey_machine(Link& link, const SurveyFolders& folders, Workspace& workspa
   const bool would_be_reported =
       std::ranges::find(link.gaps, GapKind::missing_library, &Gap::kind) == link.gaps.end();
   if (!link.unresolved.empty() && would_be_reported)
-    find_providers(link, all, folders.static_only, workspace.files);
+    find_providers(link, all, folders.static_only, workspace);
 }
 
 }  // namespace accdoctor

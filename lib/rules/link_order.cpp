@@ -51,19 +51,21 @@ Fix reorder(const Diagnosis& diagnosis, const Input& library) {
           .edit = edit};
 }
 
+/// Where each file first stands on the line, by its real path.
+using Places = std::unordered_map<std::string, const Input*>;
+
 /// No order would help: the linker does not count the need of these users.
-bool is_unseen_need(const Link& link, const Input& library, const HostSymbols& symbols) {
+bool is_unseen_need(const Link& link, const Places& places, const Input& library,
+                    const HostSymbols& symbols) {
   const auto is_named = [&](const Binary* user) {
-    const auto is_it = [&](const Input& input) { return is_same_file(input.file->path, user->path); };
-    return user->is_linked() ? std::ranges::any_of(link.inputs, is_it) : user->path != kOffloadImageTitle;
+    return user->is_linked() ? places.contains(real_path(user->path)) : user->path != kOffloadImageTitle;
   };
   const bool only_for_objects =
       library.file->kind == FileKind::shared && link.plan.linker.kind != LinkerKind::bfd;
   // Under LTO GNU ld learns of some needs too late, even of files that stand before the library.
   const auto stands_before = [&](const Binary* user) {
-    const auto first = std::ranges::find_if(
-        link.inputs, [&](const Input& input) { return is_same_file(input.file->path, user->path); });
-    return first != link.inputs.end() && &*first <= &library;
+    const auto first = places.find(real_path(user->path));
+    return first != places.end() && first->second <= &library;
   };
   const bool asked_late = std::ranges::all_of(users_of(symbols), stands_before);
   return only_for_objects || asked_late || std::ranges::none_of(users_of(symbols), is_named);
@@ -106,10 +108,14 @@ void link_order(Diagnosis& diagnosis) {
     return (symbol->hidden && input->file->kind == FileKind::shared) || !symbol->version.empty() ? nullptr
                                                                                                  : input;
   };
-  for (const auto& [library, symbols] : take_groups(diagnosis.host, too_early)) {
+  const auto groups = take_groups(diagnosis.host, too_early);
+  if (groups.empty()) return;
+  Places places;
+  for (const Input& input : diagnosis.link.inputs) places.try_emplace(real_path(input.file->path), &input);
+  for (const auto& [library, symbols] : groups) {
     Finding finding = diagnosis.about(symbols);
     add_files(finding, {library->file});
-    if (is_unseen_need(diagnosis.link, *library, symbols)) {
+    if (is_unseen_need(diagnosis.link, places, *library, symbols)) {
       explain_unseen_need(diagnosis, *library, symbols, finding);
       diagnosis.findings.push_back(std::move(finding));
       continue;

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string text_of(const std::string& path) { return is_file(path) ? read_file(path) : ""; }
+std::string text_of(const std::string& path) { return is_file(path) ? read_text_file(path) : ""; }
 
 std::string line_after(llvm::StringRef text, llvm::StringRef start) {
   return text.split(start).second.split('\n').first.rtrim('\r').str();
@@ -41,6 +41,7 @@ std::string read_script(const std::string& path, const std::string& folder,
       if (output.empty() && word.ends_with(".a")) output = word;
     }
   }
+  if (output.empty() && !link && is_file(path)) throw InputError(path, "holds no command that is known");
   return output.empty() ? "" : real_path(in_folder(folder, output));
 }
 
@@ -65,8 +66,12 @@ void read_cmake_files(Build& build) {
     const std::string binary_folder = folder_of(folder_of(folder));
     BuildTarget target{
         .name = fs::path(folder).stem(), .object_folder = folder, .build_file = lists_file_of(binary_folder)};
-    read_script(in_folder(folder, "dlink.txt"), binary_folder, target.device_link);
-    target.output = read_script(in_folder(folder, "link.txt"), binary_folder, target.link);
+    try {
+      read_script(in_folder(folder, "dlink.txt"), binary_folder, target.device_link);
+      target.output = read_script(in_folder(folder, "link.txt"), binary_folder, target.link);
+    } catch (const InputError& error) {
+      target.damage = file_name(error.file()) + ": " + error.cause();
+    }
     build.targets.push_back(std::move(target));
   }
 }

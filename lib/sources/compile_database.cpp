@@ -33,7 +33,8 @@ std::string output_of(const Words& words, const std::string& source) {
 CompileDatabase::CompileDatabase(const std::string& path) {
   const std::string text = read_file(path);
   try {
-    const nlohmann::json document = nlohmann::json::parse(text);
+    nlohmann::json document;
+    within_memory(path, [&] { document = nlohmann::json::parse(text); });
     for (const nlohmann::json& item : document.get_ref<const nlohmann::json::array_t&>()) {
       const std::string folder =
           real_path(in_folder(folder_of(path), item.at("directory").get<std::string>()));

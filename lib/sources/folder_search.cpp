@@ -24,6 +24,8 @@ bool is_binary(const std::string& path) {
   std::array<char, 8> start{};
   std::ifstream(path, std::ios::binary).read(start.data(), start.size());
   const std::string_view magic(start.data(), start.size());
+  // A crash or a full disk leaves a file empty, or zeros.
+  if (start == std::array<char, 8>{}) return matches("*.o *.a *.so *.so.[0-9]*", file_name(path));
   // Debian's packages are archives too, and a file of debug information has no contents to load.
   return (magic.starts_with("\177ELF") || magic == "!<arch>\n" || magic == "!<thin>\n") &&
          !matches("*.deb *.debug *.dwo *.dwp *.ko", path);

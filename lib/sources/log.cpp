@@ -104,6 +104,8 @@ LogReader::LogReader(std::string name) : log_{.name = std::move(name)} {
 void LogReader::read(std::string_view line, size_t number) {
   if (log_.is_cut) return;
   number_ = number;
+  std::string uncoloured;
+  if (line.find('\x1b') != std::string_view::npos) line = uncoloured = without_terminal_codes(line);
   const bool is_open = number <= open_until_;
   if (!is_open && !filter_.may_match(line)) {
     read_command(line);

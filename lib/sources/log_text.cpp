@@ -27,6 +27,15 @@ bool starts_with_letters_of(llvm::StringRef line, std::string_view cue) {
   return true;
 }
 
+/// GCC's warnings have these, and no cue has a quote at its start.
+bool is_ascii_but_for_quotes(llvm::StringRef line) {
+  while (true) {
+    line =
+        line.drop_front(std::ranges::find_if(line, [](char c) { return !llvm::isASCII(c); }) - line.begin());
+    if (!line.consume_front("\u2018") && !line.consume_front("\u2019")) return line.empty();
+  }
+}
+
 size_t slot_of(uint32_t piece) { return (piece * 2654435761U) >> 16U; }
 
 }  // namespace
@@ -72,11 +81,11 @@ void CueFilter::add(std::string_view cue) {
   }
 }
 
-bool CueFilter::has_cue(std::string_view line, size_t length, uint32_t hiding_bits) const {
-  uint32_t bits = 0;
+bool CueFilter::has_cue(std::string_view line, size_t length, uint32_t& bits) const {
+  uint32_t seen = 0;
   for (size_t at = 0; at + 4 <= line.size(); at += 4) {
     const uint32_t piece = piece_at(line, at);
-    bits |= piece;
+    seen |= piece;
     if (!slots_[slot_of(piece)]) continue;
     for (auto [entry, end] = pieces_.equal_range(piece); entry != end; ++entry) {
       const auto& [cue, offset] = entry->second;
@@ -85,14 +94,19 @@ bool CueFilter::has_cue(std::string_view line, size_t length, uint32_t hiding_bi
         return true;
     }
   }
-  return (bits & hiding_bits) != 0;
+  bits = seen;
+  return false;
 }
 
 bool CueFilter::may_match(std::string_view line) const {
-  return has_cue(line, kShortestCue, 0x80808080U) || line.find('\x1b') != std::string_view::npos;
+  uint32_t bits = 0;
+  return has_cue(line, kShortestCue, bits) || ((bits & 0x80808080U) != 0 && !is_ascii_but_for_quotes(line));
 }
 
-bool CueFilter::matches(std::string_view line) const { return has_cue(line, std::string_view::npos, 0); }
+bool CueFilter::matches(std::string_view line) const {
+  uint32_t bits = 0;
+  return has_cue(line, std::string_view::npos, bits);
+}
 
 std::string plain_line(std::string_view line) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kStraight{

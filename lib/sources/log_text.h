@@ -39,7 +39,7 @@ class CueFilter {
   static constexpr size_t kShortestCue = 7;
 
   void add(std::string_view cue);
-  /// For a line as it was saved: true if it has the start of a cue, or bytes that may hide one.
+  /// For a line without escape codes: true if it has the start of a cue, or bytes that may hide one.
   [[nodiscard]] bool may_match(std::string_view line) const;
   /// For a line in message_form.
   [[nodiscard]] bool matches(std::string_view line) const;
@@ -50,7 +50,8 @@ class CueFilter {
     size_t offset = 0;
   };
 
-  [[nodiscard]] bool has_cue(std::string_view line, size_t length, uint32_t hiding_bits) const;
+  /// Without one, `bits` gets those that any byte has.
+  bool has_cue(std::string_view line, size_t length, uint32_t& bits) const;
 
   std::bitset<size_t{1} << 16> slots_;
   std::unordered_multimap<uint32_t, Piece> pieces_;

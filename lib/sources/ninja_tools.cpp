@@ -29,7 +29,12 @@ Run ask_ninja(const Build& build, const std::string& manifest, const Words& tool
 std::string answer_of(const Build& build, const std::string& manifest, const Words& tool) {
   const Run run = ask_ninja(build, manifest, tool);
   if (!run.succeeded())
-    throw InputError(in_folder(build.root, manifest), llvm::StringRef(run.output).split('\n').first.str());
+    throw InputError(
+        in_folder(build.root, manifest),
+        run.ending == Ending::timed_out
+            ? "ninja -t did not end within 60 seconds"
+            : "ninja -t fails on it: " +
+                  (run.output.empty() ? run.exit : llvm::StringRef(run.output).split('\n').first.str()));
   return run.output;
 }
 

@@ -23,9 +23,11 @@ std::string read_at_most(const std::string& path, uint64_t most, const std::stri
   };
   if (uint64_t size = 0; is_file(path) && !llvm::sys::fs::file_size(path, size)) require_within(size);
   std::string text;
-  read_in_pieces(path, [&](std::string_view piece) {
-    require_within(text.size() + piece.size());
-    text += piece;
+  within_memory(path, [&] {
+    read_in_pieces(path, [&](std::string_view piece) {
+      require_within(text.size() + piece.size());
+      text += piece;
+    });
   });
   return text;
 }
@@ -96,6 +98,14 @@ std::string read_text_file(const std::string& path) {
   return read_at_most(path, uint64_t{16} << 20, "16 MiB");
 }
 
+void within_memory(const std::string& path, const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const std::bad_alloc&) {
+    throw InputError(path, "too large for the memory that is left");
+  }
+}
+
 Words expand_response_files(const Words& words) {
   Words expanded;
   ResponseFiles files;
@@ -114,6 +124,8 @@ Words expand_response_files(const Words& words) {
       const std::string cause = llvm::toString(std::move(error));
       throw InputError(path, files.refusal.empty() ? cause : files.refusal);
     }
+    if (!contents.empty() && std::string_view(contents.front()).empty() && read_file(path).starts_with('\0'))
+      throw InputError(path, "zeros, not a response file");
     expanded.insert(expanded.end(), contents.begin(), contents.end());
   }
   return expanded;

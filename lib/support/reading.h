@@ -16,6 +16,9 @@ std::string read_file(const std::string& path);
 /// The same for text that a person saved. Refuses more than 16 MiB.
 std::string read_text_file(const std::string& path);
 
+/// Does the reading, and names the file if memory runs out.
+void within_memory(const std::string& path, const std::function<void()>& read);
+
 /// Replaces each `@FILE` by the words in that file.
 Words expand_response_files(const Words& words);
 

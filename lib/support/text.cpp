@@ -45,8 +45,11 @@ std::string to_string(Version version) { return fmt::format("{}.{}", version.maj
 bool matches(std::string_view patterns, std::string_view name) {
   return llvm::any_of(llvm::split(patterns, ' '), [&](llvm::StringRef pattern) {
     // Nearly every name differs in the literal start, which saves the two copies.
-    return !pattern.empty() && name.starts_with(pattern.substr(0, pattern.find_first_of("*?["))) &&
-           fnmatch(pattern.str().c_str(), std::string(name).c_str(), 0) == 0;
+    const auto [wild, rest] = std::ranges::mismatch(pattern, name);
+    const auto is_special = [](char c) { return c == '*' || c == '?' || c == '[' || c == '\\'; };
+    if (pattern.empty() || std::none_of(pattern.begin(), wild == pattern.end() ? wild : wild + 1, is_special))
+      return !pattern.empty() && wild == pattern.end() && rest == name.end();
+    return fnmatch(pattern.str().c_str(), std::string(name).c_str(), 0) == 0;
   });
 }
 
@@ -111,13 +114,15 @@ std::string shell_join(const Words& words) { return llvm::join(llvm::map_range(w
 
 std::string without_terminal_codes(std::string_view text) {
   std::string plain;
+  plain.reserve(text.size());
   const auto is_ordinary = [](char c) { return c >= ' ' && llvm::isASCII(c); };
   for (llvm::StringRef rest = text; !rest.empty();) {
     if (const size_t run = std::ranges::find_if_not(rest, is_ordinary) - rest.begin(); run != 0) {
       plain += rest.take_front(run);
       rest = rest.drop_front(run);
     } else if (rest.consume_front("\x1b[")) {
-      rest = rest.drop_until(llvm::isAlpha).substr(1);
+      rest =
+          rest.substr(std::ranges::find_if(rest, [](char c) { return llvm::isAlpha(c); }) - rest.begin() + 1);
     } else if (rest.consume_front("\x1b]")) {
       // A hyperlink or a title, which ends with a bell or with an escape code.
       rest = rest.substr(rest.find_first_of("\a\x1b"));

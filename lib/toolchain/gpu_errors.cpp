@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "support/lists.h"
+#include "support/scan.h"
 
 namespace accdoctor {
 namespace {
@@ -132,7 +133,7 @@ const GpuErrorKind* find_gpu_error(int code) {
 const GpuErrorKind* find_gpu_error(std::string_view line) {
   const auto* found = std::ranges::find_if(kErrors, [&](const GpuErrorKind& kind) {
     return llvm::any_of(llvm::split(kind.texts, '|'),
-                        [&](llvm::StringRef text) { return llvm::StringRef(line).contains(text); }) &&
+                        [&](llvm::StringRef text) { return has_part(line, text); }) &&
            (std::ranges::find(kPlainCodes, kind.code) == kPlainCodes.end() || names_runtime(line));
   });
   return found == kErrors.end() ? nullptr : found;

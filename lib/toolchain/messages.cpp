@@ -5,6 +5,8 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include "support/scan.h"
+
 namespace accdoctor {
 namespace {
 
@@ -153,8 +155,8 @@ std::optional<Message> match(const Form& form, std::string_view start, llvm::Str
 
 std::optional<Message> read_message(std::string_view line) {
   for (size_t row = 0; row < kForms.size(); ++row) {
+    if (!has_part(line, kFirstWords.at(row))) continue;
     const size_t at = line.find(kFirstWords.at(row));
-    if (at == std::string_view::npos) continue;
     if (std::optional<Message> message = match(kForms.at(row), kFirstWords.at(row), line, at)) return message;
   }
   return std::nullopt;

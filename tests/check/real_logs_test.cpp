@@ -89,12 +89,15 @@ INSTANTIATE_TEST_SUITE_P(
     [](const auto& tested) { return tested.param.name; });
 
 TEST_F(RealLog, EachLinkOfAParallelMakeIsFoundInItsFolder) {
+  // ld writes a line in pieces, which two of them would tear apart by chance.
+  write("by_line", "#!/bin/bash\nsh \"$@\" 2>&1 | grep --line-buffered ''; exit ${PIPESTATUS[0]}\n");
   run("mkdir a b; program work; compile work_.f90 'subroutine work; end'; cp main.o work_.o a; g++ -c "
       "banner.cpp; program "
       "banner_width; cp main.o banner.o b;"
       "printf 'app:\\n\\tgcc *.o -o app\\n' >x; sed 's/[*].o/main.o work_.o/' x >a/Makefile; sed "
       "'s/[*].o/main.o banner.o/' x >b/Makefile;"
-      "printf '.PHONY: a b\\nall: a b\\na b:\\n\\t$(MAKE) -C $@\\n' >Makefile; rm *.o; make -k -j2 >log 2>&1 "
+      "printf '.PHONY: a b\\nall: a b\\na b:\\n\\t$(MAKE) -C $@\\n' >Makefile; rm *.o; chmod +x by_line; "
+      "make -k -j2 SHELL=$PWD/by_line >log 2>&1 "
       "|| true");
   const Json report = check("--log log");
   EXPECT_EQ(loud_rules(report), "fortran-name-mismatch missing-runtime") << read("log");

@@ -242,7 +242,10 @@ TEST_F(Logs, TheReportDoesNotReplaceTheLog) {
 
 TEST(LogCues, AreLongEnoughForTheFilter) {
   for (const Words& cues : {message_cues(), gpu_error_cues()}) {
-    for (const std::string& cue : cues) EXPECT_GE(cue.size(), 7) << cue;
+    for (const std::string& cue : cues) {
+      EXPECT_GE(cue.size(), 7) << cue;
+      EXPECT_GE(cue.find('\''), 7) << cue;
+    }
   }
 }
 

@@ -31,6 +31,19 @@ TEST_F(Limits, WhatIsPastOneIsRefusedInOneLine) {
   }
 }
 
+TEST_F(Limits, TheSearchOfTheMachineFitsUnderTheCap) {
+  run("program absent");
+  EXPECT_EQ(shell(std::string(kCapped) + "accdoctor -- gcc main.o").status, 1);
+}
+
+TEST_F(Limits, WhatACrashLeavesInAFolderIsNoted) {
+  run("cmake -S . -B build -G 'Unix Makefiles' -DWITH_CUDA=OFF; make -C build gauge; : "
+      ">build/CMakeFiles/print.dir/link.txt;"
+      "mkdir t; cp build/gauge t; head -c 4096 /dev/zero >t/libzero.so");
+  EXPECT_THAT(check("build").dump(), HasSubstr("print.dir: was not judged: link.txt"));
+  EXPECT_THAT(check("t").dump(), HasSubstr("libzero.so: was not judged: zeros"));
+}
+
 TEST_F(Limits, ALoopOfFoldersIsWalkedOnce) {
   run("mkdir -p t/deep; ln -s .. t/deep/up; ln -s self.so t/self.so; object work absent;"
       "gcc -shared work.o -o t/deep/libwork.so");
@@ -105,6 +118,7 @@ TEST_F(Limits, AFullDiskLeavesTheOldReport) {
     EXPECT_EQ(shell("ls out").out, "report\n");
     EXPECT_EQ(read("out/report"), before);
   }
+  EXPECT_EQ(shell("accdoctor --help >/dev/full").status, 2);
   EXPECT_THAT(shell("accdoctor --output /dev/full main.o").err, HasSubstr("No space left on device"));
 }
 

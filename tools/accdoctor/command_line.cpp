@@ -1,6 +1,7 @@
 #include "command_line.h"
 
 #include <algorithm>
+#include <sstream>
 
 #include "examples.h"
 #include "generated_files.h"
@@ -76,7 +77,10 @@ int run_command_line(Words words, OutputOptions& output) {
     std::ranges::reverse(words);
     app.parse(words);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    std::ostringstream text;
+    const int status = app.exit(request, text);
+    print(text.str());
+    return status;
   } catch (const CLI::ParseError& error) {
     throw InputError("", std::string(error.what()) + " (see accdoctor --help)");
   }

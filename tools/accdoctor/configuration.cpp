@@ -56,8 +56,13 @@ std::string without_comments(std::string_view text) {
   int open_arrays = 0;
   for (const std::string& line : split(text, '\n')) {
     char quote = '\0';
+    // CLI11 takes quadratic memory for the dots of a table's name.
+    int dots_left = 100;
     for (const char c : line) {
       if (c == '#' && quote == '\0') break;
+      if (c == '\0') throw InputError("", "not a text file");
+      if (c == '.' && quote == '\0' && --dots_left < 0)
+        throw InputError("", "tables nest deeper than the limit of 100");
       if (c == quote) {
         quote = '\0';
       } else if (quote == '\0' && (c == '"' || c == '\'')) {
