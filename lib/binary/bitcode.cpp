@@ -8,8 +8,13 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/CrashRecoveryContext.h>
 #include <llvm/TargetParser/Triple.h>
+
+#ifdef ACCDOCTOR_SANITIZE
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include "binary/expected.h"
 
@@ -116,6 +121,13 @@ class Converter {
   llvm::DenseMap<const llvm::GlobalValue*, uint32_t> index_;
 };
 
+/// The upgrade runs the verifier, which prints the file's own bytes and aborts.
+void skip_debug_upgrade() {
+  constexpr const char* kName = "disable-auto-upgrade-debug-info";
+  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(kName);
+  if (option != nullptr && option->getNumOccurrences() == 0) option->addOccurrence(0, kName, "true");
+}
+
 void read_module(llvm::BitcodeModule& source, Binary& file, FileStore& store) {
   llvm::LLVMContext context;
   context.setDiagnosticHandler(std::make_unique<Silence>());
@@ -141,6 +153,11 @@ void read_bitcode(Binary& file, FileStore& store) {
       unwrap(llvm::getBitcodeModuleList({file.bytes, file.path}), file);
   // A file that ThinLTO has split in two is left unread.
   if (modules.size() != 1) return;
+  skip_debug_upgrade();
+#ifdef ACCDOCTOR_SANITIZE
+  // LLVM's reader does not free all that it holds when it fails.
+  const __lsan::ScopedDisabler leaks_allowed;
+#endif
   // LLVM's reader trusts its input.
   llvm::CrashRecoveryContext::Enable();
   const bool survived =

@@ -162,7 +162,9 @@ TEST_F(Bitcode, DamageNeverCrashes) {
     std::string damaged = whole;
     damaged[at] = static_cast<char>(~damaged[at]);
     write("flipped.o", damaged);
-    EXPECT_THAT(shell("accdoctor inspect --symbols flipped.o").status, testing::AnyOf(0, 2)) << at;
+    const Outcome outcome = shell("accdoctor inspect --symbols flipped.o");
+    EXPECT_THAT(outcome.status, testing::AnyOf(0, 2)) << at;
+    EXPECT_EQ(split(outcome.err, '\n').size(), outcome.status / 2) << outcome.err;
   }
   write("cut.o", whole.substr(0, whole.size() / 2));
   EXPECT_EQ(shell("accdoctor -- clang-19 -flto cut.o").status, 2);
