@@ -9,13 +9,9 @@
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/CommandLine.h>
-#include <llvm/Support/CrashRecoveryContext.h>
 #include <llvm/TargetParser/Triple.h>
 
-#ifdef ACCDOCTOR_SANITIZE
-#include <sanitizer/lsan_interface.h>
-#endif
-
+#include "binary/crash_guard.h"
 #include "binary/expected.h"
 
 namespace accdoctor {
@@ -154,16 +150,8 @@ void read_bitcode(Binary& file, FileStore& store) {
   // A file that ThinLTO has split in two is left unread.
   if (modules.size() != 1) return;
   skip_debug_upgrade();
-#ifdef ACCDOCTOR_SANITIZE
-  // LLVM's reader does not free all that it holds when it fails.
-  const __lsan::ScopedDisabler leaks_allowed;
-#endif
-  // LLVM's reader trusts its input.
-  llvm::CrashRecoveryContext::Enable();
-  const bool survived =
-      llvm::CrashRecoveryContext().RunSafely([&] { read_module(modules.front(), file, store); });
-  llvm::CrashRecoveryContext::Disable();
-  if (!survived) throw InputError(file.name(), "damaged LLVM bitcode");
+  if (!survives([&] { read_module(modules.front(), file, store); }))
+    throw InputError(file.name(), "damaged LLVM bitcode");
 }
 
 }  // namespace accdoctor

@@ -1,17 +1,19 @@
 #include "binary/debug_info.h"
 
+#include <llvm/Object/ObjectFile.h>
+
+#include "binary/crash_guard.h"
 #include "binary/expected.h"
 
 namespace accdoctor {
 
-DebugInfo::DebugInfo(const Binary& file)
-    : object_(unwrap(llvm::object::ObjectFile::createObjectFile({file.bytes, file.path}), file)) {
+void with_dwarf(const Binary& file, const std::function<void(llvm::DWARFContext&)>& read) {
   using Relocations = llvm::DWARFContext::ProcessDebugRelocations;
+  const auto object = unwrap(llvm::object::ObjectFile::createObjectFile({file.bytes, file.path}), file);
   const auto ignore = [](llvm::Error error) { llvm::consumeError(std::move(error)); };
   // LLVM does not know a cubin's relocations, which patch only addresses.
-  dwarf_ = llvm::DWARFContext::create(
-      *object_, file.machine == Machine::cuda ? Relocations::Ignore : Relocations::Process, nullptr, "",
-      ignore, ignore);
+  const Relocations relocations = file.machine == Machine::cuda ? Relocations::Ignore : Relocations::Process;
+  survives([&] { read(*llvm::DWARFContext::create(*object, relocations, nullptr, "", ignore, ignore)); });
 }
 
 }  // namespace accdoctor

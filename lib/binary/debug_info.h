@@ -1,24 +1,15 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
-#include <llvm/Object/ObjectFile.h>
 
 #include "binary/binary.h"
 
 namespace accdoctor {
 
-/// The DWARF of a host object or a cubin, whose bytes must outlive it. Damaged parts read as absent.
-class DebugInfo {
- public:
-  explicit DebugInfo(const Binary& file);
-
-  [[nodiscard]] llvm::DWARFContext& dwarf() const { return *dwarf_; }
-
- private:
-  std::unique_ptr<llvm::object::ObjectFile> object_;
-  std::unique_ptr<llvm::DWARFContext> dwarf_;
-};
+/// Calls `read` with the DWARF of a host object or a cubin. Damaged parts read as absent, or end the call
+/// early.
+void with_dwarf(const Binary& file, const std::function<void(llvm::DWARFContext&)>& read);
 
 }  // namespace accdoctor

@@ -1,7 +1,6 @@
 #include "binary/references.h"
 
 #include <algorithm>
-#include <optional>
 
 #include <llvm/BinaryFormat/ELF.h>
 
@@ -34,25 +33,22 @@ class Functions {
   std::map<std::pair<uint32_t, uint64_t>, const Symbol*> by_start_;
 };
 
-class LineTables {
- public:
-  explicit LineTables(const Binary& file) {
-    if (file.section(".debug_line") != nullptr) info_.emplace(file);
-  }
-
-  void locate(const Relocation& relocation, Place& place) const {
-    if (!info_) return;
-    const llvm::DILineInfo line = info_->dwarf().getLineInfoForAddress(
-        {relocation.offset, relocation.section},
-        llvm::DILineInfoSpecifier(llvm::DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath));
-    if (line.Line == 0) return;
+/// The context's own lookup would also walk the tree of functions.
+void locate(llvm::DWARFContext& dwarf, const Relocation& relocation, Place& place) {
+  for (const auto& unit : dwarf.compile_units()) {
+    const llvm::DWARFDebugLine::LineTable* table = dwarf.getLineTableForUnit(unit.get());
+    llvm::DILineInfo line;
+    if (table == nullptr ||
+        !table->getFileLineInfoForAddress({relocation.offset, relocation.section}, unit->getCompilationDir(),
+                                          llvm::DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath,
+                                          line) ||
+        line.Line == 0)
+      continue;
     place.source = line.FileName;
     place.line = line.Line;
+    return;
   }
-
- private:
-  std::optional<DebugInfo> info_;
-};
+}
 
 }  // namespace
 
@@ -60,7 +56,7 @@ std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file,
                                                          const std::set<std::string>& names) {
   std::map<std::string, std::vector<Place>> uses;
   if (file.kind == FileKind::object) {
-    const LineTables lines(file);
+    std::vector<std::pair<Relocation, Place>> found;
     const Functions functions(file);
     std::set<std::pair<std::string_view, std::string_view>> seen;
     for (const Relocation& relocation : read_relocations(file)) {
@@ -71,10 +67,15 @@ std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file,
       }
       const std::string_view user = functions.around(relocation);
       if (!seen.emplace(target.name, user).second) continue;
-      Place place{.file = file.name(), .function = std::string(user)};
-      lines.locate(relocation, place);
-      uses[std::string(target.name)].push_back(std::move(place));
+      found.emplace_back(relocation, Place{.file = file.name(), .function = std::string(user)});
     }
+    if (!found.empty() && file.section(".debug_line") != nullptr) {
+      with_dwarf(file, [&](llvm::DWARFContext& dwarf) {
+        for (auto& [relocation, place] : found) locate(dwarf, relocation, place);
+      });
+    }
+    for (auto& [relocation, place] : found)
+      uses[std::string(file.symbols[relocation.symbol].name)].push_back(std::move(place));
   }
   for (const std::string& name : names) uses.try_emplace(name, std::vector<Place>{{.file = file.name()}});
   return uses;

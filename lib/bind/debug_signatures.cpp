@@ -210,21 +210,23 @@ std::map<std::string, DebugSignature> read_debug_signatures(const Binary& file,
                                                             const std::set<std::string>& symbols) {
   std::map<std::string, DebugSignature> signatures;
   if (file.section(".debug_info") == nullptr) return signatures;
-  const DebugInfo info(file);
-  for (const auto& unit : info.dwarf().compile_units()) {
-    if (!has_types(*unit)) continue;
-    for (const llvm::DWARFDebugInfoEntry& entry : unit->dies()) {
-      const DWARFDie die(unit.get(), &entry);
-      if (die.getTag() != DW_TAG_subprogram || die.find(DW_AT_declaration) || die.find(DW_AT_abstract_origin))
-        continue;
-      const char* linkage_name = die.getLinkageName();
-      const std::string symbol = linkage_name != nullptr ? linkage_name : name_of(die);
-      if (!symbols.contains(symbol)) continue;
-      TypeReader types;
-      signatures.try_emplace(
-          symbol, DebugSignature{{types.type_of(die), types.parameters_of(die)}, is_fortran(*unit)});
+  with_dwarf(file, [&](llvm::DWARFContext& dwarf) {
+    for (const auto& unit : dwarf.compile_units()) {
+      if (!has_types(*unit)) continue;
+      for (const llvm::DWARFDebugInfoEntry& entry : unit->dies()) {
+        const DWARFDie die(unit.get(), &entry);
+        if (die.getTag() != DW_TAG_subprogram || die.find(DW_AT_declaration) ||
+            die.find(DW_AT_abstract_origin))
+          continue;
+        const char* linkage_name = die.getLinkageName();
+        const std::string symbol = linkage_name != nullptr ? linkage_name : name_of(die);
+        if (!symbols.contains(symbol)) continue;
+        TypeReader types;
+        signatures.try_emplace(
+            symbol, DebugSignature{{types.type_of(die), types.parameters_of(die)}, is_fortran(*unit)});
+      }
     }
-  }
+  });
   return signatures;
 }
 

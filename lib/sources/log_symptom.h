@@ -22,8 +22,8 @@ struct Symptom {
   GpuError error;
 
   /// The file that the step's command was given, where the log shows that after a prompt.
-std::string subject;
-size_t line = 0;
+  std::string subject;
+  size_t line = 0;
   /// The complaints of one command have one number, as far as the log shows where commands end.
   size_t step = 0;
   /// The folders that the build had entered, the latest first.

@@ -1,7 +1,7 @@
 // fmt's own functions. Debian has no static library of them, and as a header they double the time of a build.
-#include <fmt/format-inl.h>
-
 #include <locale>
+
+#include <fmt/format-inl.h>
 
 namespace fmt::detail {
 

@@ -28,6 +28,30 @@ TEST_F(Finds, ADynamicSegmentPastTheEnd) {
   EXPECT_THAT(json_of("inspect", "libwork.so", 2).dump(), HasSubstr("damaged"));
 }
 
+TEST_F(Finds, DamagedDebugInformationCostsOnlyTheLine) {
+  using namespace llvm::ELF;
+  run("program absent -g; objcopy --dump-section .debug_info=info main.o");
+  const std::string whole = read("main.o");
+  const auto header = record_at<Elf64_Ehdr>(whole, 0);
+  std::string unlinked = whole;
+  // The first relocations are those of the code.
+  for (size_t index = 3; index < header.e_shnum; ++index) {
+    const size_t at = header.e_shoff + (index * sizeof(Elf64_Shdr));
+    if (record_at<Elf64_Shdr>(whole, at).sh_type == SHT_RELA)
+      unlinked[at + offsetof(Elf64_Shdr, sh_link)] = '\x7f';
+  }
+  Words damaged{unlinked};
+  const std::string info = read("info");
+  for (size_t at = 0; at < info.size(); at += 3)
+    damaged.push_back(std::string(whole).replace(whole.find(info) + at, 1, 1, '\x7f'));
+  for (const std::string& bytes : damaged) {
+    write("main.o", bytes);
+    const Outcome outcome = shell("accdoctor --no-exec main.o");
+    EXPECT_THAT(outcome.out, HasSubstr("absent, used by main.o in main"));
+    EXPECT_EQ(outcome.err, "");
+  }
+}
+
 TEST_F(Finds, AnArrayPassedByValue) {
   const MangledSignature mangled = read_mangled_signature("_Z4workA3_f").value_or(MangledSignature{});
   ASSERT_EQ(mangled.signature.parameters.size(), 1);

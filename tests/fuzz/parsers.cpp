@@ -42,6 +42,7 @@ void read_object(std::string_view bytes) {
   read_gcc_lto_options(file);
   read_static_symbols(file);
   device_function_stubs(file);
+  find_host_uses(file, {"work", "rand"});
   if (file.kind == FileKind::object) find_unwind_uses(file, read_relocations(file));
 }
 

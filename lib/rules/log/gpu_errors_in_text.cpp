@@ -63,8 +63,8 @@ void gpu_errors_in_text(TextDiagnosis& diagnosis) {
   for (const Symptom* symptom : errors) {
     const Origin origin{.log = diagnosis.log.name, .log_line = symptom->line, .from_text = true};
     const std::string& gpu = symptom->function;
-    Finding& finding =
-        diagnosis.findings.emplace_back(explain_gpu_error(symptom->subject.empty() ? diagnosis.log.name : symptom->subject, symptom->error, gpu));
+    Finding& finding = diagnosis.findings.emplace_back(explain_gpu_error(
+        symptom->subject.empty() ? diagnosis.log.name : symptom->subject, symptom->error, gpu));
     finding.origin = origin;
     if (!gpu.empty()) {
       explain_rebuild_request(*symptom, finding);
