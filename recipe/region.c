@@ -3,6 +3,7 @@
 
 #include "recipe.h"
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the CUDA side sorts the keys. */
 int recipe_work(int count, float* x, float* y, float* keys) {
   int on_device = 0;
   int status = 0;

@@ -148,9 +148,9 @@ std::optional<size_t> decompress(const Image& image, std::span<char> out) {
     return ZSTD_isError(size) != 0 ? std::nullopt : std::optional(size);
   }
   if (image.compression == Compression::lz4) {
-    const int size =
-        LZ4_decompress_safe(in.data(), out.data(), static_cast<int>(std::min(in.size(), kLargestImage)),
-                            static_cast<int>(out.size()));
+    const std::span<const char> part = in.substr(0, kLargestImage);
+    const int size = LZ4_decompress_safe(part.data(), out.data(), static_cast<int>(part.size()),
+                                         static_cast<int>(out.size()));
     return size < 0 ? std::nullopt : std::optional<size_t>(size);
   }
   uLongf size = out.size();

@@ -61,7 +61,7 @@ Type enumeration(const DWARFDie& die) {
                                  die.children(),
                                  [&](const DWARFDie& value) {
                                    const auto constant = value.find(DW_AT_const_value);
-                                   return constant && constant->getRawUValue() >> (8 * size - 1) == 1;
+                                   return constant && constant->getRawUValue() >> ((8 * size) - 1) == 1;
                                  });
   return integer_of(size, !needs_top_bit);
 }

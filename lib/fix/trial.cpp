@@ -170,11 +170,12 @@ class Repairer {
     for (const Finding& fault : faults) {
       for (const Fix& fix : fault.fixes) {
         if (!fix.recompile) continue;
-        for (const Binary* object : fix.recompile->objects) {
+        const CompileEdit& edit = *fix.recompile;
+        for (const Binary* object : edit.objects) {
           if (object->kind != FileKind::object) continue;
           changed |= source_objects_.contains(object->path)
-                         ? add_compile_options(fix.recompile->need)
-                         : recompiler_.meet(fix.recompile->need, *object, trial_.notes);
+                         ? add_compile_options(edit.need)
+                         : recompiler_.meet(edit.need, *object, trial_.notes);
         }
       }
     }

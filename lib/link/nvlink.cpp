@@ -60,6 +60,13 @@ void add_definitions(DeviceLink& device, const Binary& file, const std::vector<I
   }
 }
 
+std::set<std::string> undefined_bases(const DeviceLink& device) {
+  std::set<std::string> bases;
+  for (const DeviceReference& reference : device.undefined)
+    bases.insert(fold_fortran(parse_symbol_name(reference.name).base));
+  return bases;
+}
+
 /// Without RDC an unused __device__ function leaves no device code, only its host stub.
 void add_stubs(DeviceLink& device, const Binary& file, const std::set<std::string>& wanted) {
   constexpr uint64_t kLargestStub = 64;
@@ -200,9 +207,7 @@ void add_definitions_out_of_reach(DeviceLink& device, const Link& link) {
   const std::set<std::string> linked = ids_already_linked(others);
   std::set<std::string> seen;
   for (const Binary* module : device.modules) seen.insert(real_path(module->path));
-  std::set<std::string> wanted;
-  for (const DeviceReference& reference : device.undefined)
-    wanted.insert(fold_fortran(parse_symbol_name(reference.name).base));
+  const std::set<std::string> wanted = undefined_bases(device);
   for (const Binary* file : others) {
     if (has_rdc(*file)) {
       Reach reach = is_among(*file, linked) ? Reach::already_linked : Reach::not_offered;

@@ -25,6 +25,7 @@ struct Cost {
   uint32_t longest_pack = 0;
   bool refers_forward = false;
 
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): makeNode has put it there.
   static const Cost& of(const Node* node) { return reinterpret_cast<const Cost*>(node)[-1]; }
 
   template <class Part>

@@ -25,7 +25,7 @@ ListsFacts read_lists_facts(const BuildTarget& target) {
     }
     const std::string_view name = unquoted(tokens.next());
     if (matches("add_executable add_library", lower(command)) && name == target.name && !is_declared) {
-      facts.line = 1 + std::count(text.data(), command.data(), '\n');
+      facts.line = 1 + std::count(text.data(), std::to_address(command.begin()), '\n');
       is_declared = true;
     } else if (matches("set_target_properties set_property", lower(command))) {
       Words words{std::string(name)};

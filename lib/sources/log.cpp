@@ -36,7 +36,7 @@ constexpr size_t kLongestPrefix = 64;
 constexpr size_t kLinesOfAMessage = 12;
 
 bool may_be_link(std::string_view line) {
-  const auto has = [&](std::string_view text) { return has_part(line, text); };
+  const auto has = [&](std::string_view part) { return has_part(line, part); };
   // CMake and ninja announce each compilation so.
   if (has_part(line.substr(0, kLongestPrefix), "] Building ")) return false;
   return has(" -c ") ? has("-dlink") : has(" -o ") || has(".o ") || line.ends_with(".o");

@@ -82,8 +82,7 @@ RunOutput read_run_output(std::string_view text, bool has_gomp_trace) {
     }
     // libgomp prints all the PTX that it loads, between two of these lines.
     const bool was_in_ptx = in_ptx;
-    if (has_gomp_trace)
-      in_ptx = line == "Loading:" || (in_ptx && !(line == "---" && whole.data()[-2] != ':'));
+    if (has_gomp_trace) in_ptx = line == "Loading:" || (in_ptx && (line != "---" || whole.data()[-2] == ':'));
     if (line.empty() || was_in_ptx || (has_gomp_trace && matches(kGompTrace, line))) continue;
     output.own_text += whole.str() + "\n";
     if (std::optional<GpuError> error = read_gpu_error(line)) {

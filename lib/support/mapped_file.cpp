@@ -98,7 +98,7 @@ void release_pages(std::string_view bytes) {
   // With each page that is touched, Linux maps its neighbours.
   constexpr size_t kAround = size_t{1} << 16;
   std::unique_lock lock(mappings().mutex);
-  const MappedFile* file = bytes.empty() ? nullptr : mappings().holder_of(bytes.data());
+  const MappedFile* file = bytes.empty() ? nullptr : mappings().holder_of(&bytes.front());
   lock.unlock();
   if (file == nullptr) return;
   const std::string_view all = file->bytes();

@@ -57,14 +57,14 @@ bool gcc_may_inline(std::string_view symbol, bool relaxed_math) {
 }
 
 bool is_maths_function(std::string_view symbol) {
-  constexpr std::string_view kNames =
+  constexpr std::string_view kFunctions =
       "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh sincos exp exp2 exp10 expm1 log "
       "log2 log10 log1p pow sqrt cbrt "
       "hypot erf erfc tgamma lgamma fmod remainder fmin fmax fma floor ceil trunc round lround llround rint "
       "lrint nearbyint frexp ldexp scalbn modf j[01n] y[01n] "
       "cabs carg cexp clog cpow csqrt csin ccos";
-  return matches(kNames, symbol) ||
-         (symbol.ends_with('f') && matches(kNames, symbol.substr(0, symbol.size() - 1)));
+  return matches(kFunctions, symbol) ||
+         (symbol.ends_with('f') && matches(kFunctions, symbol.substr(0, symbol.size() - 1)));
 }
 
 const HostOnlyApi* host_only_api(std::string_view symbol) {

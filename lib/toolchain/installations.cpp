@@ -47,7 +47,7 @@ Words nvhpc_places() {
 }  // namespace
 
 Machine this_machine() {
-#if defined(__aarch64__)
+#ifdef __aarch64__
   return Machine::aarch64;
 #elif defined(__powerpc64__)
   return Machine::ppc64le;

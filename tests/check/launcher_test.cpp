@@ -7,7 +7,7 @@ using Launcher = Sandbox;
 
 TEST_F(Launcher, PassesEverythingThrough) {
   const Outcome outcome = shell(
-      "printf 'in\\0' | accdoctor run -- sh -c 'cat; printf \"%s\" \"$1\" >&2; exit 7' sh '--format $x'");
+      R"sh(printf 'in\0' | accdoctor run -- sh -c 'cat; printf "%s" "$1" >&2; exit 7' sh '--format $x')sh");
   EXPECT_EQ(outcome.status, 7);
   EXPECT_EQ(outcome.out, std::string("in\0", 3));
   EXPECT_EQ(outcome.err, "--format $x");

@@ -44,7 +44,7 @@ class Mutations : public Sandbox {
 
 TEST_F(Mutations, EachParserReadsOrRefuses) {
   REQUIRE_NVCC();
-  std::mt19937 random(2026);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable
+  std::mt19937 random(2026);
   for (const Parser& parser : all_parsers()) {
     const Words seeds = seeds_of(parser.name);
     ASSERT_FALSE(seeds.empty()) << parser.name;
@@ -78,7 +78,7 @@ TEST_F(Mutations, TheProgramEndsWithAStatusOfItsOwn) {
       {"log", "--no-exec --format sarif --log input"},
       {"printed", "link-line --no-exec --dryrun-output input main.o work.o"}};
   const int64_t asked = leading_number(environment_variable("ACCDOCTOR_MUTATIONS"));
-  std::mt19937 random(2026);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable
+  std::mt19937 random(2026);
   std::map<int, size_t> statuses;
   for (int64_t trial = 0; trial < (asked == 0 ? 260 : asked); ++trial) {
     const auto& [kind, arguments] = jobs[trial % jobs.size()];

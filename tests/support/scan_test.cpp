@@ -8,7 +8,7 @@ namespace accdoctor {
 namespace {
 
 TEST(Scan, AgreesWithTheStandardLibrary) {
-  std::mt19937 random(2026);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable
+  std::mt19937 random(2026);
   for (int trial = 0; trial < 20000; ++trial) {
     std::string text(random() % 70, 'x');
     for (char& letter : text)
