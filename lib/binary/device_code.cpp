@@ -42,6 +42,15 @@ DeviceCode read_gcc_offload(const Binary& file) {
   return code;
 }
 
+/// Each release interrupts the other threads, so only the image that ends a stretch of the file asks for one.
+void release_behind(const Binary& file, std::string_view payload) {
+  constexpr size_t kStretch = size_t{1} << 20;
+  const size_t start = payload.data() - file.bytes.data();
+  const size_t end = start + payload.size();
+  const size_t from = start / kStretch * kStretch;
+  if (end >= from + kStretch) release_pages(file.bytes.substr(from, end - from));
+}
+
 }  // namespace
 
 std::string_view to_string(DeviceKind kind) {
@@ -54,7 +63,7 @@ std::optional<DeviceCode> read_device_code(const Binary& file, const Image& imag
   if (image.format == ImageFormat::gcc_offload) return read_gcc_offload(file);
   DeviceCode code =
       (image.format == ImageFormat::cubin ? read_cubin : read_ptx)(file, unpack(file, image).bytes, detail);
-  if (file.bytes.size() > kLargeFile) release_pages(image.payload);
+  if (file.bytes.size() > kLargeFile) release_behind(file, image.payload);
   return code;
 }
 

@@ -1,5 +1,8 @@
 #include <utility>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "report/json.h"
 #include "subcommands.h"
 #include "toolchain/gpu_targets.h"
@@ -20,7 +23,11 @@ int run_inspect(const InspectOptions& options, const OutputOptions& output) {
   bool is_streaming = false;
   const auto write = [&](std::string piece) {
     held = held.empty() ? std::move(piece) : std::move(held) + piece;
-    is_streaming |= held.size() > kMostHeld && (output.file.empty() || output.file == "-");
+    if (!is_streaming && held.size() > kMostHeld && (output.file.empty() || output.file == "-")) {
+      is_streaming = true;
+      // A pipe of the usual size would stop a thread at each image.
+      fcntl(STDOUT_FILENO, F_SETPIPE_SZ, static_cast<int>(kMostHeld));
+    }
     if (is_streaming) deliver(std::exchange(held, ""), output, store);
   };
   if (!output.json()) write_text(files, output.style(), write);
