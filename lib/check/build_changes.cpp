@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "binary/producer.h"
+#include "check/dependency_holders.h"
 #include "support/lists.h"
 #include "support/system.h"
 
@@ -73,7 +74,10 @@ class Translator {
       }
     }
     if (!options.empty()) add(Kind::link_option, target_, options);
-    for (const Words& words : edit.libraries) library(words);
+    if (edit.libraries.empty()) return;
+    for (const BuildTarget* user : users()) {
+      for (const Words& words : edit.libraries) library(*user, words);
+    }
   }
 
  private:
@@ -125,17 +129,17 @@ class Translator {
   }
 
   /// What a static library needs is its own dependency, and then follows it on every line.
-  [[nodiscard]] const BuildTarget& user() const {
+  [[nodiscard]] std::vector<const BuildTarget*> users() const {
     const BuildTarget* owner = build_.owner_of(without_member(finding_.files.front()));
     if (owner == nullptr || !owner->output.ends_with(".a") || build_.system != BuildSystem::cmake)
-      return target_;
+      return {&target_};
     for (const FindingSymbol& symbol : finding_.symbols) {
       const auto is_elsewhere = [&](const Place& place) {
         return build_.owner_of(without_member(place.file)) != owner;
       };
-      if (std::ranges::any_of(symbol.referenced_by, is_elsewhere)) return target_;
+      if (std::ranges::any_of(symbol.referenced_by, is_elsewhere)) return {&target_};
     }
-    return *owner;
+    return dependency_holders(build_, target_, *owner);
   }
 
   [[nodiscard]] const BuildTarget* target_named(const std::string& folder, const std::string& word) const {
@@ -147,27 +151,27 @@ class Translator {
     return nullptr;
   }
 
-  void library(const Words& words) {
+  void library(const BuildTarget& user, const Words& words) {
     const std::string folder = words.front().starts_with("-L") ? words.front().substr(2) : "";
     const std::string& last = words.back();
     if (last.starts_with("-L")) {
-      add(Kind::library_folder, user(), {real_path(folder)});
+      add(Kind::library_folder, user, {real_path(folder)});
     } else if (const BuildTarget* own = target_named(folder, last)) {
-      add(Kind::own_library, user(), {own->name});
+      add(Kind::own_library, user, {own->name});
     } else if (last == "-lstdc++" && language() == "C" && !link_.plan.nvhpc) {
       add(Kind::cxx_linker, target_);
     } else if (matches("-lcudart -lcudart_static -lcuda -lcublas -lcublasLt -lcufft -lcurand -lcusolver "
                        "-lcusparse -lnvrtc -lnpp[cis]*",
                        last)) {
-      add(Kind::toolkit_library, user(), {last.substr(2)});
+      add(Kind::toolkit_library, user, {last.substr(2)});
     } else if (last.starts_with("-l")) {
-      if (!folder.empty()) add(Kind::library_folder, user(), {real_path(folder)});
+      if (!folder.empty()) add(Kind::library_folder, user, {real_path(folder)});
       // CMake would take the bare name for the target's.
       const bool is_taken =
           std::ranges::find(build_.targets, last.substr(2), &BuildTarget::name) != build_.targets.end();
-      add(Kind::library, user(), {is_taken ? last : last.substr(2)});
+      add(Kind::library, user, {is_taken ? last : last.substr(2)});
     } else {
-      add(Kind::library, user(),
+      add(Kind::library, user,
           {last.starts_with('-') || words.size() > 1 ? shell_join(words) : real_path(last)});
     }
   }

@@ -8,6 +8,16 @@
 #include "support/tokens.h"
 
 namespace accdoctor {
+namespace {
+
+Words rest_of_command(Tokens& tokens) {
+  Words words;
+  for (std::string_view word = tokens.next(); word != ")" && !tokens.done(); word = tokens.next())
+    words.emplace_back(unquoted(word));
+  return words;
+}
+
+}  // namespace
 
 ListsFacts read_lists_facts(const BuildTarget& target) {
   using Signature = ListsFacts::Signature;
@@ -28,14 +38,17 @@ ListsFacts read_lists_facts(const BuildTarget& target) {
       facts.line = 1 + std::count(text.data(), std::to_address(command.begin()), '\n');
       is_declared = true;
     } else if (matches("set_target_properties set_property", lower(command))) {
-      Words words{std::string(name)};
-      for (std::string_view word = tokens.next(); word != ")" && !tokens.done(); word = tokens.next())
-        words.emplace_back(unquoted(word));
+      Words words = rest_of_command(tokens);
+      words.emplace(words.begin(), name);
       if (contains(words, target.name)) append(facts.properties, words);
     } else if (lower(command) == "target_link_libraries") {
-      const bool is_plain = !matches("PRIVATE PUBLIC INTERFACE LINK_PRIVATE LINK_PUBLIC", tokens.next());
+      const Words words = rest_of_command(tokens);
+      const bool is_plain =
+          words.empty() || !matches("PRIVATE PUBLIC INTERFACE LINK_PRIVATE LINK_PUBLIC", words.front());
       has_plain |= is_plain;
-      if (name == target.name) own = is_plain ? Signature::plain : Signature::keyword;
+      if (name != target.name) continue;
+      own = is_plain ? Signature::plain : Signature::keyword;
+      append(facts.libraries, words);
     }
   }
   facts.signature = own.value_or(has_plain || !is_declared ? Signature::unknown : Signature::keyword);

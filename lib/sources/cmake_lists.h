@@ -15,6 +15,8 @@ struct ListsFacts {
   enum class Signature : uint8_t { keyword, plain, unknown } signature = Signature::keyword;
   /// The words of its set_target_properties and set_property commands.
   Words properties;
+  /// The words of its target_link_libraries commands, with variables unexpanded.
+  Words libraries;
 };
 
 ListsFacts read_lists_facts(const BuildTarget& target);

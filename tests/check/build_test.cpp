@@ -162,6 +162,35 @@ TEST_P(EachGenerator, ALibraryMayHaveATargetsName) {
   EXPECT_EQ(build(), 0) << snippet;
 }
 
+TEST_P(EachGenerator, WhatAStaticLibraryNeedsFollowsItHoweverItIsLinked) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"app work", "set_property(TARGET work APPEND PROPERTY INTERFACE_LINK_LIBRARIES z)"},
+      {"app $<TARGET_FILE:work>", "target_link_libraries(app z)"},
+      {"app -L. -lwork", "target_link_libraries(app z)"},
+      {"middle PUBLIC ${CMAKE_BINARY_DIR}/libwork.a", "target_link_libraries(middle PRIVATE z)"},
+      {"app ${FILE}",
+       "set_property(TARGET work APPEND PROPERTY INTERFACE_LINK_LIBRARIES z)\ntarget_link_libraries(app z)"}};
+  for (const auto& [linking, expected] : cases) {
+    SCOPED_TRACE(linking);
+    describe(R"(add_library(work STATIC function.c)
+target_compile_definitions(work PRIVATE NAME=work CALLS=zlibVersion)
+add_library(middle STATIC counter.c)
+add_dependencies(middle work)
+add_executable(app main.c)
+target_compile_definitions(app PRIVATE CALLS=work)
+target_link_libraries(app middle)
+set(FILE $<TARGET_FILE:work>)
+target_link_libraries()" +
+             linking + ")\n");
+    configure_host();
+    ASSERT_NE(build(), 0);
+    const std::string snippet = check("build").at("findings").at(0).at("fixes").at(0).at("snippet");
+    EXPECT_EQ(snippet, expected);
+    write("CMakeLists.txt", read("CMakeLists.txt") + snippet);
+    EXPECT_EQ(build(), 0);
+  }
+}
+
 TEST_P(EachGenerator, AFixGoesBelowWhatWouldOverruleIt) {
   describe(
       "add_library(app SHARED counter.c)\nset_property(TARGET app PROPERTY POSITION_INDEPENDENT_CODE OFF)\n");
