@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "link/inputs.h"
 #include "sources/cmake_lists.h"
 #include "support/lists.h"
 #include "support/system.h"
@@ -10,9 +11,10 @@ namespace accdoctor {
 namespace {
 
 bool names_file_of(const std::string& word, const BuildTarget& library) {
-  const std::string file(file_name(library.output));
-  return file_name(word) == file || word == "-l:" + file ||
-         (word.starts_with("-l") && "lib" + word.substr(2) + ".a" == file) ||
+  const std::string file = file_name(library.output);
+  return file_name(word) == file ||
+         (word.starts_with("-l") &&
+          contains(library_file_names(word.substr(2), /*static_only=*/true), file)) ||
          word.ends_with("_FILE:" + library.name + ">");
 }
 
