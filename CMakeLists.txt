@@ -29,6 +29,19 @@ option(ACCDOCTOR_STATIC "Link accdoctor statically, so that it starts on any Lin
 
 option(ACCDOCTOR_SANITIZE "Build with Clang's ASan and UBSan, and for libFuzzer" OFF)
 
+# Compiles each folder of a target as one file, so that headers are read once. -DACCDOCTOR_JOIN=OFF suits an editor.
+option(ACCDOCTOR_JOIN "Compile the sources of each folder as one file" ON)
+function(join_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ACCDOCTOR_JOIN} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 add_subdirectory(lib)
 add_subdirectory(tools/accdoctor-probe)
 add_subdirectory(tools/accdoctor)

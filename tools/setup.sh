@@ -1,11 +1,13 @@
 # Sourced by the scripts beside it, from the repository's root.
 # shellcheck shell=bash
 
-build_packages=(g++ make cmake llvm-19-dev libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev liblz4-dev
-  libzstd-dev libgtest-dev libgmock-dev gfortran gcc-12-offload-nvptx)
+build_packages=(g++ make cmake llvm-19-dev libcli11-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev
+  zlib1g-dev liblz4-dev libzstd-dev libgtest-dev libgmock-dev gfortran gcc-12-offload-nvptx)
 
 test_packages=(llvm-19 openmpi-bin libopenmpi-dev clang-19 llvm-19-linker-tools lld clang-tools-19 lld-19 mold clang
   libomp-dev flang-19 python3 python3-jsonschema ninja-build meson zsh groff-base)
+
+lint_packages=(clang-format-19 clang-tidy-22 shellcheck mypy)
 
 # Installs those of these Debian packages that are missing, or says how to.
 install_packages() {

@@ -19,7 +19,7 @@ namespace accdoctor {
 namespace {
 
 // A round compiles something again or learns from the real linker, and there is little of either to do.
-constexpr int kMostRounds = 8;
+constexpr int kMostTries = 8;
 
 Command with_link_options(const Command& command, const Words& options) {
   return parse_command(with_options(command.words(), options),
@@ -61,7 +61,7 @@ class Repairer {
         trial_{.given = command, .repaired = {.link = command}} {}
 
   Trial run() && {
-    for (int round = 0; round < kMostRounds && !play_round(); ++round) throw_if_interrupted();
+    for (int round = 0; round < kMostTries && !play_round(); ++round) throw_if_interrupted();
     if (trial_.verdict.empty()) trial_.verdict = "Each repair brought another fault to light.";
     trial_.compiles = recompiler_.compiles();
     trial_.runs = scratch_.runs();

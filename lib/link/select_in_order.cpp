@@ -5,9 +5,9 @@
 namespace accdoctor {
 namespace {
 
-class Selector {
+class OrderedSelector {
  public:
-  explicit Selector(SymbolTable& table) : table_(table) {}
+  explicit OrderedSelector(SymbolTable& table) : table_(table) {}
 
   void add_all(std::span<Input> inputs) {
     for (auto start = inputs.begin(); start != inputs.end();) {
@@ -109,7 +109,7 @@ class Selector {
 }  // namespace
 
 void select_in_order(std::span<Input> inputs, SymbolTable& table) {
-  Selector selector(table);
+  OrderedSelector selector(table);
   selector.add_all(inputs);
   if (table.line().linker.kind == LinkerKind::bfd) selector.rescan(inputs);
 

@@ -6,9 +6,9 @@
 namespace accdoctor {
 namespace {
 
-class Selector {
+class LazySelector {
  public:
-  explicit Selector(SymbolTable& table) : table_(table) {}
+  explicit LazySelector(SymbolTable& table) : table_(table) {}
 
   void add(Input& input) {
     if (input.file->kind == FileKind::shared) {
@@ -90,7 +90,7 @@ class Selector {
 }  // namespace
 
 void select_lazily(std::span<Input> inputs, SymbolTable& table) {
-  Selector selector(table);
+  LazySelector selector(table);
   for (Input& input : inputs) selector.add(input);
   table.drop_unneeded_libraries();
 }

@@ -74,7 +74,7 @@ Files files_behind(const std::string& path, Machine machine, FileStore& store) {
   return files;
 }
 
-bool is_offered(const Symbol& symbol) { return symbol.is_definition() && !symbol.old_version; }
+bool is_offered_to_links(const Symbol& symbol) { return symbol.is_definition() && !symbol.old_version; }
 
 /// DenseSet keeps the highest values for itself.
 uint32_t hash_of(std::string_view name) {
@@ -86,7 +86,7 @@ std::optional<std::vector<uint32_t>> hashes_in(const Files& files) {
   std::vector<uint32_t> hashes;
   for (const Binary* file : files) {
     for (const Symbol& symbol : file->symbols) {
-      if (is_offered(symbol)) hashes.push_back(hash_of(symbol.name));
+      if (is_offered_to_links(symbol)) hashes.push_back(hash_of(symbol.name));
     }
   }
   return hashes;
@@ -145,7 +145,7 @@ class ProviderSearch {
     const Files files = files_behind(provider.path, link_.machine, store);
     for (const Binary* file : files) {
       for (const Symbol& symbol : file->symbols) {
-        const auto name = is_offered(symbol) ? wanted_.find(symbol.name) : wanted_.end();
+        const auto name = is_offered_to_links(symbol) ? wanted_.find(symbol.name) : wanted_.end();
         if (name != wanted_.end()) add_unique(link_.providers[*name], provider);
       }
     }

@@ -52,6 +52,9 @@ struct Cost {
   }
 };
 
+}  // namespace
+
+/// Each of the grammar's cycles goes through one of these functions.
 // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method): LLVM calls these.
 class NodeMemory {
  public:
@@ -93,9 +96,6 @@ class NodeMemory {
   std::vector<const tree::ForwardTemplateReference*> forward_;
 };
 
-}  // namespace
-
-/// Each of the grammar's cycles goes through one of these functions.
 class NameTree::Parser : public tree::AbstractManglingParser<Parser, NodeMemory> {
  public:
   using AbstractManglingParser::AbstractManglingParser;

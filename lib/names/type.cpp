@@ -133,7 +133,7 @@ std::optional<Type> parse_c_type(std::string_view text) {
     const std::optional<Type> target = parse_c_type(trimmed.drop_back());
     return target ? std::optional(pointer_to(*target)) : std::nullopt;
   }
-  Words words = split(trimmed, ' ');
+  Words words = accdoctor::split(trimmed, ' ');
   const bool is_const = std::erase(words, "const") != 0;
   Type type = cuda_vector(join(words, " ")).value_or(builtin_type(join(words, " ")));
   type.is_const = is_const;

@@ -123,7 +123,7 @@ void merge_findings(const std::vector<Answer>& answers, ProbeReport& merged) {
     finding.details.insert(finding.details.begin(), "On " + listing(hosts[key(finding)]) + ".");
 }
 
-void conclude(ProbeReport& merged) {
+void conclude_for_nodes(ProbeReport& merged) {
   std::vector<Node>& nodes = merged.nodes;
   if (std::ranges::all_of(nodes, [](const Node& node) { return node.verdict == Verdict::no_gpu; })) {
     merged.no_gpu = fmt::format("None of the {} has a GPU to use. {}", counted(nodes.size(), "rank"),
@@ -167,7 +167,7 @@ ProbeReport merge_answers(std::vector<Answer> answers) {
   for (Node& node : merged.nodes) {
     if (!node.answered) node.differences = {"result"};
   }
-  conclude(merged);
+  conclude_for_nodes(merged);
   return merged;
 }
 

@@ -12,7 +12,7 @@
 namespace accdoctor {
 namespace {
 
-constexpr size_t kLinesShown = 10;
+constexpr size_t kLastLinesShown = 10;
 constexpr std::array kStatusColours{kGreen, kRed, kCyan};
 
 void write_devices(const ProbeReport& report, TextWriter& writer) {
@@ -115,7 +115,7 @@ void write_runs(const ProbeReport& report, TextStyle style, TextWriter& writer) 
     writer.line(fmt::format("{:<8}{}", run.succeeded() ? "ok" : "failed", shell_line(run.command)), 2);
     const Words lines = split(run.output, '\n');
     const size_t shown =
-        style.verbose ? lines.size() : std::min(lines.size(), run.succeeded() ? 0 : kLinesShown);
+        style.verbose ? lines.size() : std::min(lines.size(), run.succeeded() ? 0 : kLastLinesShown);
     if (shown != 0 && shown < lines.size())
       writer.line(fmt::format("{} (--verbose shows them), and then:", counted(lines.size() - shown, "line")),
                   12);

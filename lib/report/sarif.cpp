@@ -12,7 +12,7 @@ namespace {
 OrderedJson text_json(std::string_view text) { return {{"text", text}}; }
 
 /// Braces would be placeholders, and brackets a link.
-std::string as_message(std::string text) {
+std::string as_sarif_message(std::string text) {
   for (const auto& [mark, escaped] :
        {std::pair("{", "{{"), std::pair("}", "}}"), std::pair("[", "\\["), std::pair("]", "\\]")})
     text = replaced(text, mark, escaped);
@@ -48,7 +48,7 @@ OrderedJson result_json(const Finding& finding) {
   return {{"ruleId", finding.rule},
           {"ruleIndex", &rule_page(finding.rule) - rule_pages().data()},
           {"level", to_string(finding.severity)},
-          {"message", text_json(as_message(headline(finding) + ".\n" + explanation(finding)))},
+          {"message", text_json(as_sarif_message(headline(finding) + ".\n" + explanation(finding)))},
           {"locations", OrderedJson::array({place})},
           {"partialFingerprints", {{"primaryLocationLineHash", finding.fingerprint}}}};
 }

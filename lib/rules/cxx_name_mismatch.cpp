@@ -13,7 +13,7 @@ std::string extern_c_declaration(const SymbolName& name) {
              : fmt::format("extern \"C\" /* return type */ {}{};", name.base, name.parameters);
 }
 
-void describe(NameMismatch& mismatch) {
+void describe_cxx_mismatch(NameMismatch& mismatch) {
   const NamePair& pair = mismatch.pairs.front();
   const SymbolName& defined = pair.definition->name;
   const std::string definer = pair.definition->file->name();
@@ -85,7 +85,7 @@ void cxx_name_mismatch(Diagnosis& diagnosis) {
   for (NameMismatch& mismatch : take_name_mismatches(
            diagnosis,
            {caller_lacks_extern_c, definition_lacks_extern_c, string_abi, abi_tag, signature, scope})) {
-    describe(mismatch);
+    describe_cxx_mismatch(mismatch);
     diagnosis.findings.push_back(std::move(mismatch.finding));
   }
 }

@@ -100,7 +100,7 @@ Explanation c_calls_fortran(const Side& caller, const Side& callee, bool is_data
           bind_snippet(callee.fortran_name(), caller.name.base, is_data)};
 }
 
-void describe(NameMismatch& mismatch) {
+void describe_fortran_mismatch(NameMismatch& mismatch) {
   const NamePair& pair = mismatch.pairs.front();
   const Binary& user = *pair.symbol->users.front();
   const Definition& definition = *pair.definition;
@@ -148,7 +148,7 @@ void describe(NameMismatch& mismatch) {
 void fortran_name_mismatch(Diagnosis& diagnosis) {
   for (NameMismatch& mismatch :
        take_name_mismatches(diagnosis, {Relation::module_mangling, Relation::fortran_convention})) {
-    describe(mismatch);
+    describe_fortran_mismatch(mismatch);
     diagnosis.findings.push_back(std::move(mismatch.finding));
   }
 }

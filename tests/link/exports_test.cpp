@@ -3,7 +3,7 @@
 namespace accdoctor {
 namespace {
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> exports_cases() {
   return {
       {.name = "version_script_hides_a_callback",
        .build =
@@ -165,7 +165,7 @@ std::vector<LinkCase> cases() {
   };
 }
 
-INSTANTIATE_TEST_SUITE_P(Exports, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Exports, RealLink, testing::ValuesIn(exports_cases()), case_name);
 
 using Exported = Sandbox;
 

@@ -137,7 +137,7 @@ std::vector<Difference> differences() {
   };
 }
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> linkers_cases() {
   std::vector<LinkCase> all;
   for (const Difference& difference : differences()) {
     const std::string output = difference.words.starts_with("-shared") ? "libout.so" : "app";
@@ -156,7 +156,7 @@ std::vector<LinkCase> cases() {
   return all;
 }
 
-INSTANTIATE_TEST_SUITE_P(Linkers, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Linkers, RealLink, testing::ValuesIn(linkers_cases()), case_name);
 
 }  // namespace
 

@@ -3,7 +3,7 @@
 namespace accdoctor {
 namespace {
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> lto_cases() {
   return {
       {.name = "gcc_live_call",
        .build = "program a -O2 -flto; object a gone -O2 -flto",
@@ -144,7 +144,7 @@ std::vector<LinkCase> cases() {
   };
 }
 
-INSTANTIATE_TEST_SUITE_P(Lto, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Lto, RealLink, testing::ValuesIn(lto_cases()), case_name);
 
 using Bitcode = Sandbox;
 

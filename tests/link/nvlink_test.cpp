@@ -3,7 +3,7 @@
 namespace accdoctor {
 namespace {
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> nvlink_cases() {
   return {
       {.name = "other_result",
        .build = "program advance; nvcc -arch=sm_80 -dc -DCALLS=damp kernel.cu; compile d.cu '__device__ "
@@ -166,7 +166,7 @@ std::vector<LinkCase> cases() {
   };
 }
 
-INSTANTIATE_TEST_SUITE_P(Nvlink, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Nvlink, RealLink, testing::ValuesIn(nvlink_cases()), case_name);
 
 class BareNvlink : public Sandbox {
  protected:

@@ -3,7 +3,7 @@
 namespace accdoctor {
 namespace {
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> device_links_cases() {
   return {
       {.name = "no_device_link",
        .build = "gcc -c -DCALLS=advance main.c; nvcc -arch=sm_80 -dc -DCALLS=damp kernel.cu damp.cu",
@@ -248,7 +248,7 @@ std::vector<LinkCase> cases() {
   };
 }
 
-INSTANTIATE_TEST_SUITE_P(Device, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Device, RealLink, testing::ValuesIn(device_links_cases()), case_name);
 
 }  // namespace
 }  // namespace accdoctor

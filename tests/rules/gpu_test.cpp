@@ -3,7 +3,7 @@
 namespace accdoctor {
 namespace {
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> gpu_cases() {
   return {
       {.name = "older_machine_code",
        .build = "nvcc -gencode arch=compute_80,code=sm_80 -c launcher.cu",
@@ -158,7 +158,7 @@ std::vector<LinkCase> cases() {
   };
 }
 
-INSTANTIATE_TEST_SUITE_P(Gpu, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Gpu, RealLink, testing::ValuesIn(gpu_cases()), case_name);
 
 using GpuOptions = Sandbox;
 

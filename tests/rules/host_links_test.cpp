@@ -3,7 +3,7 @@
 namespace accdoctor {
 namespace {
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> host_links_cases() {
   return {
       {.name = "archive_too_early",
        .build = "gcc -c -DCALLS=a main.c; gcc -fPIC -c -DNAME=a -DCALLS=b function.c -o a.o; gcc -fPIC -c "
@@ -257,7 +257,7 @@ std::vector<LinkCase> cases() {
   };
 }
 
-INSTANTIATE_TEST_SUITE_P(Host, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Host, RealLink, testing::ValuesIn(host_links_cases()), case_name);
 
 }  // namespace
 }  // namespace accdoctor

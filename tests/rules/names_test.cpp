@@ -3,7 +3,7 @@
 namespace accdoctor {
 namespace {
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> names_cases() {
   return {
       {.name = "cxx_caller_of_c",
        .build = "g++ -x c++ -c -DCALLS=advance main.c; gcc -fPIC -c -DNAME=advance function.c -o a.o",
@@ -161,7 +161,7 @@ std::vector<LinkCase> cases() {
   };
 }
 
-INSTANTIATE_TEST_SUITE_P(Names, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Names, RealLink, testing::ValuesIn(names_cases()), case_name);
 
 }  // namespace
 }  // namespace accdoctor

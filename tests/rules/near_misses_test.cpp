@@ -3,7 +3,7 @@
 namespace accdoctor {
 namespace {
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> near_misses_cases() {
   return {
       {.name = "swapped_letters",
        .build = "program abc; object acb -",
@@ -90,7 +90,7 @@ std::vector<LinkCase> cases() {
   };
 }
 
-INSTANTIATE_TEST_SUITE_P(NearMisses, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(NearMisses, RealLink, testing::ValuesIn(near_misses_cases()), case_name);
 
 }  // namespace
 

@@ -3,7 +3,7 @@
 namespace accdoctor {
 namespace {
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> runtimes_cases() {
   return {
       {.name = "openacc",
        .build = "gcc -c -DCALLS=advance main.c; gcc -fPIC -fopenacc -foffload-options=-misa=sm_80 -c loop.c",
@@ -144,7 +144,7 @@ std::vector<LinkCase> cases() {
   };
 }
 
-INSTANTIATE_TEST_SUITE_P(Runtimes, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Runtimes, RealLink, testing::ValuesIn(runtimes_cases()), case_name);
 
 }  // namespace
 }  // namespace accdoctor

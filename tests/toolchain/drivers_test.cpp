@@ -10,7 +10,7 @@ std::string bare(const std::string& linker, const std::string& words) {
          "$(ldd /bin/sh | grep -o \"/lib.*ld-[^ ]*\") -o app";
 }
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> drivers_cases() {
   return {
       {.name = "bare_ld_order",
        .build = "program a; object a -; archive a a.o",
@@ -62,7 +62,7 @@ std::vector<LinkCase> cases() {
   };
 }
 
-INSTANTIATE_TEST_SUITE_P(Drivers, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Drivers, RealLink, testing::ValuesIn(drivers_cases()), case_name);
 
 class Cray : public Sandbox {
  protected:

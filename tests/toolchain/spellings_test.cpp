@@ -3,7 +3,7 @@
 namespace accdoctor {
 namespace {
 
-std::vector<LinkCase> cases() {
+std::vector<LinkCase> spellings_cases() {
   return {
       {.name = "healthy_long_shared",
        .build = "program a; object a -; :",
@@ -80,7 +80,7 @@ std::vector<LinkCase> cases() {
   };
 }
 
-INSTANTIATE_TEST_SUITE_P(Spellings, RealLink, testing::ValuesIn(cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Spellings, RealLink, testing::ValuesIn(spellings_cases()), case_name);
 
 using Sources = Sandbox;
 

@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(accdoctor ${sources})
+join_by_folder(accdoctor)
 add_dependencies(accdoctor accdoctor-probe)
 target_link_libraries(accdoctor PRIVATE accdoctor_lib CLI11::CLI11)
 target_compile_definitions(accdoctor PRIVATE ACCDOCTOR_VERSION="${PROJECT_VERSION}")

@@ -12,7 +12,7 @@ namespace {
 
 using enum Complaint;
 
-constexpr std::array kPlainFaults{
+constexpr std::array kCompilationFaults{
     PlainFault{extern_without_rdc, "external-call-without-rdc",
                "calls {symbols} in another file, but is compiled without relocatable device code",
                "There is no device link then. With PGI 18.1 to 18.4, where nordc avoids a bug with bind(C), "
@@ -87,7 +87,7 @@ void compilation_in_text(TextDiagnosis& diagnosis) {
       return symptom->kind == compiler_crash && matches("Device?compiler?exited*", symptom->other);
     });
   for (const Symptoms& step : diagnosis.take_steps(unsupported_arch)) report_arch(diagnosis, step);
-  for (const PlainFault& fault : kPlainFaults) add_plain_findings(diagnosis, fault);
+  for (const PlainFault& fault : kCompilationFaults) add_plain_findings(diagnosis, fault);
 }
 
 }  // namespace accdoctor

@@ -15,7 +15,7 @@ namespace {
 
 using enum Complaint;
 
-constexpr std::array kPlainFaults{
+constexpr std::array kDeviceLinkFaults{
     PlainFault{device_duplicate, "duplicate-device-symbol",
                "defines {symbols} on the device, and so does {other_files}",
                "nvlink takes the device code of every member of an archive, whether or not it is needed.",
@@ -103,7 +103,7 @@ void report_skipped(TextDiagnosis& diagnosis, Symptoms step) {
   advise(finding, FixKind::compile, fmt::format("compile them for {}", targets));
 }
 
-void report_undefined(TextDiagnosis& diagnosis, Symptoms step) {
+void report_device_undefined(TextDiagnosis& diagnosis, Symptoms step) {
   const auto take_named = [&](std::string_view patterns) {
     return take(step, [&](const Symptom* symptom) { return matches(patterns, symptom->name); });
   };
@@ -186,9 +186,10 @@ void device_link_in_text(TextDiagnosis& diagnosis) {
     explain_host_only_api(*api, finding);
   }
   for (const Symptoms& step : diagnosis.take_steps(arch_skipped)) report_skipped(diagnosis, step);
-  for (const Symptoms& step : diagnosis.take_steps(device_undefined)) report_undefined(diagnosis, step);
+  for (const Symptoms& step : diagnosis.take_steps(device_undefined))
+    report_device_undefined(diagnosis, step);
   for (const Symptoms& step : diagnosis.take_steps(gcc_device_undefined)) report_for_gcc(diagnosis, step);
-  for (const PlainFault& fault : kPlainFaults) add_plain_findings(diagnosis, fault);
+  for (const PlainFault& fault : kDeviceLinkFaults) add_plain_findings(diagnosis, fault);
 }
 
 }  // namespace accdoctor

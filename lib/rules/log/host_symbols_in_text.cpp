@@ -15,7 +15,7 @@ namespace {
 
 using enum Complaint;
 
-constexpr std::array kPlainFaults{
+constexpr std::array kHostSymbolFaults{
     PlainFault{
         library_not_named, "missing-library",
         "uses {symbols} from {other_files}, which is not on the link's line",
@@ -193,7 +193,7 @@ void host_symbols_in_text(TextDiagnosis& diagnosis) {
   for (const Complaint kind : {undefined, undefined_at_load}) {
     for (const Symptoms& step : diagnosis.take_steps(kind)) report_undefined(diagnosis, step);
   }
-  for (const PlainFault& fault : kPlainFaults) add_plain_findings(diagnosis, fault);
+  for (const PlainFault& fault : kHostSymbolFaults) add_plain_findings(diagnosis, fault);
 }
 
 }  // namespace accdoctor
