@@ -1,4 +1,4 @@
-# accdoctor_check(TARGET [GPU gpu...] [IGNORE rule...] [FAIL_ON error|warning|never])
+# accdoctor_check(TARGET [GPU gpu...] [IGNORE rule...] [FAIL_ON error|warning|never] [ALLOW_UNDECIDED])
 #
 # Has accdoctor explain the target's link if that fails, and judge its output if it does not.
 
@@ -10,9 +10,9 @@ if(NOT TARGET accdoctor::accdoctor)
 endif()
 
 function(accdoctor_check target)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" FAIL_ON "GPU;IGNORE")
+  cmake_parse_arguments(PARSE_ARGV 1 given ALLOW_UNDECIDED FAIL_ON "GPU;IGNORE")
   if(NOT TARGET ${target} OR DEFINED given_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "usage: accdoctor_check(TARGET [GPU gpu...] [IGNORE rule...] [FAIL_ON error|warning|never])")
+    message(FATAL_ERROR "usage: accdoctor_check(TARGET [GPU gpu...] [IGNORE rule...] [FAIL_ON error|warning|never] [ALLOW_UNDECIDED])")
   endif()
   get_target_property(type ${target} TYPE)
   if(NOT type MATCHES "^(EXECUTABLE|(SHARED|MODULE|STATIC)_LIBRARY)$")
@@ -30,6 +30,9 @@ function(accdoctor_check target)
   list(TRANSFORM given_GPU PREPEND --gpu=)
   list(TRANSFORM given_IGNORE PREPEND --ignore=)
   list(TRANSFORM given_FAIL_ON PREPEND --fail-on=)
+  if(given_ALLOW_UNDECIDED)
+    list(APPEND given_FAIL_ON --allow-undecided)
+  endif()
   add_custom_command(TARGET ${target} POST_BUILD
     COMMAND "${program}" check --quiet ${given_GPU} ${given_IGNORE} ${given_FAIL_ON} "$<TARGET_FILE:${target}>"
     VERBATIM)

@@ -77,12 +77,15 @@ struct VersionNeed {
 
 /// What the loader reads in a linked file.
 struct DynamicFacts {
+  std::string interpreter;
   std::string soname;
   Words needed;
   Words rpath;
   Words runpath;
   Words versions_defined;
   std::vector<VersionNeed> versions_needed;
+  /// DT_AUDIT or DT_DEPAUDIT: the loader runs that library even where it is only to list the others.
+  bool names_auditor = false;
 };
 
 struct Image;

@@ -27,9 +27,9 @@ Machine machine_of(const Elf& elf, const Binary& file) {
     case EM_CUDA:
       return Machine::cuda;
     default:
-      throw ForeignElfError(file.name(), "an ELF file for " +
-                                             convertEMachineToArchName(elf.getHeader().e_machine).str() +
-                                             "; only x86-64, AArch64 and ppc64le are read");
+      throw ForeignFileError(file.name(), "an ELF file for " +
+                                              convertEMachineToArchName(elf.getHeader().e_machine).str() +
+                                              "; only x86-64, AArch64 and ppc64le are read");
   }
 }
 
@@ -113,8 +113,8 @@ std::vector<Symbol> read_symbol_table(const Elf& elf, uint32_t type, const Binar
 void read_elf(Binary& file) {
   if (file.bytes.size() > EI_DATA &&
       (file.bytes[EI_CLASS] != ELFCLASS64 || file.bytes[EI_DATA] != ELFDATA2LSB)) {
-    throw ForeignElfError(file.name(),
-                          "a 32-bit or big-endian ELF file; only x86-64, AArch64 and ppc64le are read");
+    throw ForeignFileError(file.name(),
+                           "a 32-bit or big-endian ELF file; only x86-64, AArch64 and ppc64le are read");
   }
   const Elf elf = open_elf(file);
   file.machine = machine_of(elf, file);

@@ -9,8 +9,8 @@
 
 namespace accdoctor {
 
-/// A sound ELF file for a processor that is not supported.
-class ForeignElfError : public InputError {
+/// A sound file for a processor or a system that is not supported.
+class ForeignFileError : public InputError {
  public:
   using InputError::InputError;
 };

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <climits>
 #include <cstring>
 #include <map>
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/DataExtractor.h>
 
 #include "binary/elf_tables.h"
@@ -127,6 +129,8 @@ void read_dynamic(const Elf& elf, Binary& file) {
     if (entry.getTag() == DT_SONAME) file.dynamic.soname = text();
     if (entry.getTag() == DT_RPATH) file.dynamic.rpath = split(text(), ':');
     if (entry.getTag() == DT_RUNPATH) file.dynamic.runpath = split(text(), ':');
+    constexpr int64_t kDepAudit = 0x6ffffefb;
+    file.dynamic.names_auditor |= entry.getTag() == kDepAudit || entry.getTag() == kDepAudit + 1;
     if (entry.getTag() == DT_FLAGS_1 && (entry.getVal() & DF_1_PIE) != 0) file.kind = FileKind::executable;
   }
   if (file.sections.empty()) {
@@ -146,7 +150,11 @@ void read_linked(const Elf& elf, Binary& file) {
   for (const Elf::Elf_Phdr& segment : unwrap(elf.program_headers(), file)) {
     if ((segment.p_type == PT_LOAD || segment.p_type == PT_DYNAMIC) && segment.p_filesz != 0)
       require_sound(elf.getSegmentContents(segment).takeError(), file);
-    has_interpreter |= segment.p_type == PT_INTERP;
+    if (segment.p_type == PT_INTERP) {
+      const llvm::StringRef path = llvm::toStringRef(unwrap(elf.getSegmentContents(segment), file));
+      file.dynamic.interpreter = path.substr(0, std::min<size_t>(path.find('\0'), PATH_MAX));
+      has_interpreter = true;
+    }
     has_dynamic |= segment.p_type == PT_DYNAMIC && segment.p_filesz != 0;
   }
   if (has_dynamic) read_dynamic(elf, file);

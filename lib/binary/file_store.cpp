@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/BinaryFormat/Magic.h>
@@ -50,8 +51,11 @@ std::string describe_foreign(const Binary& file) {
 }
 
 [[noreturn]] void refuse(const Binary& file) {
-  throw InputError(file.name(),
-                   describe_foreign(file) + ", not an ELF object, archive, library, program or device image");
+  const std::string what = describe_foreign(file);
+  const std::string cause = what + ", not an ELF object, archive, library, program or device image";
+  if (file.kind == FileKind::bitcode || matches("a?Windows* a?macOS*", what))
+    throw ForeignFileError(file.name(), cause);
+  throw InputError(file.name(), cause);
 }
 
 /// An archive that ends between two members still has the index of the whole. LLVM follows those offsets
@@ -113,7 +117,14 @@ bool is_listed(const Binary& member, std::string_view index) {
 }  // namespace
 
 void FileStore::substitute(const std::string& path, const std::string& replacement) {
-  substitutes_[real_path(path)] = replacement;
+  const std::string real = real_path(path);
+  if (std::exchange(substitutes_[real], replacement) == replacement) return;
+  for (auto entry = files_.begin(); entry != files_.end();) {
+    const auto known = entry++;
+    const bool may_be_it =
+        file_name(known->first) == file_name(path) || file_name(known->first) == file_name(real);
+    if (may_be_it && real_path(known->first) == real) replaced_.push_back(files_.extract(known));
+  }
 }
 
 bool FileStore::has_substitute(const std::string& path) const {
@@ -243,10 +254,5 @@ void FileStore::forget_relative_paths() {
 const Binary& FileStore::adopt(Binary file) { return adopted_.emplace_back(std::move(file)); }
 
 std::string_view FileStore::intern(std::string text) { return texts_.emplace_back(std::move(text)); }
-
-bool FileStore::has_read(const std::string& path) const {
-  return std::ranges::any_of(buffers_,
-                             [&](const auto& entry) { return llvm::sys::fs::equivalent(entry.first, path); });
-}
 
 }  // namespace accdoctor

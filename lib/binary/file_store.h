@@ -37,12 +37,9 @@ class FileStore {
   const Binary& adopt(Binary file);
   std::string_view intern(std::string text);
 
-  /// From now on `path`, under any name, reads as the file `replacement`. It must not have been read yet.
+  /// From now on `path`, under any name, reads as the file `replacement`. What was read before stays valid.
   void substitute(const std::string& path, const std::string& replacement);
   [[nodiscard]] bool has_substitute(const std::string& path) const;
-
-  /// Whether `path` is one of the files read so far, under any name.
-  [[nodiscard]] bool has_read(const std::string& path) const;
 
  private:
   std::string_view map(const std::string& path);
@@ -51,6 +48,7 @@ class FileStore {
   std::map<std::string, std::unique_ptr<MappedFile>> buffers_;
   std::map<std::string, Binary> files_;
   std::map<std::string, std::string> substitutes_;  // by real path
+  std::vector<std::map<std::string, Binary>::node_type> replaced_;
   std::deque<Binary> adopted_;
   std::deque<std::string> texts_;
 };

@@ -72,4 +72,22 @@ void Baseline::accept_known(Report& report) const {
   });
 }
 
+Report for_baseline(const Report& report) {
+  Report kept{.complete = report.complete, .witness = report.witness, .linker = report.linker};
+  for (const Finding& finding : report.findings) {
+    if (!is_fault(finding)) continue;
+    kept.findings.push_back({.rule = finding.rule,
+                             .severity = finding.severity,
+                             .fails_at = finding.fails_at,
+                             .message = finding.quoted.empty() ? finding.message : "fails",
+                             .files = finding.files,
+                             .symbols = finding.symbols,
+                             .origin = finding.origin,
+                             .fingerprint = finding.fingerprint,
+                             .path = finding.path,
+                             .line = finding.line});
+  }
+  return kept;
+}
+
 }  // namespace accdoctor

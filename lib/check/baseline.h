@@ -19,4 +19,7 @@ class Baseline {
   std::vector<Finding> known_;
 };
 
+/// What a baseline needs of a report. It is meant to be committed, so it has no command and no tool's words.
+Report for_baseline(const Report& report);
+
 }  // namespace accdoctor

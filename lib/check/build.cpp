@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "check/built_output.h"
 #include "check/merge.h"
 #include "check/neighbours.h"
 #include "check/placed_link.h"
@@ -24,9 +25,7 @@ bool share_symbol(const Finding& one, const Finding& other) {
 class BuildCheck {
  public:
   BuildCheck(const std::string& folder, Checker& checker)
-      : folder_(folder),
-        checker_(checker),
-        build_(read_build(find_build_root(folder).value_or(folder), checker.may_run)) {}
+      : folder_(folder), checker_(checker), build_(read_build(find_build_root(folder).value_or(folder))) {}
 
   Report run() && {
     const std::string below = real_path(folder_) + "/";
@@ -37,7 +36,7 @@ class BuildCheck {
       if (!target.damage.empty()) {
         absorb(report_, {.complete = false,
                          .findings = {unchecked(path_within(target.object_folder, "."),
-                                                "was not judged: " + target.damage)}});
+                                                "was not judged: " + target.damage, Bearing::doubt)}});
       } else if (target.link || target.device_link) {
         targets.push_back(&target);
       } else if (is_file(target.output)) {
@@ -65,15 +64,17 @@ class BuildCheck {
     try {
       const std::string absent = absent_input(placed, checker_);
       if (absent.empty()) {
-        absorb(report_,
-               check_placed_link(placed, checker_, [&](const Link& link) { neighbours_.add_link(link); }));
+        absorb(report_, check_placed_link(placed, checker_, [&](const Link& link, Report& report) {
+                 neighbours_.add_link(link);
+                 weigh_built_output(report, link, build_, target, checker_);
+               }));
         return;
       }
       unbuilt_.push_back(target.name);
       if (first_absent_.empty()) first_absent_ = fmt::format("{} needs {}", target.name, absent);
     } catch (const InputError& error) {
-      report_.findings.push_back(
-          unchecked(path_within(target.output, "."), fmt::format("was not judged: {}", error.what())));
+      report_.findings.push_back(unchecked(path_within(target.output, "."),
+                                           fmt::format("was not judged: {}", error.what()), Bearing::doubt));
       report_.findings.back().origin.targets = {target.name};
     }
     report_.complete = false;
@@ -85,7 +86,7 @@ class BuildCheck {
   Report judge_archives(const Words& archives) {
     for (const std::string& archive : archives) {
       for (const Link& link : links_from_paths({archive}, checker_.workspace))
-        absorb(report_, diagnose(link));
+        absorb(report_, diagnose(link, checker_.ignores));
     }
     return std::move(report_);
   }
@@ -153,7 +154,7 @@ class BuildCheck {
   Checker& checker_;
   Build build_;
   Neighbours neighbours_;
-  Report report_;
+  Report report_{.witness = Witness::linker};
   Words unbuilt_;
   std::string first_absent_;
 };

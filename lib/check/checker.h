@@ -6,19 +6,18 @@
 #include "link/resolve.h"
 #include "link/workspace.h"
 #include "rules/finding.h"
+#include "rules/ignores.h"
 #include "toolchain/command.h"
+#include "trial/scratch.h"
 
 namespace accdoctor {
 
 /// What every kind of check works with.
 struct Checker {
-  explicit Checker(bool may_start_programs) : workspace(may_start_programs), may_run(may_start_programs) {}
-
   Workspace workspace;
-  bool may_run;
-  /// The drivers that a log or a build folder names may be asked, wherever they are.
-  bool trusts_build = false;
-  Words ignored;
+  Ignores ignores;
+  /// How a typed link is run for real; unset for the model alone.
+  std::optional<ScratchSettings> scratch;
   std::string driver_as;
   /// Told before each of many links or files; `done` equals `all` at the end.
   std::function<void(size_t done, size_t all, const std::string& name)> progress = [](size_t, size_t,

@@ -76,6 +76,9 @@ std::string fingerprint_of(const Finding& finding, const std::string& root) {
     // A message has no line numbers, but may have paths.
     Words words = split(finding.message, ' ');
     for (std::string& word : words) word = file_name(word);
+    // A tool's own words have the names of its temporary files, and places in the code.
+    if (!finding.quoted.empty())
+      std::erase_if(words, [](const std::string& word) { return matches("*[0-9]* cc??????.*", word); });
     cause.insert(join(words, " "));
   }
   return digest(finding.rule + "\n" + stable_subject(finding, root)) + digest(llvm::join(cause, "\n"));

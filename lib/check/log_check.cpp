@@ -7,9 +7,9 @@
 
 #include <fmt/format.h>
 
-#include "check/evidence.h"
 #include "check/log_places.h"
 #include "check/merge.h"
+#include "fix/evidence.h"
 #include "fix/repair.h"
 #include "rules/diagnosis.h"
 #include "rules/log/text_rules.h"
@@ -37,8 +37,8 @@ class LogCheck {
     for (const Symptom& symptom : log.symptoms) {
       open_.push_back(&symptom);
       steps.insert(symptom.step);
-      if (symptom.kind == undefined) checker.workspace.complaint += fmt::format("'{}'\n", symptom.name);
     }
+    learn_from(log, checker.workspace);
     // A link may fail in words that are not known, and its files still show why.
     for (const Symptom& failure : log.failures) {
       if (failure.kind == step_failed && !steps.contains(failure.step)) open_.push_back(&failure);
@@ -56,6 +56,17 @@ class LogCheck {
     std::erase_if(open_, [&](const Symptom* symptom) {
       return symptom->kind == step_failed || repeated_.contains(symptom);
     });
+    report_.witness = report_.findings.empty() ? Witness::text : Witness::model;
+    // The log shows what the real tools made of whatever the model could not read.
+    for (Finding& finding : report_.findings) {
+      if (finding.bearing == Bearing::doubt) finding.bearing = Bearing::plain;
+    }
+    const Symptoms ignored =
+        take(open_, [&](const Symptom* one) { return is_ignored(*one, checker_.ignores); });
+    for (Finding& finding : diagnose_text(log_, ignored)) {
+      finding.is_ignored = true;
+      report_.findings.push_back(std::move(finding));
+    }
     for (Finding& finding : diagnose_text(log_, open_)) {
       if (contradicted_.contains(finding.origin.log_line))
         finding.details.emplace_back(
@@ -63,9 +74,9 @@ class LogCheck {
       absorb(report_, {.complete = false, .findings = {std::move(finding)}});
     }
     if (log_.is_cut)
-      absorb(report_,
-             {.complete = false,
-              .findings = {unchecked(log_.name, "has too many complaints; only the first were read")}});
+      absorb(report_, {.complete = false,
+                       .findings = {unchecked(log_.name, "has too many complaints; only the first were read",
+                                              Bearing::doubt)}});
     settle(report_);
     return std::move(report_);
   }

@@ -45,7 +45,7 @@ const Build* LogPlaces::build_at(const std::string& folder) {
   const auto [entry, is_new] = builds_.try_emplace(*root);
   std::optional<Build>& build = entry->second;
   try {
-    if (is_new) build = read_build(*root, checker_.may_run);
+    if (is_new) build = read_build(*root);
   } catch (const InputError&) {
     return nullptr;
   }

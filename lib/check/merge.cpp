@@ -11,7 +11,8 @@ namespace {
 
 /// Where each target needs a change of its own, the findings stay apart.
 Words cause_of(const Finding& finding) {
-  Words cause{finding.rule, std::string(to_string(finding.severity)), subject_path(finding), finding.message};
+  Words cause{finding.rule, std::string(to_string(finding.severity)), subject_path(finding), finding.message,
+              finding.is_ignored ? "ignored" : ""};
   for (const FindingSymbol& symbol : finding.symbols) cause.push_back(symbol.name);
   if (!finding.fixes.empty()) cause.push_back(finding.fixes.front().snippet);
   return cause;
@@ -21,6 +22,9 @@ Words cause_of(const Finding& finding) {
 
 void absorb(Report& all, Report part) {
   all.complete &= part.complete;
+  all.witness = std::min(all.witness, part.witness);
+  all.has_finished_file |= part.has_finished_file;
+  all.has_device_code |= part.has_device_code;
   std::ranges::move(part.findings, std::back_inserter(all.findings));
   std::ranges::move(part.links, std::back_inserter(all.links));
 }

@@ -4,6 +4,7 @@
 
 namespace accdoctor {
 
+/// The whole is known no better than its weakest part.
 void absorb(Report& all, Report part);
 
 /// Makes one finding of those that several links share, and puts errors first, then warnings, then notes.

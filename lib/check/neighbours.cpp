@@ -47,6 +47,7 @@ void Neighbours::excuse_if_supplied(Finding& finding, const std::string& library
   const std::string supplier = supplier_of(finding, library, files);
   if (supplier.empty()) return;
   finding.severity = Severity::note;
+  finding.bearing = Bearing::routine;
   finding.fails_at = Stage::none;
   finding.details = {fmt::format("{} supplies that, so {} loads there, though not on its own.", supplier,
                                  file_name(library))};

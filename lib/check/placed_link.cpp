@@ -15,13 +15,6 @@
 namespace accdoctor {
 namespace {
 
-/// --driver-as is for the wrappers among a build's many drivers.
-Command parse(const PlacedCommand& command, const Checker& checker) {
-  const auto program = std::ranges::find_if_not(command.words, is_launcher);
-  return parse_command(command.words,
-                       program == command.words.end() || identify_driver(*program) ? "" : checker.driver_as);
-}
-
 /// Sets the workspace up for one link, and back again.
 class Visit {
  public:
@@ -34,7 +27,7 @@ class Visit {
       if (matches("*.a *.so *.so.*", target.output))
         add_unique(workspace_.search_folders, folder_of(target.output));
     }
-    workspace_.queries.keep_to_path(!placed.is_trusted && !checker.trusts_build);
+    workspace_.queries.ask_from_elsewhere(!placed.is_trusted);
     workspace_.files.forget_relative_paths();
     there_.emplace(placed.link.folder);
   }
@@ -42,7 +35,7 @@ class Visit {
   Visit& operator=(const Visit&) = delete;
   ~Visit() {
     workspace_.search_folders = search_folders_;
-    workspace_.queries.keep_to_path(false);
+    workspace_.queries.ask_from_elsewhere(false);
     workspace_.files.forget_relative_paths();
   }
 
@@ -52,11 +45,10 @@ class Visit {
   std::optional<InFolder> there_;
 };
 
-Report judge(const LinkSteps& steps, const PlacedLink& placed, Checker& checker,
-             const std::function<void(const Link&)>& observe) {
+Report judge(const LinkSteps& steps, const PlacedLink& placed, Checker& checker, const Observer& observe) {
   const Link link = resolve_command(steps, library_path_from_environment(), checker.workspace);
-  if (observe) observe(link);
   Report report = diagnose_and_repair(steps, link, checker);
+  if (observe) observe(link, report);
   if (placed.build == nullptr || placed.target == nullptr) return report;
   for (Finding& finding : report.findings) add_build_fix(finding, link, *placed.build, *placed.target);
   return report;
@@ -75,7 +67,7 @@ std::string absent_input(const PlacedLink& placed, const Checker& checker) {
   for (const std::string& word : placed.link.words) {
     if (word.starts_with('@') && !is_file(word.substr(1))) return word.substr(1);
   }
-  for (const Argument& argument : parse(placed.link, checker).arguments) {
+  for (const Argument& argument : parse_command(placed.link.words, checker.driver_as).arguments) {
     for (const std::string& file : argument.values) {
       const bool is_input = argument.role == Role::input || argument.role == Role::source ||
                             (argument.role == Role::linker && matches("[!-]*.a [!-]*.o", file));
@@ -85,17 +77,16 @@ std::string absent_input(const PlacedLink& placed, const Checker& checker) {
   return "";
 }
 
-Report check_placed_link(const PlacedLink& placed, Checker& checker,
-                         const std::function<void(const Link&)>& observe) {
+Report check_placed_link(const PlacedLink& placed, Checker& checker, const Observer& observe) {
   Origin origin{.folder = path_within(placed.link.folder.empty() ? "." : placed.link.folder, ".")};
   if (origin.folder == ".") origin.folder.clear();
   if (placed.target != nullptr) origin.targets = {placed.target->name};
 
   const Visit visit(placed, checker);
-  LinkSteps steps{.link = parse(placed.link, checker)};
+  LinkSteps steps{.link = parse_command(placed.link.words, checker.driver_as)};
   Report report;
   if (placed.device_link) {
-    const Command device_link = parse(*placed.device_link, checker);
+    const Command device_link = parse_command(placed.device_link->words, checker.driver_as);
     report = judge({.link = device_link}, placed, checker, nullptr);
     // The object of a device link that fails is absent or old.
     if (has_fault(report) || !is_file(device_link.output())) steps.device_link = device_link;
@@ -115,6 +106,10 @@ Report check_placed_link(const PlacedLink& placed, Checker& checker,
   });
   report.links = {{placed.target == nullptr ? "" : placed.target->name, origin.folder, steps.link.output(),
                    true, device_link_fails ? std::vector<Words>{} : host.link_commands}};
+  report.witness = host.witness;
+  // The host link has taken the device link's object.
+  if (host.witness == Witness::linker)
+    std::erase_if(report.findings, [](const Finding& finding) { return finding.bearing == Bearing::doubt; });
   absorb(report, std::move(host));
   report.link_commands.clear();
   for (Finding& finding : report.findings) {

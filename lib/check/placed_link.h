@@ -25,8 +25,10 @@ struct PlacedLink {
 /// that cannot be read.
 std::string absent_input(const PlacedLink& placed, const Checker& checker);
 
+/// Sees the host link in its own folder, and may correct its report.
+using Observer = std::function<void(const Link&, Report&)>;
+
 /// Judges it in its own folder, with fixes in the words of its build. Throws InputError if it cannot.
-Report check_placed_link(const PlacedLink& placed, Checker& checker,
-                         const std::function<void(const Link&)>& observe = nullptr);
+Report check_placed_link(const PlacedLink& placed, Checker& checker, const Observer& observe = nullptr);
 
 }  // namespace accdoctor

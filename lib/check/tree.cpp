@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "binary/elf.h"
 #include "check/build.h"
 #include "check/merge.h"
 #include "check/neighbours.h"
+#include "check/unlinked_objects.h"
 #include "rules/rules.h"
+#include "rules/run_rules.h"
 #include "sources/folder_search.h"
 #include "sources/paths.h"
 #include "support/error.h"
@@ -25,10 +28,14 @@ class TreeCheck {
     Files finished;
     Files loose;
     for (const std::string& path : contents.binaries) {
-      attempt([&] {
+      try {
         const Binary& file = workspace_.files.open(path);
         (file.is_linked() ? finished : loose).push_back(&file);
-      });
+      } catch (const ForeignFileError& error) {
+        note(error);
+      } catch (const InputError& error) {
+        if (!contains(contents.closed, path)) report_damage(path, error);
+      }
     }
     all_ = finished.size() + loose.size();
     const Words given = workspace_.search_folders;
@@ -40,6 +47,7 @@ class TreeCheck {
     judge_finished(finished);
     workspace_.search_folders = given;
     judge_loose(loose, folder);
+    note_unlinked(find_unlinked_objects(loose, finished, folder));
     checker_.progress(all_, all_, "");
     for (const std::string& build : contents.builds) attempt([&] { add(check_build(build, checker_)); });
     if (judged_ == 0) {
@@ -64,7 +72,13 @@ class TreeCheck {
   void note(const InputError& error) {
     if (first_error_.empty()) first_error_ = error.what();
     absorb(report_,
-           {.complete = false, .findings = {unchecked(error.file(), "was not judged: " + error.cause())}});
+           {.complete = false,
+            .findings = {unchecked(error.file(), "was not judged: " + error.cause(), Bearing::doubt)}});
+  }
+
+  void report_damage(const std::string& path, const InputError& error) {
+    if (first_error_.empty()) first_error_ = error.what();
+    absorb(report_, {.complete = false, .findings = {explain_damage(path, error.cause())}});
   }
 
   void add(Report part) {
@@ -83,7 +97,7 @@ class TreeCheck {
     });
     for (const Link& link : links) {
       attempt([&] {
-        Report part = diagnose(link);
+        Report part = diagnose(link, checker_.ignores);
         for (Finding& finding : part.findings) {
           if (link.output_kind == OutputKind::shared)
             neighbours.excuse_if_supplied(finding, real_path(link.output), workspace_.files);
@@ -115,9 +129,21 @@ class TreeCheck {
         "run.");
   }
 
+  void note_unlinked(const Files& objects) {
+    if (objects.empty()) return;
+    Finding note =
+        unchecked(objects.front()->path,
+                  fmt::format("is in no program or library here{}, so its link may have failed",
+                              objects.size() == 1 ? "" : fmt::format(", like {} more", objects.size() - 1)),
+                  Bearing::doubt);
+    note.files = names_of(objects);
+    note.details = {"`accdoctor run -- make` explains a link that fails."};
+    absorb(report_, {.complete = false, .findings = {std::move(note)}});
+  }
+
   Checker& checker_;
   Workspace& workspace_;
-  Report report_;
+  Report report_{.witness = Witness::linker};
   size_t done_ = 0;
   size_t all_ = 0;
   size_t judged_ = 0;

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "support/lists.h"
+#include "toolchain/translation.h"
 
 namespace accdoctor {
 namespace {
@@ -27,6 +28,7 @@ LinkEdit merge(const std::vector<LinkEdit>& edits) {
     add_unique(flags, edit.flags);
     for (const Words& library : edit.libraries) add_unique(merged.libraries, library);
     append(merged.removed, edit.removed);
+    merged.replaced.insert(edit.replaced.begin(), edit.replaced.end());
     if (!edit.device_link.empty()) merged.device_link = edit.device_link;
   }
   for (const Words& group : flags) {
@@ -37,31 +39,6 @@ LinkEdit merge(const std::vector<LinkEdit>& edits) {
     if (std::ranges::none_of(flags, includes_it)) append(merged.flags, group);
   }
   return merged;
-}
-
-/// For a new driver, an argument keeps only what every driver understands.
-Words translate(const Argument& argument) {
-  Words words;
-  switch (argument.role) {
-    case Role::library:
-    case Role::library_folder:
-      for (const std::string& value : argument.values) words.push_back(argument.name + value);
-      return words;
-    case Role::linker:
-      return spell_for_linker(DriverKind::nvhpc, argument.values);
-    case Role::output:
-      return {"-o", argument.values.front()};
-    case Role::option:
-      return matches("-shared -g -O[0-3] -fPIC -fpic", argument.name) ? Words{argument.name} : Words{};
-    case Role::host_options:
-      for (const Argument& passed : parse_arguments(DriverKind::gnu, argument.values))
-        append(words, translate(passed));
-      return words;
-    case Role::input:
-    case Role::source:
-      break;
-  }
-  return argument.words;
 }
 
 bool is_linked_file(const Argument& argument) {
@@ -86,7 +63,9 @@ Words without_known_folders(const std::vector<Words>& libraries, Words known) {
 LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits) {
   const LinkEdit edit = merge(edits);
   const Command& old = steps.link;
+  const std::optional<Driver> new_driver = identify_driver(edit.driver);
   LinkSteps result = steps;
+  result.was_refused = false;
   Words words = edit.driver.empty() ? old.program : Words{edit.driver};
   append(words, edit.flags);
   if (!edit.device_link.empty()) {
@@ -103,10 +82,19 @@ LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits
   const auto last_file = std::ranges::find_if(backwards, is_linked_file);
   for (size_t i = 0; i < old.arguments.size(); ++i) {
     const Argument& argument = old.arguments[i];
-    if (!contains(edit.removed, i)) append(words, edit.driver.empty() ? argument.words : translate(argument));
+    if (edit.replaced.contains(i)) {
+      append(words, edit.replaced.at(i));
+    } else if (new_driver) {
+      for (const std::string& word :
+           translate(argument, old.driver.kind, new_driver->kind).value_or(Words{})) {
+        if (argument.role != Role::option || !contains(edit.flags, word)) words.push_back(word);
+      }
+    } else if (!contains(edit.removed, i)) {
+      append(words, argument.words);
+    }
     if (&argument == &*last_file) append(words, without_known_folders(edit.libraries, old.words()));
   }
-  result.link = parse_command(words, old.unknown_wrapper && edit.driver.empty() ? old.driver.program : "");
+  result.link = parse_command(words, old.driver_as);
   return result;
 }
 

@@ -26,7 +26,7 @@ std::vector<LinkEdit> take_edits(Repair& repair, const RepairLimits& limits) {
   std::vector<LinkEdit> edits;
   repair.left.clear();
   for (const Finding& finding : repair.last.findings) {
-    if (!is_fault(finding, limits.ignored)) continue;
+    if (!needs_repair(finding, limits.ignored)) continue;
     const Fix* fix = link_fix(finding.fixes, limits.keeps_driver);
     if (fix == nullptr) {
       repair.left.push_back(finding);
@@ -54,12 +54,8 @@ void note_next_faults(Report& report, std::vector<Finding> faults) {
 
 }  // namespace
 
-bool is_fault(const Finding& finding, const Words& ignored) {
+bool needs_repair(const Finding& finding, const Words& ignored) {
   return finding.severity != Severity::note && !contains(ignored, finding.rule);
-}
-
-bool has_fault(const Report& report) {
-  return std::ranges::any_of(report.findings, [](const Finding& finding) { return is_fault(finding, {}); });
 }
 
 std::vector<Words> commands_of(const LinkSteps& steps) {
@@ -72,14 +68,19 @@ std::vector<Words> commands_of(const LinkSteps& steps) {
 Repair repair_link(const LinkSteps& steps, const Report& first, const RepairLimits& limits,
                    Workspace& workspace) {
   Repair repair{.steps = steps, .last = first};
-  std::vector<Words> tried;
+  continue_repair(repair, limits, workspace);
+  return repair;
+}
+
+void continue_repair(Repair& repair, const RepairLimits& limits, Workspace& workspace) {
+  repair.settled = true;
   for (int round = 0; round < kMostRounds; ++round) {
     const std::vector<LinkEdit> edits = take_edits(repair, limits);
-    if (edits.empty()) return repair;
+    if (edits.empty()) return;
     try {
       LinkSteps next = apply_edits(repair.steps, edits);
-      if (contains(tried, next.link.words())) break;
-      tried.push_back(next.link.words());
+      if (contains(repair.tried, next.link.words())) break;
+      repair.tried.push_back(next.link.words());
       // The output must load in any environment, so LD_LIBRARY_PATH does not count here.
       repair.last = diagnose(resolve_command(next, {}, workspace));
       repair.steps = std::move(next);
@@ -89,7 +90,6 @@ Repair repair_link(const LinkSteps& steps, const Report& first, const RepairLimi
     }
   }
   repair.settled = false;
-  return repair;
 }
 
 void record_repair(Report& report, const Repair& repair, const Words& ignored) {
@@ -97,7 +97,7 @@ void record_repair(Report& report, const Repair& repair, const Words& ignored) {
   bool relinking_may_do = true;
   for (Finding& finding : report.findings) {
     Fix* fix = link_fix(finding.fixes);
-    relinking_may_do &= fix != nullptr || !is_fault(finding, ignored);
+    relinking_may_do &= fix != nullptr || !needs_repair(finding, ignored);
     if (finding.severity != Severity::note && fix != nullptr) fix->commands = commands_of(repair.steps);
   }
   // A fault that has merely gone out of sight, behind a driver that is not installed, is not repaired.

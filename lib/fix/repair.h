@@ -24,6 +24,7 @@ struct Repair {
   std::vector<Finding> met;
   /// The faults of `last` that no link fix repairs.
   std::vector<Finding> left;
+  std::vector<Words> tried;
 };
 
 /// Merges the link fixes of `first`, the diagnosis of `steps`, and diagnoses the result again until none is
@@ -31,12 +32,14 @@ struct Repair {
 Repair repair_link(const LinkSteps& steps, const Report& first, const RepairLimits& limits,
                    Workspace& workspace);
 
+/// The same from `repair.last` on.
+void continue_repair(Repair& repair, const RepairLimits& limits, Workspace& workspace);
+
 /// Fills in the commands of the report's link fixes, and `link_commands` if the repair is complete.
 void record_repair(Report& report, const Repair& repair, const Words& ignored);
 
 std::vector<Words> commands_of(const LinkSteps& steps);
 /// An error or a warning of a rule that is not ignored.
-bool is_fault(const Finding& finding, const Words& ignored);
-bool has_fault(const Report& report);
+bool needs_repair(const Finding& finding, const Words& ignored);
 
 }  // namespace accdoctor

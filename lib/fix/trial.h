@@ -1,26 +1,21 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "fix/recompile.h"
 #include "fix/repair.h"
 #include "probe/report.h"
+#include "rules/ignores.h"
+#include "trial/recompile.h"
 
 namespace accdoctor {
 
 struct TrialSettings {
   bool apply = false;
-  std::chrono::seconds limit{};  // for each command
+  ScratchSettings scratch;
   std::string compile_database;  // empty to look for one
-  std::string probe;
-  Words ignored;
-  Words search_folders;
-  GpuTargets targets;
-  /// Told of each command before it starts.
-  std::function<void(const PlacedCommand&)> announce;
+  Ignores ignores;
   /// If set, it is given the verified link and the file that its try wrote, and must pass before `apply`
   /// counts.
   std::function<ProbeReport(const LinkSteps&, const std::string&)> confirm;
@@ -36,7 +31,9 @@ struct Trial {
   std::vector<Run> runs;
   bool verified = false;
   bool applied = false;
-  std::string verdict;
+  /// Of the repaired command.
+  Verdict verdict = Verdict::broken;
+  std::string summary;
   Words notes;
   std::optional<ProbeReport> probe;
 
@@ -46,7 +43,7 @@ struct Trial {
 };
 
 /// Repairs the command, links aside and loads the result. Changes no file of the user's but, with `apply` and
-/// once it is verified, the output.
-Trial try_repair(const Command& command, const TrialSettings& settings);
+/// once it is verified, those that the command itself writes.
+Trial try_repair(const Command& command, const TrialSettings& settings, Workspace& workspace);
 
 }  // namespace accdoctor

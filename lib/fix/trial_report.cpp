@@ -8,16 +8,9 @@
 namespace accdoctor {
 namespace {
 
-void add_finding(Report& report, Finding finding) {
-  // Their files go with the round's workspace.
-  for (Fix& fix : finding.fixes) fix.recompile.reset();
-  report.findings.push_back(std::move(finding));
-}
-
 bool has_edit(const Fix& fix) { return fix.edit.has_value(); }
 
-}  // namespace
-
+/// A fault that showed only behind others, unless the report has it.
 void add_later_finding(Report& report, Finding finding) {
   const auto is_same = [&](const Finding& known) {
     return known.rule == finding.rule && known.message == finding.message &&
@@ -25,8 +18,10 @@ void add_later_finding(Report& report, Finding finding) {
   };
   if (std::ranges::any_of(report.findings, is_same)) return;
   finding.details.insert(finding.details.begin(), "This shows once the other faults are repaired.");
-  add_finding(report, std::move(finding));
+  report.findings.push_back(std::move(finding));
 }
+
+}  // namespace
 
 void add_round(Report& report, const Report& first, const Repair& repair, bool is_as_given,
                const Words& ignored) {
@@ -36,8 +31,10 @@ void add_round(Report& report, const Report& first, const Repair& repair, bool i
     const bool is_foreseen =
         finding.severity == Severity::note &&
         std::ranges::find(repair.left, finding.message, &Finding::message) != repair.left.end();
-    if (is_as_given && !is_foreseen && !contains(ignored, finding.rule)) add_finding(report, finding);
-    if (!is_as_given && is_fault(finding, ignored)) add_later_finding(report, finding);
+    if (is_as_given && !is_foreseen && !contains(ignored, finding.rule) &&
+        finding.bearing != Bearing::routine)
+      report.findings.push_back(finding);
+    if (!is_as_given && needs_repair(finding, ignored)) add_later_finding(report, finding);
   }
   for (const Finding& finding : repair.met) add_later_finding(report, finding);
   for (const Finding& finding : repair.left) add_later_finding(report, finding);

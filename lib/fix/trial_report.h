@@ -8,9 +8,6 @@ namespace accdoctor {
 void add_round(Report& report, const Report& first, const Repair& repair, bool is_as_given,
                const Words& ignored);
 
-/// Adds a fault that showed only behind others, unless the report has it.
-void add_later_finding(Report& report, Finding finding);
-
 /// Marks the fixes that were verified, and withdraws a link that the real tools refused.
 void settle_report(Trial& trial, bool was_tried);
 

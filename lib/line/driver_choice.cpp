@@ -1,6 +1,7 @@
 #include "line/driver_choice.h"
 
 #include "support/error.h"
+#include "support/permissions.h"
 #include "support/system.h"
 #include "toolchain/installations.h"
 
@@ -72,6 +73,7 @@ DriverChoice choose_driver(const DriverWish& wish, const Needs& needs, DriverQue
     throw InputError(wish.nvhpc_folder, "--nvhpc: there is no " + names.front() +
                                             " in this folder, its bin or its compilers/bin");
 
+  for (const std::string& program : {wish.program, found.value_or("")}) permit_program(program);
   DriverChoice choice{.nvhpc = known_driver(found.value_or(names.front())), .has_nvhpc = found.has_value()};
   if (asks_for_nvhpc) {
     choice.driver = choice.nvhpc;

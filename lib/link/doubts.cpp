@@ -1,7 +1,6 @@
 #include "link/doubts.h"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 
@@ -20,8 +19,7 @@ void excuse(Link& link, GapKind kind, std::string_view reason, const Predicate& 
     return true;
   });
   if (!names.empty())
-    link.gaps.push_back(
-        {kind, link.output, fmt::format("nothing defines {}, but {}", listing(names), reason)});
+    link.gaps.push_back({kind, link.output, fmt::format("lacks {}, but {}", listing(names), reason)});
 }
 
 /// Whether an archive that stands before its users lists the symbol, or any does where --wrap is in play.
@@ -38,12 +36,24 @@ bool was_offered(const Link& link, const LinkerLine& line, const Unresolved& sym
   return false;
 }
 
-/// GNU ld and gold quote a symbol; lld and mold end the line with it.
-bool complains_of(std::string_view complaint, std::string_view symbol) {
-  const std::string name = demangle(symbol);
-  return std::ranges::any_of(
-      std::array{"`" + name + "'", "'" + name + "'", ": " + name + "\n"},
-      [&](const std::string& form) { return complaint.find(form) != std::string_view::npos; });
+template <class Predicate>
+void mark_null(Link& link, std::string_view why, const Predicate& is_null) {
+  for (Unresolved& symbol : link.unresolved) {
+    if (!symbol.why_null.empty() || !is_null(symbol)) continue;
+    symbol.why_null = why;
+    symbol.stops_link = false;
+  }
+}
+
+/// What the real linker misses lies in nothing that the model could not read, and the rest may.
+void close_gaps(Link& link, const std::set<std::string>& missed) {
+  const auto hides_symbols = [](const Gap& gap) {
+    return gap.kind >= GapKind::driver_libraries && !gap.message.empty();
+  };
+  if (std::erase_if(link.gaps, hides_symbols) == 0) return;
+  std::erase_if(link.unresolved,
+                [&](const Unresolved& symbol) { return !missed.contains(comparable(symbol.name)); });
+  std::erase_if(link.missing_libraries, [](const MissingLibrary& library) { return !library.stops_link; });
 }
 
 /// By defining a symbol itself, a source file can keep an archive member or a shared library out of the link.
@@ -62,7 +72,7 @@ void drop_what_sources_may_settle(Link& link) {
   std::erase_if(link.version_faults, [](const VersionFault& fault) { return fault.version.empty(); });
   std::erase_if(link.missing_libraries, [&](const MissingLibrary& missing) {
     if (missing.needed_by == nullptr) return false;
-    link.gaps.push_back({GapKind::remark, missing.needed_by->name(),
+    link.gaps.push_back({GapKind::doubt, missing.needed_by->name(),
                          fmt::format("may need {}, which the loader cannot find; that depends on the sources",
                                      missing.name)});
     return true;
@@ -71,31 +81,37 @@ void drop_what_sources_may_settle(Link& link) {
 
 }  // namespace
 
-void drop_doubtful_faults(Link& link, const LinkerLine& line, std::string_view complaint) {
+void drop_doubtful_faults(Link& link, const LinkerLine& line, const std::set<std::string>& missed,
+                          bool was_refused) {
+  const auto is_missed = [&](const Unresolved& symbol) {
+    return !missed.empty() && missed.contains(comparable(symbol.name));
+  };
+  if (was_refused) close_gaps(link, missed);
   std::erase_if(link.unresolved, [&](const Unresolved& symbol) {
     const Runtime* owner = link.plan.assumed_runtimes.empty() ? nullptr : link.runtime_of(symbol);
-    return owner != nullptr && contains(link.plan.assumed_runtimes, owner->id);
+    return owner != nullptr && contains(link.plan.assumed_runtimes, owner->id) &&
+           !(was_refused && is_missed(symbol));
   });
   // GNU ld and mold then give the symbol the address 0, and the program loads.
   const bool fills_in = line.linker.kind == LinkerKind::bfd || line.linker.kind == LinkerKind::mold;
   if (line.allow_undefined && link.output_kind == OutputKind::executable && fills_in) {
-    excuse(link, GapKind::remark, "an option of the command may excuse that",
-           [](const Unresolved& symbol) { return !symbol.users.front()->is_linked(); });
+    mark_null(link, "An option of the command lets it link all the same",
+              [](const Unresolved& symbol) { return !symbol.users.front()->is_linked(); });
   }
-  excuse(link, GapKind::doubt, "mold leaves the reference weak, as its first user has it; a call would crash",
-         [](const Unresolved& symbol) { return symbol.made_weak; });
+  mark_null(link, "mold leaves the reference weak, as its first user has it",
+            [](const Unresolved& symbol) { return symbol.made_weak; });
   if (line.linker.has(Habit::forgets_offered_symbols)) {
-    excuse(link, GapKind::doubt,
-           "an old lld gives it the address 0, having taken it for an archive's (one built with GCC's -flto, "
-           "or for __real_); a call would crash",
-           [&](const Unresolved& symbol) {
-             return symbol.private_in == nullptr && symbol.version.empty() &&
-                    !symbol.users.front()->is_linked() && was_offered(link, line, symbol);
-           });
+    mark_null(
+        link,
+        "An old lld links it, having taken it for an archive's (one built with GCC's -flto, or for __real_)",
+        [&](const Unresolved& symbol) {
+          return symbol.private_in == nullptr && symbol.version.empty() &&
+                 !symbol.users.front()->is_linked() && was_offered(link, line, symbol);
+        });
   }
   // Nothing but a library could define a runtime's symbols, and code that calls them is rarely dead.
   excuse(link, GapKind::doubt, "link-time optimisation may remove the calls", [&](const Unresolved& symbol) {
-    return symbol.in_doubt && link.runtime_of(symbol) == nullptr && !complains_of(complaint, symbol.name);
+    return symbol.in_doubt && link.runtime_of(symbol) == nullptr && !is_missed(symbol);
   });
   if (std::ranges::find(link.gaps, GapKind::unread_input, &Gap::kind) != link.gaps.end())
     drop_what_sources_may_settle(link);

@@ -81,7 +81,7 @@ std::vector<DeviceReference> unresolved_among(const Files& modules) {
     for (const Symbol& symbol : read_gcc_offload_symbols(*module)) {
       if (symbol.defined || symbol.binding != Binding::global || defined.contains(symbol.name) ||
           is_device_builtin(symbol.name) || is_dropped_by_gcc(symbol.name) ||
-          gcc_may_inline(symbol.name, has_relaxed_math(*module))) {
+          gcc_inlining(symbol.name, has_relaxed_math(*module)) == Inlining::always) {
         continue;
       }
       auto reference = std::ranges::find(result, symbol.name, &DeviceReference::name);
@@ -120,6 +120,25 @@ void resolve_in_libraries(DeviceLink& device, const GccOffloadStep& step, const 
       }
     }
   }
+}
+
+/// The optimiser may or may not have turned these calls into instructions. Only the real link shows it.
+void drop_doubtful_calls(Link& link, DeviceLink& device, const std::set<std::string>& missed) {
+  const auto is_missed = [&](const DeviceReference& reference) { return missed.contains(reference.name); };
+  const auto is_doubtful = [&](const DeviceReference& reference) {
+    return !is_missed(reference) && std::ranges::all_of(reference.users, [&](const Binary* user) {
+      return gcc_inlining(reference.name, has_relaxed_math(*user)) == Inlining::perhaps;
+    });
+  };
+  Words names;
+  std::erase_if(device.undefined, [&](const DeviceReference& reference) {
+    if (is_doubtful(reference)) names.push_back(reference.name);
+    return is_doubtful(reference);
+  });
+  if (names.empty()) return;
+  link.gaps.push_back({GapKind::doubt, link.output,
+                       "calls " + listing(names) + " on the device, which GCC may or may not inline",
+                       "If the link fails on that, add -foffload-options=-lm."});
 }
 
 }  // namespace
@@ -161,12 +180,13 @@ void add_gcc_offload_link(Link& link, const GccOffloadStep& step, const LinkerLi
   }
   device.undefined = unresolved_among(device.modules);
   resolve_in_libraries(device, step, options, workspace.files);
+  drop_doubtful_calls(link, device, workspace.missed_symbols);
   if (std::ranges::any_of(options, [](const std::string& option) {
         return matches("-L* -l* -Wl,* -Xlinker *.o *.a *.ptx", option) &&
                !matches("-lm -lgfortran -latomic", option);
       })) {
-    link.gaps.push_back(
-        {GapKind::device_code, link.output, "the files and libraries in -foffload-options are not read"});
+    link.gaps.push_back({GapKind::device_code, link.output,
+                         "has files or libraries in -foffload-options, which are not read"});
   }
   link.device_links.push_back(std::move(device));
 }

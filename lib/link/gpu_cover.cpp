@@ -22,6 +22,24 @@ void add_names(const Binary& file, Fatbin fatbin, bool defined, std::set<std::st
   }
 }
 
+/// Objects that missed a change of -arch leave two or three kinds of fatbin. A library with kernels of its
+/// own for each GPU has more.
+bool chooses_by_gpu(const std::vector<Fatbin>& fatbins) {
+  constexpr size_t kMostByMishap = 3;
+  std::set<std::set<Arch>> kinds;
+  for (const Fatbin fatbin : fatbins) {
+    std::set<Arch> targets;
+    for (const Image& image : fatbin) targets.insert(image.arch);
+    kinds.insert(std::move(targets));
+  }
+  return kinds.size() > kMostByMishap;
+}
+
+/// Nobody builds for sm_90a alone without asking which GPU is there.
+bool is_for_special_targets(Fatbin fatbin) {
+  return std::ranges::all_of(fatbin, [](const Image& image) { return image.arch.suffix != '\0'; });
+}
+
 class Judge {
  public:
   Judge(const Link& link, const Binary& file, std::optional<Arch> gpu)
@@ -54,8 +72,10 @@ class Judge {
         is_vendors_member || (file_.is_linked() && std::ranges::any_of(chosen, [&](const Image* image) {
                                 return may_have_kernels(file_, *image);
                               }));
-
+    shortfall.by_design = shortfall.in_part && (is_compiler_library(file_.path) || chooses_by_gpu(fatbins));
+    if (shortfall.in_part && !shortfall.by_design) std::erase_if(lacking, is_for_special_targets);
     describe(lacking, shortfall);
+    if (shortfall.in_part && !shortfall.by_design) keep_lost_kernels(chosen, shortfall);
     return shortfall;
   }
 
@@ -103,11 +123,21 @@ class Judge {
       }
       bytes += fatbin.front().size;
     }
-    if (shortfall.in_part || bytes > kMostBytesToList) return;
+    if (shortfall.by_design || bytes > kMostBytesToList) return;
     Words kernels;
     for (const Fatbin fatbin : lacking)
       append(kernels, kernels_of(file_, *choose_image(fatbin, std::nullopt)).value_or(Words{}));
     append_unique(shortfall.kernels, kernels);
+  }
+
+  /// A kernel that another fatbin has for this GPU is not lost.
+  void keep_lost_kernels(const std::vector<const Image*>& chosen, GpuShortfall& shortfall) const {
+    std::set<std::string> running;
+    for (const Image* image : shortfall.kernels.empty() ? std::vector<const Image*>{} : chosen) {
+      for (const std::string& kernel : kernels_of(file_, *image).value_or(Words{})) running.insert(kernel);
+    }
+    std::erase_if(shortfall.kernels, [&](const std::string& kernel) { return running.contains(kernel); });
+    shortfall.by_design = shortfall.kernels.empty();
   }
 
   const Link& link_;
@@ -141,8 +171,6 @@ void judge_targets(const Link& link, const DeviceLink& device, Arch gpu,
   }
 }
 
-}  // namespace
-
 std::vector<GpuShortfall> find_gpu_shortfalls(const Link& link) {
   std::vector<std::optional<Arch>> gpus(link.targets.gpus.begin(), link.targets.gpus.end());
   if (gpus.empty() && !link.targets.driver) return {};
@@ -163,6 +191,18 @@ std::vector<GpuShortfall> find_gpu_shortfalls(const Link& link) {
     for (const Arch gpu : link.targets.gpus) judge_targets(link, device, gpu, shortfalls);
   }
   return shortfalls;
+}
+
+}  // namespace
+
+void judge_gpu_cover(Link& link, DriverQueries& queries) {
+  link.gpu_shortfalls = find_gpu_shortfalls(link);
+  if (!std::ranges::all_of(link.gpu_shortfalls, &GpuShortfall::by_design))
+    link.buildable_archs = queries.buildable_archs();
+  if (link.subject == Subject::finished_file && !link.targets.gpus.empty() &&
+      has_unread_device_code(*link.linked))
+    link.gaps.push_back({GapKind::device_code, link.output,
+                         "has device code of Clang's or HIP's, which is not held against --gpu"});
 }
 
 }  // namespace accdoctor

@@ -5,6 +5,6 @@
 namespace accdoctor {
 
 /// Holds the device code of the link's objects and libraries against `link.targets`.
-std::vector<GpuShortfall> find_gpu_shortfalls(const Link& link);
+void judge_gpu_cover(Link& link, DriverQueries& queries);
 
 }  // namespace accdoctor

@@ -98,7 +98,7 @@ class Locator {
       const Binary& file = store_.open_linker_input(path);
       if (fits(file)) return &file;
       rejected = fmt::format("{} is built for {}", path, to_string(file.machine));
-    } catch (const ForeignElfError&) {
+    } catch (const ForeignFileError&) {
       rejected = path + " is built for another processor";
     }
     return nullptr;
@@ -120,6 +120,7 @@ class Locator {
       script->second = read_linker_script(file);
       append(line_.library_folders, script->second.search_folders);
       append(line_.provided, script->second.assigned_symbols);
+      if (file.bytes.find("ENTRY") != std::string_view::npos) line_.entry.clear();
       line_.exports_unknown |= script->second.has_versions;
     } else {
       repeated_ += script->second.inputs.size();

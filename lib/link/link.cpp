@@ -28,9 +28,14 @@ void note_unread_inputs(Link& link) {
                              "holds Clang's offload code, whose device link is not judged"});
       }
       if (part->kind != FileKind::bitcode) continue;
-      link.gaps.push_back({GapKind::unread_input, part->name(), "LLVM bitcode whose symbols cannot be read"});
+      link.gaps.push_back(
+          {GapKind::unread_input, part->name(), "is LLVM bitcode whose symbols cannot be read"});
     }
   }
+}
+
+bool has_unread_device_code(const Binary& file) {
+  return file.section(".llvm.offloading") != nullptr || file.section(".hip_fatbin") != nullptr;
 }
 
 std::optional<Version> nvhpc_release(const Files& files) {

@@ -49,7 +49,10 @@ struct Unresolved {
   bool hidden = false;      // no shared library may supply it
   bool stops_link = false;  // otherwise it is left to the loader
   bool made_weak = false;   // the output loads without it
-  bool in_doubt = false;    // link-time optimisation may remove every use
+  /// Why the linker gives it the address 0, so that the output loads and a call crashes; empty if it does
+  /// not.
+  std::string_view why_null;
+  bool in_doubt = false;  // link-time optimisation may remove every use
   /// An object that defines it, where a library needs it and the output does not export it.
   const Binary* private_in = nullptr;
   Privacy privacy = Privacy::none;
@@ -121,7 +124,8 @@ struct GpuShortfall {
   Words kernels;
   size_t fatbins = 0;
   size_t of_fatbins = 0;
-  bool in_part = false;  // other kernels of the file can run
+  bool in_part = false;    // other kernels of the file can run
+  bool by_design = false;  // and it chooses among them, as a vendor's library does
 };
 
 /// A link, resolved as the real tools would resolve it. The rules' only input.
@@ -152,9 +156,14 @@ struct Link {
   /// Thin archives whose members nvlink cannot open.
   Files thin_for_nvlink;
   std::vector<MissingLibrary> missing_libraries;
+  /// The loader that a program names, if it is not on this machine.
+  std::string missing_interpreter;
 
   std::vector<DeviceLink> device_links;
   std::vector<GpuShortfall> gpu_shortfalls;
+  /// If there are any: what the nvcc here can build, where that is known.
+  std::vector<Arch> buildable_archs;
+  const Binary* stub_library = nullptr;
   /// Files whose NVHPC device code no device link covers. nvcc's shows as unresolved registration symbols.
   Files unlinked_nvhpc_code;
 
@@ -179,6 +188,9 @@ struct Link {
 
 /// Adds a gap for each input that is, or holds, code that cannot be read.
 void note_unread_inputs(Link& link);
+
+/// Clang's offload code or HIP's.
+bool has_unread_device_code(const Binary& file);
 
 /// The newest PGI or NVHPC release among these files.
 std::optional<Version> nvhpc_release(const Files& files);

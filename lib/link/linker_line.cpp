@@ -85,20 +85,11 @@ class Parser {
         after_unknown_option = false;
         continue;
       }
-      std::string name = word.substr(word.starts_with("--") ? 2 : 1);
-      std::string value;
-      if ((matches("-[lLzRu]?*", word) &&
-           !matches("-undefined* -unique* -unresolved-* -library* -lto-*", word)) ||
-          (matches("-T?*", word) && is_file(word.substr(2)))) {
-        value = name.substr(1);
-        name.resize(1);
-      } else if (const size_t equals = name.find('='); equals != std::string::npos) {
-        value = name.substr(equals + 1);
-        name.resize(equals);
-      } else if (linker_option_takes_value(name) && i + 1 < words.size()) {
-        value = words[++i].text;
-      }
-      after_unknown_option = value.empty();
+      const OptionWord option = read_option(Tool::linker, word);
+      const std::string name = option.name.substr(option.name.starts_with("--") ? 2 : 1);
+      std::string value =
+          option.takes_next_word() && i + 1 < words.size() ? words[++i].text : option.value.value_or("");
+      after_unknown_option = option.row == nullptr && !option.value;
       // A leading = stands for the sysroot, which is / here.
       if (name == "L" && value.starts_with('=')) value.erase(0, 1);
       apply_switches(name, value);
@@ -153,6 +144,8 @@ class Parser {
     }
     if (matches("l library", name)) add_item(value, Kind::library);
     if (matches("T script", name)) add_item(value, Kind::file);
+    if (matches("T script dT default-script Ttext", name)) line_.entry.clear();
+    if (matches("e entry", name)) line_.entry = matches("[0-9]*", value) ? "" : value;
     if (name == "plugin" && matches("*LLVMgold*", value) && is_file(value) &&
         line_.linker.kind != LinkerKind::lld) {
       line_.llvm_plugin = true;

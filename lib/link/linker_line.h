@@ -56,8 +56,10 @@ struct LinkerLine {
   bool no_undefined = false;  // -z defs
   std::optional<bool> allow_library_undefined;
   bool copy_needed = false;  // --copy-dt-needed-entries
-  Words required;            // -u, -e
-  Words provided;            // patterns: assignments in scripts
+  /// Where a program starts; empty if a script may say.
+  std::string entry = "_start";
+  Words required;  // -u, -e
+  Words provided;  // patterns: assignments in scripts
   Words wrapped;
 
   /// Whether the link compiles this object's LTO code.

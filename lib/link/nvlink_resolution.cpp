@@ -148,7 +148,7 @@ class Resolution {
       if (!step_.optimises && link_.linker == DeviceLinker::nvlink && !link_.hypothetical)
         add_unique(link_.unoptimised, &file);
       gaps.push_back({GapKind::device_code, file.name(),
-                      "its device code is LTO IR (" + arch_name(*image) + "), which cannot be read"});
+                      "has its device code as LTO IR (" + arch_name(*image) + "), which cannot be read"});
       return;
     }
     if (link_.toolkit && code->toolkit && *code->toolkit > *link_.toolkit)

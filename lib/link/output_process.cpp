@@ -8,6 +8,7 @@
 #include "link/library_checks.h"
 #include "link/loader.h"
 #include "link/process_outcome.h"
+#include "link/stubs.h"
 #include "link/symbol_lookup.h"
 #include "support/lists.h"
 #include "support/system.h"
@@ -181,6 +182,7 @@ void add_output_process(Link& link, HostLink& host, const LinkerLine& line, cons
   merge_unresolved(link, host, refused);
   merge_unresolved(link, host, find_unresolved_in_process(process.libraries, suppliers));
   absorb_process(link, process);
+  link.stub_library = find_stub_library(link, process, library_path, workspace.files);
 }
 
 }  // namespace accdoctor

@@ -56,9 +56,10 @@ void absorb_process(Link& link, const Process& process) {
     }
   }
   if (!foreign.empty()) {
-    link.gaps.push_back({GapKind::remark, link.output,
+    link.gaps.push_back({GapKind::doubt, link.output,
                          fmt::format("is for {}, and its libraries ({}) are not on this machine",
-                                     to_string(link.machine), listing(foreign))});
+                                     to_string(link.machine), listing(foreign)),
+                         "Check it where it is to run."});
   }
   if (link.output_kind == OutputKind::shared) excuse_host_program_symbols(link);
 }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "link/link.h"
+#include "link/loader.h"
 #include "link/workspace.h"
 
 namespace accdoctor {
@@ -13,6 +14,8 @@ struct LinkSteps {
   Command link;
   /// Runtimes that further words will link, from files that are not on this machine.
   std::vector<RuntimeId> unseen_runtimes;
+  /// The real linker has missed symbols in this very link, so they lie in nothing that was not read.
+  bool was_refused = false;
 };
 
 /// Predicts the link, host and device side, and whether its output would load with `library_path`. A source
@@ -20,7 +23,8 @@ struct LinkSteps {
 Link resolve_command(const LinkSteps& steps, const Words& library_path, Workspace& workspace);
 
 /// Judges a program or shared object as the loader would. `companions` may supply its symbols too.
-Link resolve_finished_file(const Binary& file, const Files& companions, Workspace& workspace);
+Link resolve_finished_file(const Binary& file, const Files& companions, Workspace& workspace,
+                           const Words& library_path = library_path_from_environment());
 
 /// Judges objects, archives and device images as one link whose other libraries are not known.
 Link resolve_loose_files(const Files& files, Workspace& workspace);

@@ -20,6 +20,7 @@
 #include "support/system.h"
 #include "toolchain/installations.h"
 #include "toolchain/plan_steps.h"
+#include "toolchain/refusals.h"
 
 namespace accdoctor {
 namespace {
@@ -63,6 +64,7 @@ class CommandResolver {
       link_.plan.gaps.push_back({GapKind::driver_libraries, link_.output,
                                  "the files of the printed link are not on this machine, and were not read"});
     }
+    add_real_refusals();
     link_.gaps = link_.plan.gaps;
     link_.targets = workspace.targets;
     line_ = parse_linker_line(link_.plan.linker_words, link_.plan.linker);
@@ -101,17 +103,27 @@ class CommandResolver {
       link_.tls_conflicts = find_tls_conflicts(host, line_);
       link_.unread_lto = find_unread_lto(link_.inputs, line_);
       add_output_process(link_, host, line_, library_path, workspace_);
-      drop_doubtful_faults(link_, line_, workspace_.complaint);
+      drop_doubtful_faults(link_, line_, workspace_.missed_symbols, steps_.was_refused);
+      find_missing_entry(host);
       find_unlinked_device_code(host);
       if (link_.plan.gcc_offload) add_gcc_offload_link(link_, *link_.plan.gcc_offload, line_, workspace_);
     }
     for (DeviceLink& device : link_.device_links) add_definitions_out_of_reach(device, link_);
-    link_.gpu_shortfalls = find_gpu_shortfalls(link_);
+    judge_gpu_cover(link_, workspace_.queries);
     survey();
     return std::move(link_);
   }
 
  private:
+  void add_real_refusals() {
+    std::vector<Refusal>& known = link_.plan.refusals;
+    for (const auto& [word, tool] : workspace_.refused_words) {
+      const std::optional<Refusal> refusal = locate_refusal(steps_.link, tool, word);
+      if (refusal && std::ranges::find(known, refusal->argument, &Refusal::argument) == known.end())
+        known.push_back(*refusal);
+    }
+  }
+
   void run_device_link() {
     std::optional<NvlinkStep> step = link_.plan.nvlink;
     DeviceLink device{.toolkit = link_.plan.toolkit};
@@ -192,6 +204,16 @@ class CommandResolver {
     if (link_.plan.nvhpc && link_.plan.nvhpc->links_device_code())
       added.push_back({.file = &nvhpc_device_link_object(link_, store_), .mode = mode});
     link_.inputs.insert(first_of_user, added.begin(), added.end());
+  }
+
+  void find_missing_entry(const HostLink& host) {
+    const std::string_view entry = store_.intern(line_.entry);
+    if (link_.output_kind != OutputKind::executable || entry.empty() || !link_.gaps.empty() ||
+        host.state(entry).is_defined() || is_linker_defined(entry, line_))
+      return;
+    link_.unresolved.push_back({.name = entry,
+                                .users = {&store_.adopt({.path = link_.output, .kind = FileKind::object})},
+                                .why_null = "The program is to start there. The linker only warns"});
   }
 
   /// The device link that the command lacks is judged too, so that its faults are reported at once.

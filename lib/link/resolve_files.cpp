@@ -6,11 +6,13 @@
 #include "link/object_faults.h"
 #include "link/process_outcome.h"
 #include "link/resolve.h"
+#include "link/stubs.h"
 #include "link/survey.h"
 #include "link/symbol_lookup.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchain/installations.h"
 
 namespace accdoctor {
 namespace {
@@ -57,7 +59,8 @@ Machine machine_of(const Files& files) {
 
 }  // namespace
 
-Link resolve_finished_file(const Binary& file, const Files& companions, Workspace& workspace) {
+Link resolve_finished_file(const Binary& file, const Files& companions, Workspace& workspace,
+                           const Words& library_path) {
   Link link{.subject = Subject::finished_file,
             .output_kind = file.kind == FileKind::shared ? OutputKind::shared : OutputKind::executable,
             .output = file.path,
@@ -66,18 +69,22 @@ Link resolve_finished_file(const Binary& file, const Files& companions, Workspac
             .run_path = file.dynamic.runpath.empty() ? file.dynamic.rpath : file.dynamic.runpath,
             .linked = &file,
             .targets = workspace.targets};
-  const Process process = load_process(file, library_path_from_environment(), workspace);
+  const Process process = load_process(file, library_path, workspace);
   link.libraries = process.libraries;
   Files suppliers = link.loaded();
   for (const Binary* companion : companions) append(suppliers, companion->parts());
   link.unresolved = find_unresolved_in_process(link.loaded(), suppliers);
   absorb_process(link, process);
+  if (const std::string& loader = file.dynamic.interpreter;
+      file.kind == FileKind::executable && file.machine == this_machine() && !is_file(loader))
+    link.missing_interpreter = loader;
+  link.stub_library = find_stub_library(link, process, library_path, workspace.files);
   std::ranges::copy_if(link.loaded(), std::back_inserter(link.unlinked_nvhpc_code),
                        [](const Binary* loaded) { return lacks_nvhpc_device_link(*loaded); });
   SurveyFolders folders{.nearby = {folder_of(file.path)}};
   append(folders.nearby, link.run_path);
   survey_machine(link, folders, workspace);
-  link.gpu_shortfalls = find_gpu_shortfalls(link);
+  judge_gpu_cover(link, workspace.queries);
   return link;
 }
 
@@ -110,7 +117,7 @@ Link resolve_loose_files(const Files& files, Workspace& workspace) {
   add_device_link(link, {.linker = DeviceLinker::unknown}, offered, {}, workspace);
   for (DeviceLink& device : link.device_links) add_definitions_out_of_reach(device, link);
   note_unread_inputs(link);
-  link.gpu_shortfalls = find_gpu_shortfalls(link);
+  judge_gpu_cover(link, workspace.queries);
   return link;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "binary/compatibility.h"
 #include "binary/file_store.h"
 #include "link/loader_cache.h"
@@ -9,8 +11,6 @@ namespace accdoctor {
 
 /// What one run knows of this machine. Every Link points into it.
 struct Workspace {
-  explicit Workspace(bool may_ask_drivers) : queries(may_ask_drivers) {}
-
   FileStore files;
   DriverQueries queries;
   LoaderCache loader_cache;
@@ -19,8 +19,10 @@ struct Workspace {
   /// Hashes of the names that each library of the system defines; none if it cannot be read. Kept open, the
   /// files would fill the address space of a batch job.
   std::map<std::pair<std::string, Machine>, std::optional<std::vector<uint32_t>>> surveyed;
-  /// What the real linker said of this link. A symbol that it names is missing beyond doubt.
-  std::string complaint;
+  /// What the real tools have said. A symbol that they miss, in its comparable form, is missing beyond doubt.
+  std::set<std::string> missed_symbols;
+  /// Each word that one has refused, and that tool.
+  std::map<std::string, std::string> refused_words;
 };
 
 }  // namespace accdoctor

@@ -9,6 +9,7 @@
 #include <llvm/Demangle/Demangle.h>
 
 #include "names/name_tree.h"
+#include "support/text.h"
 
 namespace accdoctor {
 namespace {
@@ -97,5 +98,7 @@ std::string_view compiler_of(Mangling mangling) {
 }
 
 std::string fold_fortran(std::string_view name) { return llvm::StringRef(name).rtrim('_').lower(); }
+
+std::string comparable(std::string_view symbol) { return squeezed(demangle(symbol)); }
 
 }  // namespace accdoctor

@@ -6,6 +6,7 @@
 
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/permissions.h"
 #include "support/reading.h"
 #include "support/system.h"
 
@@ -63,6 +64,7 @@ Children::Children(ProbeSettings settings) : settings_(std::move(settings)), pro
     throw InputError(folder_of(own_path()),
                      "accdoctor-probe, which does all work on the GPU, is not beside accdoctor or in "
                      "../libexec/accdoctor");
+  permit_program(program_);
 }
 
 Observed Children::ask(const Words& arguments, Words variables) {
@@ -109,10 +111,10 @@ Observed Children::observe(const Words& command, Words variables, bool is_users)
   variables.push_back("ACCDOCTOR_EVENTS=" + events);
   Run run = run_command({.words = command}, {.limit = settings_.limit,
                                              .variables = variables,
-                                             .log_folder = folder_.path(),
                                              .most_output = kMostOutput,
                                              .is_users = is_users,
                                              .grace = std::chrono::seconds(is_users ? 3 : 0)});
+  if (run.ending == Ending::not_started) throw InputError(program_, run.exit);
   return {std::move(run), read_events(read_file(events))};
 }
 

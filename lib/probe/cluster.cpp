@@ -10,6 +10,7 @@
 #include "support/error.h"
 #include "support/folders.h"
 #include "support/lists.h"
+#include "support/permissions.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -98,7 +99,7 @@ std::string why_silent(const Run& run, const Launcher& launcher) {
 
 ProbeReport run_on_nodes(const Job& job, const Launcher& launcher) {
   validate(job);
-  const InterruptGuard guard;
+  permit_program(launcher.command.front());
   Words command = launcher.command;
   append(command, Words{own_path(), "probe", "--node", encode_job(job, real_path("."))});
   if (job.settings.announce) job.settings.announce({.words = command});

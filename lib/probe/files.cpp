@@ -135,6 +135,7 @@ class FileProber {
     if (entry && (report_.devices.empty() || contains(unloadable_, entry->library))) {
       report_.add("call", Status::skipped, entry->library->path,
                   report_.devices.empty() ? "needs a GPU" : "its library was not loaded");
+      report_.doubt = entry->symbol + " was not called.";
       all_clean_ = false;
       entry.reset();
     }
@@ -157,6 +158,8 @@ class FileProber {
       subject->prediction.ran_cleanly = execution.is_clean();
       subject->prediction.ran_regions = execution.is_clean() && execution.trace.regions_on_device;
     }
+    const auto untold = std::ranges::find(execution.checks, Status::skipped, &Check::status);
+    if (untold != execution.checks.end()) report_.doubt = untold->subject + ": " + untold->detail + ".";
     all_clean_ &= execution.is_clean();
     has_executed_ = true;
     append(launched_, execution.trace.kernels);
@@ -191,6 +194,7 @@ class FileProber {
         continue;
       }
       subject.prediction.has_working_images &= passes(result);
+      append(subject.prediction.missing_kernels, result.check.missing_kernels);
       has_resolved_ |= !result.check.kernels.empty();
       if (result.is_taken && !has_executed_)
         report_.no_gpu = "No GPU here could be used: " + result.check.detail + ".";
@@ -200,7 +204,7 @@ class FileProber {
   }
 
   [[nodiscard]] std::string success() const {
-    if (!all_clean_) return "Nothing failed, but not all could be told: see what is skipped or warned of.";
+    if (!all_clean_) return "Its kernels ran on the GPU, but see the warning.";
     if (has_executed_) return "It ran, and its kernels ran on the GPU.";
     return std::string(has_resolved_ ? "Its kernels resolve on the GPU. None"
                                      : "Nothing failed, but no kernel was looked up, and none") +

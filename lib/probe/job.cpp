@@ -31,7 +31,7 @@ ProbeReport run_job(const Job& job) {
   ProbeReport report;
   find_gpus(children, report);
   if (job.has_files()) {
-    Workspace workspace(false);
+    Workspace workspace;
     prepare(workspace.files, job.files);
     probe_files(job.files, children, workspace, report);
   }

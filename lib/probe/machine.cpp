@@ -121,7 +121,7 @@ void conclude(ProbeReport& report) {
   const auto passed = static_cast<size_t>(std::ranges::count_if(report.checks, [](const Check& check) {
     return check.name == kTests.back() && check.status == Status::pass;
   }));
-  if (passed == 0 && report.verdict() == Verdict::pass)
+  if (passed == 0 && report.verdict() == ProbeVerdict::pass)
     report.no_gpu = "No GPU here could be used: " + report.checks.front().detail + ".";
   report.success = passed == report.devices.size()
                        ? fmt::format("saxpy and sort are right on {}.", counted(passed, "GPU"))

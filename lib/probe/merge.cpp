@@ -22,11 +22,12 @@ std::string gpus_of(const std::vector<Device>& devices) {
 }
 
 std::string outcome_of(const ProbeReport& report) {
-  if (report.verdict() == Verdict::no_gpu) return report.no_gpu;
+  if (report.verdict() == ProbeVerdict::no_gpu) return report.no_gpu;
+  if (report.verdict() == ProbeVerdict::undecided) return report.doubt;
   const auto is_unused_gpu = [](const Check& check) {
     return check.status == Status::skipped && check.subject.starts_with("GPU ");
   };
-  if (report.verdict() == Verdict::pass) {
+  if (report.verdict() == ProbeVerdict::pass) {
     const auto unused = std::ranges::find_if(report.checks, is_unused_gpu);
     return unused == report.checks.end()
                ? ""
@@ -125,7 +126,7 @@ void merge_findings(const std::vector<Answer>& answers, ProbeReport& merged) {
 
 void conclude_for_nodes(ProbeReport& merged) {
   std::vector<Node>& nodes = merged.nodes;
-  if (std::ranges::all_of(nodes, [](const Node& node) { return node.verdict == Verdict::no_gpu; })) {
+  if (std::ranges::all_of(nodes, [](const Node& node) { return node.verdict == ProbeVerdict::no_gpu; })) {
     merged.no_gpu = fmt::format("None of the {} has a GPU to use. {}", counted(nodes.size(), "rank"),
                                 nodes.front().outcome);
     return;
@@ -133,7 +134,7 @@ void conclude_for_nodes(ProbeReport& merged) {
   std::set<std::string> hosts;
   for (size_t i = 0; i < nodes.size(); ++i) {
     hosts.insert(nodes[i].host);
-    if (!nodes[i].answered || nodes[i].verdict == Verdict::no_gpu)
+    if (!nodes[i].answered || nodes[i].verdict == ProbeVerdict::no_gpu)
       merged.checks.push_back(
           {.name = "node", .status = Status::fail, .detail = nodes[i].outcome, .node = i});
   }
@@ -154,6 +155,7 @@ ProbeReport merge_answers(std::vector<Answer> answers) {
     merged.nodes.push_back(node_of(answer));
     if (!answer.report) continue;
     absorb(*answer.report, merged.nodes.size() - 1, devices, merged);
+    if (merged.doubt.empty()) merged.doubt = answer.report->doubt;
     if (merged.success.empty() && merged.nodes.back().outcome.empty())
       merged.success = answer.report->success;
   }

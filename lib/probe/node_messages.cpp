@@ -23,7 +23,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, fails_at, message, d
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlacedCommand, folder, words)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, command, ending, output)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProbeReport, devices, checks, findings, disagreements, notes, runs, no_gpu,
-                                   success)
+                                   doubt, success)
 
 namespace {
 

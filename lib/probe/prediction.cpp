@@ -12,13 +12,25 @@ namespace {
 constexpr std::string_view kCodeRules = "no-code-for-gpu ptx-too-new arch-mismatch";
 constexpr std::string_view kUnlinkedRules = "missing-device-link rdc-in-shared-object no-offload-image";
 
+/// The driver, too, has no code for a kernel that it names.
+bool is_borne_out(const Finding& finding, const Prediction& seen) {
+  return matches(kCodeRules, finding.rule) &&
+         std::ranges::any_of(finding.symbols, [&](const FindingSymbol& kernel) {
+           return contains(seen.missing_kernels, kernel.name);
+         });
+}
+
 bool is_refuted(const Finding& finding, const Prediction& seen) {
   if (finding.fails_at == Stage::load) return seen.has_loaded;
   // A warning is about a library, whose kernels the run did without.
   if (finding.severity == Severity::warning && matches(kCodeRules, finding.rule) &&
       finding.files.front() != seen.subject)
     return seen.ran_cleanly;
+  if (finding.severity == Severity::warning && is_borne_out(finding, seen)) return seen.ran_cleanly;
   if (matches(kCodeRules, finding.rule)) return seen.has_working_images;
+  if (finding.rule == "toolkit-mismatch" ||
+      (finding.rule == "library-not-found" && finding.fails_at == Stage::run))
+    return seen.ran_cleanly;
   if (finding.rule == "no-offload-image") return seen.ran_regions;
   return finding.rule == "mixed-runtimes" && seen.ran_cleanly;
 }
@@ -33,6 +45,7 @@ bool explains(const Finding& predicted, const Finding& observed) {
   // The driver has further words for PTX that is for a later GPU.
   if (matches(kCodeRules, predicted.rule) && matches("*error?200* *error?218*", observed.message))
     return true;
+  if (predicted.rule == "toolkit-mismatch" && matches("*error?35*", observed.message)) return true;
   // A fallback with a fix of its own has a cause of its own.
   if (observed.rule == "host-fallback") return predicted.rule == "no-offload-image" && observed.fixes.empty();
   if (observed.rule == "no-offload-image") return matches(kUnlinkedRules, predicted.rule);
@@ -46,7 +59,11 @@ bool is_predictable(const Finding& observed) {
 
 void withdraw_refuted(Prediction& prediction, const std::string& command, ProbeReport& report) {
   for (Finding& finding : prediction.findings) {
-    if (finding.severity == Severity::note || !is_refuted(finding, prediction)) continue;
+    if (finding.severity == Severity::note) continue;
+    if (!is_refuted(finding, prediction)) {
+      if (is_borne_out(finding, prediction)) finding.severity = Severity::error;
+      continue;
+    }
     if (finding.severity == Severity::error)
       report.disagreements.push_back(
           fmt::format("{} predicts {} for {}, but that does not happen on this machine.", command,

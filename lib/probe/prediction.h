@@ -12,6 +12,7 @@ struct Prediction {
   std::string subject;
   std::vector<Finding> findings;
   bool has_loaded = false;
+  Words missing_kernels;
   bool has_working_images = false;
   /// Of a run that ended well, and that used the GPU.
   bool ran_cleanly = false;

@@ -54,7 +54,7 @@ void run_form(const std::string& path, const RecipeManifest& manifest, Children&
   const std::string subject = recipe_subject(file_name(path));
   const bool is_program = file_name(path) == kRecipeProgram;
   ProbeReport tried{.devices = report.devices};
-  Workspace workspace(false);
+  Workspace workspace;
   probe_files(
       is_program ? FilesRequest{.program = {path}} : FilesRequest{{path}, "accdoctor_recipe", Result::status},
       children, workspace, tried);
@@ -71,7 +71,7 @@ void run_form(const std::string& path, const RecipeManifest& manifest, Children&
   std::ranges::copy_if(tried.checks, std::back_inserter(checks),
                        [&](const Check& check) { return !has_failed && check.status == Status::fail; });
   if (std::ranges::any_of(checks, [](const Check& check) { return check.detail == "not reached"; }) &&
-      !has_failed && tried.verdict() != Verdict::fail)
+      !has_failed && tried.verdict() != ProbeVerdict::fail)
     checks.push_back({"run", Status::fail, subject, "it did not report all its checks"});
 
   for (Check& check : checks) check.subject = subject;

@@ -10,15 +10,16 @@
 
 namespace accdoctor {
 
-Verdict ProbeReport::verdict() const {
-  if (!no_gpu.empty()) return Verdict::no_gpu;
-  return std::ranges::find(checks, Status::fail, &Check::status) == checks.end() ? Verdict::pass
-                                                                                 : Verdict::fail;
+ProbeVerdict ProbeReport::verdict() const {
+  if (!no_gpu.empty()) return ProbeVerdict::no_gpu;
+  if (std::ranges::find(checks, Status::fail, &Check::status) != checks.end()) return ProbeVerdict::fail;
+  return doubt.empty() ? ProbeVerdict::pass : ProbeVerdict::undecided;
 }
 
 std::string ProbeReport::summary() const {
-  if (verdict() != Verdict::fail) return no_gpu.empty() ? success : no_gpu;
-  const auto failed = [](const Node& node) { return node.verdict != Verdict::pass; };
+  if (verdict() == ProbeVerdict::undecided) return doubt;
+  if (verdict() != ProbeVerdict::fail) return no_gpu.empty() ? success : no_gpu;
+  const auto failed = [](const Node& node) { return node.verdict != ProbeVerdict::pass; };
   const std::string count =
       nodes.empty()
           ? fmt::format("{} of {}", std::ranges::count(checks, Status::fail, &Check::status),
@@ -44,8 +45,8 @@ void ProbeReport::add(Finding finding) {
                   finding);
 }
 
-std::string_view to_string(Verdict verdict) {
-  return std::array{"pass", "fail", "no-gpu"}.at(static_cast<size_t>(verdict));
+std::string_view to_string(ProbeVerdict verdict) {
+  return std::array{"pass", "fail", "no-gpu", "undecided"}.at(static_cast<size_t>(verdict));
 }
 
 std::string_view to_string(Status status) {

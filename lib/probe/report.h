@@ -11,7 +11,7 @@
 
 namespace accdoctor {
 
-enum class Verdict : uint8_t { pass, fail, no_gpu };
+enum class ProbeVerdict : uint8_t { pass, fail, no_gpu, undecided };
 enum class Status : uint8_t { pass, fail, skipped };
 
 struct Device {
@@ -44,7 +44,7 @@ struct Node {
   std::string host;  // empty if that is not known
   std::optional<int> rank;
   bool answered = false;
-  Verdict verdict = Verdict::fail;
+  ProbeVerdict verdict = ProbeVerdict::fail;
   std::string gpus;
   std::string driver;
   std::string outcome;
@@ -64,10 +64,12 @@ struct ProbeReport {
   std::vector<Node> nodes;
   /// What is missing, if there is no GPU to use.
   std::string no_gpu;
+  /// Why it cannot be told whether the user's code did its work on the GPU, if so.
+  std::string doubt;
   /// What it means if no check fails.
   std::string success;
 
-  [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] ProbeVerdict verdict() const;
   /// The verdict in words.
   [[nodiscard]] std::string summary() const;
 
@@ -76,7 +78,7 @@ struct ProbeReport {
   void add(Finding finding);
 };
 
-std::string_view to_string(Verdict verdict);
+std::string_view to_string(ProbeVerdict verdict);
 std::string_view to_string(Status status);
 
 /// "580.82.07 (CUDA 13.0)".

@@ -7,7 +7,6 @@
 
 #include <fmt/format.h>
 
-#include "fix/aside.h"
 #include "fix/repair.h"
 #include "line/link_line.h"
 #include "recipe/link_flags.h"
@@ -15,6 +14,7 @@
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "trial/aside.h"
 
 namespace accdoctor {
 namespace {
@@ -133,13 +133,16 @@ class Builder {
   void link(const std::string& name) {
     const std::string output = in_folder(folder_, name);
     const bool shared = name == kRecipeLibrary;
-    Workspace workspace(true);
+    Workspace workspace;
     const LinkSteps steps =
         request_.link
             ? follow(*request_.link, shared, output, workspace)
             : make_link_line({objects_, {plan_.for_openacc.front()}, shared, output}, workspace).steps;
     const auto run_aside = [&](const Command& command) {
-      return run(words_aside(command, command.output(), scratch_.path()));
+      const Aside aside = put_aside(command, command.output(), scratch_.path());
+      if (!aside.obstacle.empty())
+        throw InputError("", "the recipe cannot be linked, since " + aside.obstacle);
+      return run(aside.words);
     };
     if ((steps.device_link && !run_aside(*steps.device_link)) || !run_aside(steps.link)) {
       // Flags that were chosen for a program need not suit a shared object, nor the other way round.

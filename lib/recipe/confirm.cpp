@@ -27,7 +27,7 @@ std::optional<RecipePlan> plan_or_skip(const ProbeRequest& request, const Recipe
                                        ProbeReport& report) {
   const bool is_optional = recipe.only_what_it_uses && request.build_only.empty() && request.job.has_files();
   try {
-    DriverQueries queries(true);
+    DriverQueries queries;
     return plan_recipe(recipe, queries);
   } catch (const InputError& error) {
     if (!is_optional) throw;

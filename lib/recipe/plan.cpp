@@ -6,6 +6,7 @@
 
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/permissions.h"
 #include "support/system.h"
 #include "toolchain/compile_command.h"
 #include "toolchain/installations.h"
@@ -59,6 +60,8 @@ class Planner {
 
  private:
   static void require(const std::string& program, std::string_view part) {
+    // Only the user, or the search for the HPC SDK, gives one by its path.
+    if (program.find('/') != std::string::npos) permit_program(program);
     if (!find_program(program))
       throw InputError("", fmt::format("the recipe needs {} for {}, and that is not on PATH. Build it where "
                                        "the compilers are, with --build-only DIR, and "

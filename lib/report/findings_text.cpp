@@ -25,10 +25,20 @@ void write_commands(const Report& report, TextWriter& writer) {
       commands);
 }
 
-std::string verdict(const Report& report) {
-  if (report.findings.empty() || report.findings.front().severity == Severity::note)
-    return fmt::format("No {}fault found{}.", report.accepted == 0 ? "" : "new ",
-                       report.complete ? "" : " in what could be checked");
+std::string why_sound(const Report& report) {
+  if (report.accepted != 0 || report.has_ignored_fault)
+    return report.accepted != 0 ? "no new fault was found" : "no fault was found but those that are ignored";
+  if (report.witness == Witness::text) return "no step of this log fails in a way that is known";
+  if (report.witness == Witness::model)
+    return report.has_finished_file ? "no fault found in the files, and no linker was run"
+                                    : "no fault found in what these files show by themselves";
+  if (report.linker.empty()) return "the linker has accepted each link, and no fault was found";
+  return report.linker + " linked it" + (report.has_finished_file ? ", and its libraries resolve" : "");
+}
+
+}  // namespace
+
+std::string count_findings(const Report& report) {
   Words counts;
   for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
     const auto count = std::ranges::count(report.findings, severity, &Finding::severity);
@@ -37,16 +47,23 @@ std::string verdict(const Report& report) {
   return fmt::format("{}. More: accdoctor explain {}", join(counts, ", "), report.findings.front().rule);
 }
 
-}  // namespace
-
 std::string summary_of(const Report& report) {
   const size_t targets = std::ranges::count_if(
       report.links, [](const FoundLink& link) { return link.judged && !link.target.empty(); });
-  return (targets == 0 ? "" : counted(targets, "target") + " judged. ") +
-         (report.accepted == 0
-              ? ""
-              : fmt::format("The baseline accepts {}. ", counted(report.accepted, "finding"))) +
-         verdict(report);
+  Words parts;
+  if (targets != 0) parts.push_back(counted(targets, "target") + " judged.");
+  if (report.accepted != 0)
+    parts.push_back(fmt::format("The baseline accepts {}.", counted(report.accepted, "finding")));
+  if (has_fault(report)) {
+    parts.push_back(count_findings(report));
+  } else if (const Finding* doubt = first_doubt(report)) {
+    parts.insert(parts.begin(), doubt->details.begin(),
+                 doubt->details.begin() + (doubt->details.empty() ? 0 : 1));
+    parts.insert(parts.begin(), fmt::format("Undecided: {} {}.", doubt->files.front(), doubt->message));
+  } else {
+    parts.insert(parts.begin(), "Sound: " + why_sound(report) + ".");
+  }
+  return join(parts, " ");
 }
 
 std::string to_text(const Report& report, TextStyle style) {

@@ -34,7 +34,11 @@ std::string to_github(const Report& report) {
                          as_property("accdoctor: " + finding.rule),
                          as_message(shortened(headline(finding) + "\n" + explanation(finding))));
   }
-  return lines + summary_of(report) + "\n";
+  if (verdict_of(report) == Verdict::undecided)
+    lines +=
+        "::warning title=accdoctor%3A undecided::" + as_message(shortened(printable(summary_of(report)))) +
+        "\n";
+  return lines + printable(summary_of(report)) + "\n";
 }
 
 std::string to_github(const InputError& error) {

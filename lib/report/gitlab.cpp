@@ -12,11 +12,15 @@ std::string to_gitlab(const Report& report) {
         fix == nullptr ? ""
                        : ". Fix: " + fix->description +
                              (fix->snippet.empty() ? "" : ": " + replaced(fix->snippet, "\n", " "));
-    // GitLab does not show check_name.
-    return {{"description", finding.rule + ": " + headline(finding) + printable(advice)},
+    // The format has no place for a verdict but its entries. GitLab does not show check_name.
+    const bool is_doubt = finding.bearing == Bearing::doubt;
+    return {{"description",
+             (is_doubt ? "undecided" : finding.rule) + ": " + headline(finding) + printable(advice)},
             {"check_name", finding.rule},
             {"fingerprint", finding.fingerprint},
-            {"severity", std::array{"info", "minor", "critical"}.at(static_cast<size_t>(finding.severity))},
+            {"severity",
+             is_doubt ? "minor"
+                      : std::array{"info", "minor", "critical"}.at(static_cast<size_t>(finding.severity))},
             {"location", {{"path", finding.path}, {"lines", {{"begin", finding.line}}}}}};
   }));
 }

@@ -6,6 +6,7 @@
 
 #include "names/symbol_name.h"
 #include "report/json_parts.h"
+#include "report/text.h"
 #include "support/jobs.h"
 
 namespace accdoctor {
@@ -65,7 +66,9 @@ Json finding_json(const Finding& finding) {
           {"fails_at", text_or_null(to_string(finding.fails_at))},
           {"files", finding.files},
           {"symbols", list_of(finding.symbols, symbol_json)},
-          {"fixes", list_of(finding.fixes, fix_json)}};
+          {"fixes", list_of(finding.fixes, fix_json)},
+          {"quoted", finding.quoted},
+          {"undecided", finding.bearing == Bearing::doubt}};
 }
 
 Json checked_finding_json(const Finding& finding) {
@@ -172,7 +175,7 @@ Json suggestion_json(const Suggestion& suggestion) {
 }
 
 Json run_json(const Run& run) {
-  constexpr std::array kEndings{"ok", "failed", "timed-out", "not-installed"};
+  constexpr std::array kEndings{"ok", "failed", "timed-out", "not-installed", "not-started"};
   return {{"arguments", run.command.words},
           {"directory", text_or_null(run.command.folder)},
           {"status", kEndings.at(static_cast<size_t>(run.ending))},
@@ -232,7 +235,10 @@ Json compile_json(const Recompilation& compile) {
 
 std::string to_json(const Report& report) {
   Json document = report_json(report);
-  document.update({{"findings", list_of(report.findings, checked_finding_json)},
+  document.update({{"verdict", to_string(verdict_of(report))},
+                   {"witness", to_string(report.witness)},
+                   {"summary", summary_of(report)},
+                   {"findings", list_of(report.findings, checked_finding_json)},
                    {"directory", report.folder.empty() ? "." : report.folder},
                    {"links", list_of(report.links, link_json)},
                    {"accepted", report.accepted}});
@@ -254,7 +260,9 @@ std::string to_json(const Trial& trial) {
   Json document = report_json(trial.report);
   document.update({{"verified", trial.verified},
                    {"applied", trial.applied},
-                   {"verdict", trial.verdict},
+                   {"verdict", to_string(trial.verdict)},
+                   {"witness", to_string(trial.report.witness)},
+                   {"summary", trial.summary},
                    {"notes", trial.notes},
                    {"compile_commands", list_of(trial.compiles, compile_json)},
                    {"tried_commands", commands_of(trial.repaired)},

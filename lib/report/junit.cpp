@@ -5,6 +5,7 @@
 #include <llvm/Support/raw_ostream.h>
 
 #include "report/ci.h"
+#include "report/text.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -38,16 +39,30 @@ std::string test_case(const Finding& finding) {
 std::string to_junit(const Report& report) {
   const size_t notes = std::ranges::count(report.findings, Severity::note, &Finding::severity);
   const size_t failures = report.findings.size() - notes;
-  std::string cases =
-      failures == 0 ? "    <testcase name=\"no fault found\" classname=\"accdoctor\" time=\"0\"/>\n" : "";
+  const Verdict verdict = verdict_of(report);
+  const bool is_undecided = verdict == Verdict::undecided;
+  const bool is_error = is_undecided && !report.allows_undecided;
+  std::string cases;
+  if (verdict == Verdict::sound)
+    cases = "    <testcase name=\"no fault found\" classname=\"accdoctor\" time=\"0\"/>\n";
+  if (is_undecided) {
+    cases = fmt::format(
+        "    <testcase name=\"undecided\" classname=\"accdoctor\" time=\"0\">\n      <{} message=\"{}\"/>\n  "
+        "  </testcase>\n",
+        is_error ? "error" : "skipped", escaped(printable(summary_of(report))));
+  }
   for (const Finding& finding : report.findings) cases += test_case(finding);
   const std::string counts =
-      fmt::format(R"(name="accdoctor" tests="{}" failures="{}" errors="0" skipped="{}" time="0")",
-                  std::max<size_t>(failures, 1) + notes, failures, notes);
+      fmt::format(R"(name="accdoctor" tests="{}" failures="{}" errors="{}" skipped="{}" time="0")",
+                  std::max<size_t>(failures, 1) + notes, failures, is_error ? 1 : 0,
+                  notes + (is_undecided && !is_error ? 1 : 0));
   return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n{1}  "
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n    <properties>\n   "
+      "   "
+      "<property name=\"verdict\" value=\"{2}\"/>\n      <property name=\"witness\" value=\"{3}\"/>\n    "
+      "</properties>\n{1}  "
       "</testsuite>\n</testsuites>\n",
-      counts, cases);
+      counts, cases, to_string(verdict), to_string(report.witness));
 }
 
 }  // namespace accdoctor

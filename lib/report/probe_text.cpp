@@ -136,8 +136,8 @@ std::string to_text(const ProbeReport& report, TextStyle style) {
   for (const std::string& text : report.disagreements) writer.labelled("disagreement:", kCyan, text, 0);
   for (const std::string& text : report.notes) writer.labelled("note:", kCyan, text, 0);
   const auto verdict = static_cast<size_t>(report.verdict());
-  writer.labelled(std::array{"Pass:", "Fail:", "No GPU:"}.at(verdict), kStatusColours.at(verdict),
-                  report.summary(), 0);
+  writer.labelled(std::array{"Pass:", "Fail:", "No GPU:", "Undecided:"}.at(verdict),
+                  std::array{kGreen, kRed, kCyan, kCyan}.at(verdict), report.summary(), 0);
   return std::move(writer).finish();
 }
 

@@ -5,6 +5,7 @@
 #include "report/ci.h"
 #include "report/json_parts.h"
 #include "report/rule_pages.h"
+#include "report/text.h"
 
 namespace accdoctor {
 namespace {
@@ -62,6 +63,10 @@ std::string to_sarif(const Report& report, std::string_view version) {
       {"name", "accdoctor"}, {"version", version}, {"rules", list_of(rule_pages(), rule_json)}};
   const OrderedJson run{
       {"tool", {{"driver", driver}}},
+      {"properties",
+       {{"verdict", to_string(verdict_of(report))},
+        {"witness", to_string(report.witness)},
+        {"summary", summary_of(report)}}},
       {"results", list_of(std::span(report.findings).first(std::min(report.findings.size(), kMostResults)),
                           result_json)}};
   return finish({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},

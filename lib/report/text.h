@@ -29,7 +29,9 @@ void write_text(const std::vector<Inspection>& files, TextStyle style,
 /// What is to be said of a link line, without the line.
 std::string to_text(const LinkLine& line, TextStyle style);
 
-/// The last line of a check's report.
+/// "1 error, 2 notes. More: accdoctor explain not-pic". There must be a finding.
+std::string count_findings(const Report& report);
+/// The last line of a check's report, which has the verdict.
 std::string summary_of(const Report& report);
 
 /// GitHub's runner takes a line that starts with :: for a command.

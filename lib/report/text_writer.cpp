@@ -122,6 +122,7 @@ void TextWriter::finding(const Finding& finding) {
   Words sentences = finding.details;
   if (finding.fails_at != Stage::none) sentences.push_back(consequence(finding.fails_at));
   if (!sentences.empty()) paragraph(join(sentences, " "), 2);
+  for (const std::string& text : finding.quoted) line("| " + text, 4);
   symbols(finding.symbols);
   for (const LikelyCause& cause : finding.likely_causes)
     labelled(&cause == &finding.likely_causes.front() ? "likely:" : "    or:", kCyan,

@@ -66,6 +66,15 @@ void write_run(const Run& run, TextStyle style, TextWriter& writer) {
     writer.line(fmt::format("and {} (--verbose shows them)", counted(lines.size() - shown, "more line")), 12);
 }
 
+std::string last_line(const Trial& trial) {
+  if (trial.verdict == Verdict::undecided) return "Undecided: the link could not be verified here.";
+  if (trial.verdict == Verdict::broken)
+    return has_fault(trial.report) ? "Broken: " + count_findings(trial.report) : "Broken: the link fails.";
+  return fmt::format("Sound: {} linked {}{}.", trial.report.linker,
+                     trial.changes_link() || !trial.compiles.empty() ? "the repaired command" : "it",
+                     trial.report.witness == Witness::loader ? ", and the loader finds its libraries" : "");
+}
+
 }  // namespace
 
 std::string to_text(const Trial& trial, TextStyle style) {
@@ -84,13 +93,12 @@ std::string to_text(const Trial& trial, TextStyle style) {
     writer.commands(trial.changes_link() ? "Then link with:" : "Then link as before:",
                     commands_of(trial.repaired));
   } else {
-    writer.commands(trial.verified ? "Link with:" : "Where its driver is installed, link with:",
-                    trial.report.link_commands);
+    writer.commands(trial.verified ? "Link with:" : "Not tried here; link with:", trial.report.link_commands);
   }
   for (const std::string& note : trial.notes) writer.labelled("note:", kCyan, note, 0);
   writer.labelled(trial.verified ? "Verified:" : "Not verified:", trial.verified ? kGreen : kRed,
-                  trial.verdict, 0);
-  if (trial.probe) writer.blank();
+                  trial.summary, 0);
+  writer.line(trial.probe ? "" : last_line(trial));
   return std::move(writer).finish() + (trial.probe ? to_text(*trial.probe, style) : "");
 }
 

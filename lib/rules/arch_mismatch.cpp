@@ -17,6 +17,18 @@ std::string built_for(const Binary& file) {
   return listing(archs);
 }
 
+bool has_kernels(const Binary* file) {
+  return std::ranges::any_of(find_relocatable_images(*file),
+                             [&](const Image& image) { return kernels_of(*file, image) != Words{}; });
+}
+
+/// The GPUs that the user wants: those of --gpu, or else the targets that the command names.
+std::vector<Arch> wanted_gpus(const Link& link, const DeviceLink& device) {
+  if (!link.targets.gpus.empty()) return link.targets.gpus;
+  const bool names_them = link.command && find_option(link.command->arguments, kArchOptions) != nullptr;
+  return names_them ? device.archs : std::vector<Arch>{};
+}
+
 /// With one target that every object has, the link alone can be changed.
 std::optional<Fix> link_for_common_arch(const Diagnosis& diagnosis, const DeviceLink& device) {
   const std::vector<Arch> archs = common_archs(device.modules);
@@ -27,8 +39,14 @@ std::optional<Fix> link_for_common_arch(const Diagnosis& diagnosis, const Device
   for (const Argument& argument : diagnosis.link.command->arguments) {
     if (argument.index && matches(kArchOptions, argument.name)) edit.removed.push_back(*argument.index);
   }
-  return Fix{.description = fmt::format("link for what all the objects hold: {}", shell_join(edit.flags)),
-             .edit = edit};
+  Fix fix{.description = fmt::format("link for what all the objects hold: {}", shell_join(edit.flags)),
+          .edit = edit};
+  for (const Arch gpu : wanted_gpus(diagnosis.link, device)) {
+    if (std::ranges::any_of(archs, [&](Arch arch) { return machine_code_fits(arch, gpu); })) continue;
+    // That gives up a GPU, which is for the user to decide.
+    return Fix{.description = fmt::format("if it need not run on {}, {}", to_string(gpu), fix.description)};
+  }
+  return fix;
 }
 
 void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
@@ -54,7 +72,15 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
   finding.details.push_back(fmt::format("nvlink {} the device code of {}.",
                                         refused ? "refuses" : "only warns, and leaves out",
                                         listing(names_of(skipped))));
-  if (symbols.empty() && !refused) {
+  // With --gpu, no-code-for-gpu says whether the objects' own images will do.
+  const bool loses_named_gpu = diagnosis.link.targets.gpus.empty() &&
+                               !wanted_gpus(diagnosis.link, device).empty() &&
+                               std::ranges::any_of(skipped, has_kernels);
+  if (symbols.empty() && !refused && loses_named_gpu) {
+    finding.severity = Severity::warning;
+    finding.fails_at = Stage::run;
+    finding.details.push_back(fmt::format("Its kernels cannot run on {}.", listing(targets)));
+  } else if (symbols.empty() && !refused) {
     finding.severity = Severity::note;
     finding.details.emplace_back(
         "The GPU driver can still link its machine code or PTX at load time, on a GPU that it was built "

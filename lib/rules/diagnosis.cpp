@@ -81,6 +81,13 @@ const std::vector<Place>& Diagnosis::places_of(const Unresolved& symbol, const B
 Finding Diagnosis::about(const HostSymbols& symbols) const {
   const bool links = std::ranges::none_of(symbols, &Unresolved::stops_link);
   Finding finding{.fails_at = links ? Stage::load : Stage::link, .files = names_of(users_of(symbols))};
+  if (!symbols.empty() &&
+      std::ranges::all_of(symbols, [](const Unresolved* symbol) { return !symbol->why_null.empty(); })) {
+    finding.severity = Severity::warning;
+    finding.fails_at = Stage::run;
+    finding.details = {std::string(symbols.front()->why_null) +
+                       ", and the program crashes when it gets there."};
+  }
 
   // The first file heads the finding, and should be one that the user knows.
   const auto start_up = std::ranges::stable_partition(

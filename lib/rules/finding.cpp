@@ -1,15 +1,39 @@
 #include "rules/finding.h"
 
+#include <algorithm>
 #include <array>
 
 namespace accdoctor {
 
-Finding unchecked(const std::string& file, std::string message) {
+Finding unchecked(const std::string& file, std::string message, Bearing bearing) {
   return {.rule = "not-checked",
           .severity = Severity::note,
           .fails_at = Stage::none,
           .message = std::move(message),
-          .files = {file}};
+          .files = {file},
+          .bearing = bearing};
+}
+
+bool is_fault(const Finding& finding) { return finding.severity != Severity::note; }
+
+bool has_fault(const Report& report) { return std::ranges::any_of(report.findings, is_fault); }
+
+const Finding* first_doubt(const Report& report) {
+  const auto found = std::ranges::find(report.findings, Bearing::doubt, &Finding::bearing);
+  return found == report.findings.end() ? nullptr : &*found;
+}
+
+Verdict verdict_of(const Report& report) {
+  if (has_fault(report)) return Verdict::broken;
+  return first_doubt(report) == nullptr ? Verdict::sound : Verdict::undecided;
+}
+
+std::string_view to_string(Verdict verdict) {
+  return std::array{"sound", "broken", "undecided"}.at(static_cast<size_t>(verdict));
+}
+
+std::string_view to_string(Witness witness) {
+  return std::array{"text", "model", "linker", "loader", "gpu"}.at(static_cast<size_t>(witness));
 }
 
 std::string without_member(const std::string& file) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,15 @@ namespace accdoctor {
 enum class Severity : uint8_t { note, warning, error };
 enum class Stage : uint8_t { none, link, load, run };
 enum class FixKind : uint8_t { link, compile, source, environment };
+/// What a note means for the verdict.
+enum class Bearing : uint8_t {
+  plain,
+  routine,  // it says only that all is normal, and is for --verbose
+  doubt,    // a fault could hide behind it
+};
+enum class Verdict : uint8_t { sound, broken, undecided };
+/// Who says so, the weakest first.
+enum class Witness : uint8_t { text, model, linker, loader, gpu };
 enum class Confidence : uint8_t { documented, derived, verified };
 
 /// A change to the link command, in its driver's own spelling.
@@ -21,8 +31,9 @@ struct LinkEdit {
   Words flags;                   // go right after the driver
   std::vector<Words> libraries;  // go after the last input
   std::vector<size_t> removed;   // arguments of the command
-  std::string driver;            // replaces the driver, and the options that only the old one knows
-  Words device_link;             // an `nvcc -dlink` to run first, still without its output
+  std::map<size_t, Words> replaced;
+  std::string driver;  // replaces the driver, and the options that only the old one knows
+  Words device_link;   // an `nvcc -dlink` to run first, still without its output
 };
 
 /// Objects that must be compiled again.
@@ -80,6 +91,11 @@ struct Finding {
   Words files;
   std::vector<FindingSymbol> symbols;
   std::vector<Fix> fixes;
+  /// A tool's own lines, where no rule explains them.
+  Words quoted;
+  Bearing bearing = Bearing::plain;
+  /// The user does not want to see it. It is still repaired, and still explains what the linker says.
+  bool is_ignored = false;
   /// The likeliest first, and what to run to tell them apart.
   std::vector<LikelyCause> likely_causes;
   std::string settled_by;
@@ -102,6 +118,8 @@ struct FoundLink {
 struct Report {
   bool complete = true;
   bool may_fail = false;  // for a reason that is too doubtful for a finding
+  /// The findings include those of a device link that the command lacks, and that no real link can refute.
+  bool foresees_device_link = false;
   std::vector<Finding> findings;
   std::vector<Words> link_commands;
   /// Where `link_commands` run; empty for the current folder.
@@ -109,14 +127,32 @@ struct Report {
   std::vector<FoundLink> links;
   /// How many findings a baseline has taken out.
   size_t accepted = 0;
+  /// Whether an error or a warning was ignored.
+  bool has_ignored_fault = false;
+  Witness witness = Witness::model;
+  /// The linker that ran, if one did: "GNU ld".
+  std::string linker;
+  /// Whether the loader's side was judged too.
+  bool has_finished_file = false;
+  bool has_device_code = false;  // known only under --gpu
+  bool allows_undecided = false;
 };
 
+/// An error or a warning.
+bool is_fault(const Finding& finding);
+bool has_fault(const Report& report);
+/// The first note behind which a fault could hide, or null.
+const Finding* first_doubt(const Report& report);
+Verdict verdict_of(const Report& report);
+
 /// A not-checked note.
-Finding unchecked(const std::string& file, std::string message);
+Finding unchecked(const std::string& file, std::string message, Bearing bearing = Bearing::plain);
 /// "libx.a" for "libx.a(y.o)".
 std::string without_member(const std::string& file);
 
 std::string_view to_string(Severity severity);
+std::string_view to_string(Verdict verdict);
+std::string_view to_string(Witness witness);
 std::string_view to_string(Stage stage);
 std::string_view to_string(FixKind kind);
 std::string_view to_string(Confidence confidence);

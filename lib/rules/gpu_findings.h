@@ -14,6 +14,9 @@ struct GpuFinding {
 
 std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_driver);
 
+/// The fix for a GPU that the nvcc at hand cannot build for.
+std::optional<Fix> change_toolkit_for(const Link& link, const Binary& file, Arch gpu);
+
 /// The option that makes the compiler of `file` build machine code for this GPU.
 std::string option_for_gpu(const Binary& file, Arch gpu);
 

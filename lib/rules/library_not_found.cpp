@@ -119,9 +119,25 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
   diagnosis.findings.push_back(std::move(finding));
 }
 
+void report_loaded_stub(Diagnosis& diagnosis, const Binary& stub) {
+  const std::string folder = folder_of(stub.path);
+  diagnosis.findings.push_back(
+      {.fails_at = Stage::run,
+       .message = fmt::format("would load the stub {} in place of the real library", stub.path),
+       .details = {"Stubs are for linking only. Each call of the driver's stub gives CUDA error 34."},
+       .files = {diagnosis.link.output, stub.path},
+       .fixes = {
+           {.kind = FixKind::environment,
+            .description = fmt::format(
+                "take {} out of LD_LIBRARY_PATH and the run path; a link needs it only in -L", folder)}}});
+}
+
 void report_stubs(Diagnosis& diagnosis) {
+  const auto is_stubs = [](const std::string& folder) { return matches("*/stubs */stubs/", folder); };
+  if (diagnosis.link.stub_library != nullptr && std::ranges::none_of(diagnosis.link.run_path, is_stubs))
+    report_loaded_stub(diagnosis, *diagnosis.link.stub_library);
   for (const std::string& folder : diagnosis.link.run_path) {
-    if (!matches("*/stubs */stubs/", folder)) continue;
+    if (!is_stubs(folder)) continue;
     diagnosis.findings.push_back(
         {.severity = Severity::warning,
          .fails_at = Stage::run,
@@ -133,6 +149,18 @@ void report_stubs(Diagnosis& diagnosis) {
          .fixes = {{.description = "keep that folder in -L, and take it out of -rpath",
                     .confidence = Confidence::documented}}});
   }
+}
+
+void report_interpreter(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  if (link.missing_interpreter.empty()) return;
+  diagnosis.findings.push_back(
+      {.fails_at = Stage::load,
+       .message = fmt::format("names the loader {}, which is not on this machine", link.missing_interpreter),
+       .details = {"The shell says \"No such file or directory\" of the program itself."},
+       .files = {link.output},
+       .fixes = {
+           {.description = "link it with this machine's compiler driver, and without --dynamic-linker"}}});
 }
 
 void report_thin_archives(Diagnosis& diagnosis) {
@@ -197,6 +225,7 @@ void library_not_found(Diagnosis& diagnosis) {
     if (user_and_folder) report_for_loader(diagnosis, libraries, user_and_folder->second);
   }
   report_stubs(diagnosis);
+  report_interpreter(diagnosis);
 }
 
 }  // namespace accdoctor

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "rules/library_fixes.h"
+#include "rules/name_mismatch.h"
 #include "rules/nvhpc_fixes.h"
 #include "rules/rules.h"
 #include "support/lists.h"
@@ -54,6 +55,15 @@ void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbo
   }
   finding.files.push_back(provider.path);
   finding.fixes = fixes_for(diagnosis, provider, symbols);
+  // With the library it would link, and call the wrong function.
+  if (const Definition* own = symbols.size() == 1 ? unused_namesake(diagnosis, *symbols.front()) : nullptr) {
+    finding.fixes.push_back(
+        {.kind = FixKind::source,
+         .description =
+             fmt::format("if {} in {} is meant instead, give both sides one name, with extern \"C\" or "
+                         "bind(C)",
+                         demangle(own->name.symbol), own->file->name())});
+  }
   diagnosis.findings.push_back(std::move(finding));
 }
 

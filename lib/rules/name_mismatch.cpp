@@ -4,20 +4,10 @@
 #include <tuple>
 
 #include "support/lists.h"
+#include "support/system.h"
 
 namespace accdoctor {
 namespace {
-
-/// A library that has the very name is a better explanation than a likeness. But a definition in the user's
-/// own objects beats a library of the system, and one that nothing else uses beats any that is not on the
-/// line.
-bool is_outranked(const Diagnosis& diagnosis, const Unresolved& symbol, const Binary& definer,
-                  bool is_unused) {
-  return std::ranges::any_of(diagnosis.providers_of(symbol), [&](const Provider& provider) {
-    return (provider.nearby && !is_unused) || definer.kind == FileKind::shared ||
-           is_compiler_library(provider.path) || symbol.users.front()->kind == FileKind::shared;
-  });
-}
 
 /// A file that defines both names is a wrapper, and calls the other one on purpose.
 bool is_wrapper(const Diagnosis& diagnosis, const Unresolved& symbol, const Definition& definition) {
@@ -31,8 +21,7 @@ bool is_plausible(Diagnosis& diagnosis, const Unresolved& symbol, const SymbolNa
   const Definition& definition = *match.definition;
   const Definitions& all = diagnosis.definitions();
   const bool is_unused = !all.is_in_use(definition.name.symbol);
-  if (is_outranked(diagnosis, symbol, *definition.file, is_unused) ||
-      is_wrapper(diagnosis, symbol, definition) ||
+  if (is_wrapper(diagnosis, symbol, definition) ||
       (!wanted.parameters.empty() && definition.symbol->is_data()) || all.is_device_stub(definition)) {
     return false;
   }
@@ -68,6 +57,27 @@ bool is_plausible(Diagnosis& diagnosis, const Unresolved& symbol, const SymbolNa
   return false;
 }
 
+/// A library that has the very name is a better explanation than a likeness. Only where the line does not
+/// point to it, and it would explain nothing else, may the user's own unused routine be meant: for Fortran's
+/// saxpy_ beside any BLAS, or where the library is an old one left in this folder.
+bool is_outranked(Diagnosis& diagnosis, const Unresolved& symbol) {
+  const std::vector<Provider>& providers = diagnosis.providers_of(symbol);
+  if (providers.empty()) return false;
+  const Definition* own = unused_namesake(diagnosis, symbol);
+  if (own == nullptr || !own->file->member.empty()) return true;
+  return std::ranges::any_of(providers, [&](const Provider& provider) {
+    const bool is_stale = folder_of(provider.path) == "." && !is_newer_than(provider.path, own->file->path);
+    const auto needs_it = [&](const Unresolved& other) {
+      return contains(diagnosis.providers_of(other), provider) &&
+             unused_namesake(diagnosis, other) == nullptr;
+    };
+    return provider.nearby || is_compiler_library(provider.path) ||
+           (!is_stale && !is_fortran(own->name, *own->file) &&
+            !is_fortran(parse_symbol_name(symbol.name), *symbol.users.front())) ||
+           std::ranges::any_of(diagnosis.link.unresolved, needs_it);
+  });
+}
+
 }  // namespace
 
 bool is_fortran(const SymbolName& name, const Binary& file) {
@@ -80,13 +90,27 @@ bool is_fortran(const SymbolName& name, const Binary& file) {
                                                file.imports("_gfortran_* _FortranA*"));
 }
 
+const Definition* unused_namesake(Diagnosis& diagnosis, const Unresolved& symbol) {
+  const SymbolName wanted = diagnosis.definitions().parse(symbol.name);
+  for (const Match& match : diagnosis.definitions().related_to(wanted)) {
+    const Definition& definition = *match.definition;
+    const bool is_scoped = definition.name.mangling == Mangling::cxx && !definition.name.scope.empty();
+    if (definition.file->kind == FileKind::object && !is_scoped &&
+        !diagnosis.definitions().is_in_use(definition.name.symbol) &&
+        is_plausible(diagnosis, symbol, wanted, match))
+      return &definition;
+  }
+  return nullptr;
+}
+
 std::vector<NameMismatch> take_name_mismatches(Diagnosis& diagnosis,
                                                std::initializer_list<Relation> relations) {
   if (!diagnosis.sees_user_code()) return {};
   std::map<const Unresolved*, NamePair> pairs;
   using Cause = std::tuple<Relation, const Binary*, const Binary*, Mangling, Mangling>;
   const auto cause_of = [&](const Unresolved* symbol) -> std::optional<Cause> {
-    if (symbol->name == "main" || symbol->private_in != nullptr) return std::nullopt;
+    if (symbol->name == "main" || symbol->private_in != nullptr || is_outranked(diagnosis, *symbol))
+      return std::nullopt;
     const SymbolName wanted = diagnosis.definitions().parse(symbol->name);
     for (const Match& match : diagnosis.definitions().related_to(wanted)) {
       if (!is_plausible(diagnosis, *symbol, wanted, match)) continue;

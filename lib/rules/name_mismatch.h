@@ -25,6 +25,9 @@ struct NameMismatch {
 std::vector<NameMismatch> take_name_mismatches(Diagnosis& diagnosis,
                                                std::initializer_list<Relation> relations);
 
+/// A function of the user's own that nothing calls, and that the reference may have been meant for; or null.
+const Definition* unused_namesake(Diagnosis& diagnosis, const Unresolved& symbol);
+
 /// Whether this side of a pair was written in Fortran.
 bool is_fortran(const SymbolName& name, const Binary& file);
 

@@ -53,16 +53,17 @@ Fix gcc_fix(const Diagnosis& diagnosis, const Binary& file) {
           .confidence = Confidence::documented};
 }
 
-Finding start_finding(const Link& link, const Files& files) {
+/// `is_unmeant`: nothing in the build says that it is for the host.
+Finding start_finding(const Link& link, const Files& files, bool is_unmeant) {
   Finding finding{.fails_at = Stage::run,
                   .message = "has offload regions, but no GPU code for them",
                   .files = names_of(files)};
   if (contains(link.libraries, files.front())) finding.severity = Severity::warning;
-  if (link.targets.gpus.empty() && !link.targets.wants_gpu) {
-    finding.severity = Severity::note;
-    finding.details.emplace_back(
-        "That is sound for a build that is meant for the host; --gpu makes it a fault.");
-  }
+  if (!link.targets.gpus.empty() || link.targets.wants_gpu) return finding;
+  finding.severity = is_unmeant ? Severity::warning : Severity::note;
+  finding.details.emplace_back(
+      is_unmeant ? "The objects were compiled for a GPU, and the link loses that code."
+                 : "That is sound for a build that is meant for the host; --gpu makes it a fault.");
   return finding;
 }
 
@@ -78,7 +79,9 @@ void no_offload_image(Diagnosis& diagnosis) {
                : std::nullopt;
   };
   for (const auto& group : take_groups(open, gcc_cause)) {
-    Finding finding = start_finding(link, group.symptoms);
+    Finding finding = start_finding(link, group.symptoms,
+                                    link.plan.loses_gcc_offload && has_gcc_offload(*group.symptoms.front()) &&
+                                        !group.symptoms.front()->is_linked());
     finding.details.emplace_back(
         "GCC compiles the regions for the GPU during the link, and only through the plugin of GNU ld or "
         "gold. On a GPU, libgomp stops with \"target function wasn't mapped\", or runs them on the host.");
@@ -87,7 +90,7 @@ void no_offload_image(Diagnosis& diagnosis) {
   }
   const Files by_clang = take(open, [&](const Binary* file) { return lacks_llvm_image(link, *file); });
   if (by_clang.empty()) return;
-  Finding finding = start_finding(link, by_clang);
+  Finding finding = start_finding(link, by_clang, true);
   finding.details.emplace_back("Only Clang's own driver links and registers its device images.");
   finding.fixes.push_back(
       {.description = "link with clang -fopenmp and the --offload-arch that it was compiled with",

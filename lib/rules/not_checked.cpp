@@ -9,22 +9,25 @@
 namespace accdoctor {
 
 void not_checked(Diagnosis& diagnosis) {
-  const auto note = [&](const std::string& file, const std::string& message) {
-    diagnosis.findings.push_back(unchecked(file, message));
-  };
+  const bool is_loose = diagnosis.link.subject == Subject::loose_files;
   std::set<std::pair<std::string, std::string>> said;
   Words absent;
   for (const Gap& gap : diagnosis.link.gaps) {
-    if (!gap.message.empty() && said.emplace(gap.file, gap.message).second) note(gap.file, gap.message);
+    if (!gap.message.empty() && said.emplace(gap.file, gap.message).second) {
+      Finding& note = diagnosis.findings.emplace_back(
+          unchecked(gap.file, gap.message, gap.is_doubt() && !is_loose ? Bearing::doubt : Bearing::plain));
+      if (!gap.advice.empty()) note.details = {gap.advice};
+    }
     if (gap.kind == GapKind::missing_library && !identify_driver(gap.file)) add_unique(absent, gap.file);
   }
   if (!diagnosis.lacks({GapKind::missing_library}) || (absent.empty() && diagnosis.host.empty())) return;
-  note(diagnosis.link.output,
-       fmt::format("{} not judged, since {} could not be read",
-                   diagnosis.host.empty() ? "symbols were"
-                                          : counted(diagnosis.host.size(), "symbol") +
-                                                (diagnosis.host.size() == 1 ? " was" : " were"),
-                   absent.empty() ? "the driver's libraries" : listing(absent)));
+  diagnosis.findings.push_back(
+      unchecked(diagnosis.link.output,
+                fmt::format("{} not judged, since {} could not be read",
+                            diagnosis.host.empty() ? "symbols were"
+                                                   : counted(diagnosis.host.size(), "symbol") +
+                                                         (diagnosis.host.size() == 1 ? " was" : " were"),
+                            absent.empty() ? "the driver's libraries" : listing(absent))));
 }
 
 }  // namespace accdoctor

@@ -22,7 +22,8 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
         fmt::format("is not position-independent, so it cannot use a shared library's protected variable {}",
                     demangle(first.symbol));
   if (first.tolerated) {
-    finding.severity = Severity::note;
+    finding.severity = Severity::warning;
+    finding.fails_at = Stage::run;
     finding.details.emplace_back(
         "GNU ld refuses that. Old releases of lld link it, and leave the address wrong.");
   }

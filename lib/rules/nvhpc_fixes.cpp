@@ -4,6 +4,7 @@
 
 #include "link/nvlink.h"
 #include "support/lists.h"
+#include "toolchain/translation.h"
 
 namespace accdoctor {
 namespace {
@@ -76,15 +77,21 @@ Fix change_driver(const Link& link, const std::string& driver, Words flags, bool
     if (old != nullptr && old->index) fix.edit->removed = {*old->index};
     return fix;
   }
-  // Another driver of the same family keeps the options that the command has.
+  // NVHPC's options that the command has already stay.
   for (const Argument& argument : link.plan.host_arguments) {
-    if (link.plan.nvhpc && argument.name != "-Mnomain" &&
-        matches("-acc* -ta[=:]* -gpu[=:]* -cuda* -M* -mp* -stdpar* -c++libs -static-nvidia", argument.name))
+    if (argument.index && argument.name != "-Mnomain" &&
+        matches("-acc* -ta[=:]* -gpu[=:]* -cuda* -M[a-z]* -mp -mp=* -stdpar* -c++libs -static-nvidia",
+                argument.name))
       add_unique(flags, argument.name);
   }
   Words command{driver};
   append(command, flags);
   fix.description = "link with " + shell_join(command);
+  if (const Words lost = link.command ? lost_in_translation(link.command->arguments,
+                                                            link.command->driver.kind, DriverKind::nvhpc)
+                                      : Words{};
+      !lost.empty())
+    fix.description += fmt::format(", and without {}, for which it has no known option", shell_join(lost));
   fix.edit = {.flags = flags, .libraries = {link.plan.wrapper_words}, .driver = driver};
   // The linker's own line has start-up files and options that no driver takes.
   if (link.command && link.command->driver.kind == DriverKind::linker) fix.edit.reset();

@@ -13,17 +13,20 @@ void ptx_too_new(Diagnosis& diagnosis) {
     finding.message = fmt::format("has {}only PTX{}, from CUDA {}, which a driver for CUDA {} cannot compile",
                                   shortfall->in_part ? "for some kernels " : "",
                                   gpu ? " for " + to_string(*gpu) : "", needed, driver);
-    if (!shortfall->in_part) {
+    if (!shortfall->by_design) {
       finding.details.push_back(
           fmt::format("It is built for {}. Machine code may be newer than the driver, within one major "
                       "release; PTX may not.",
                       listing(shortfall->built_for)));
-      finding.fixes.push_back(
-          {.kind = FixKind::compile,
-           .description =
-               gpu ? "add machine code: compile and link it with " + option_for_gpu(*shortfall->file, *gpu)
-                   : "add machine code for the GPU, with -gencode arch=compute_XY,code=sm_XY",
-           .recompile = recompile});
+      // The runtime of a later major release does not start either.
+      if (shortfall->needs_driver.value_or(Version{}).major ==
+          diagnosis.link.targets.driver.value_or(Version{}).major)
+        finding.fixes.push_back(
+            {.kind = FixKind::compile,
+             .description =
+                 gpu ? "add machine code: compile and link it with " + option_for_gpu(*shortfall->file, *gpu)
+                     : "add machine code for the GPU, with -gencode arch=compute_XY,code=sm_XY",
+             .recompile = recompile});
       finding.fixes.push_back(
           {.kind = FixKind::environment,
            .description = fmt::format(

@@ -26,6 +26,7 @@ constexpr std::array kRules{
     Rule{"link-order", link_order},
     Rule{"bind-c-kernel-name", bind_c_kernel_name},
     Rule{"missing-runtime", missing_runtime},
+    Rule{"refused-option", refused_option},
     Rule{"duplicate-device-link", duplicate_device_link},
     Rule{"rdc-in-shared-object", rdc_in_shared_object},
     Rule{"missing-device-link", missing_device_link},
@@ -52,21 +53,30 @@ constexpr std::array kRules{
     Rule{"not-checked", not_checked},
 };
 
+bool has_device_code(const Link& link) {
+  return std::ranges::any_of(link.loaded(), [](const Binary* file) {
+    return !find_images(*file).empty() || has_unread_device_code(*file);
+  });
+}
+
 }  // namespace
 
 Words rule_ids() {
   Words ids;
   for (const Rule& rule : kRules) add_unique(ids, std::string(rule.id));
-  // Those that only a run or a log can show.
-  append(ids, Words{"gpu-error", "host-fallback", "external-call-without-rdc", "compiler-failure"});
+  // Those that no resolved link shows.
+  append(ids, Words{"gpu-error", "host-fallback", "external-call-without-rdc", "compiler-failure",
+                    "command-fails", "damaged-file"});
   return ids;
 }
 
 Report diagnose(const Link& link) {
   Diagnosis diagnosis(link);
-  Report report{
-      .complete = link.gaps.empty(),
-      .may_fail = diagnosis.lacks({GapKind::doubt}) || !link.non_pic.empty() || !link.tls_conflicts.empty()};
+  Report report{.complete = link.gaps.empty(),
+                .may_fail = diagnosis.lacks({GapKind::doubt}),
+                .foresees_device_link = std::ranges::any_of(link.device_links, &DeviceLink::hypothetical),
+                .has_finished_file = link.linked != nullptr,
+                .has_device_code = !link.targets.gpus.empty() && has_device_code(link)};
   for (const Rule& rule : kRules) {
     rule.check(diagnosis);
     for (Finding& finding : diagnosis.findings) {

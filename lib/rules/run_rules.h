@@ -18,6 +18,12 @@ Finding explain_hang(const std::string& file, size_t seconds, const std::string&
 /// The dynamic loader's own complaint, for a fault that no other finding explains.
 Finding explain_load_failure(const std::string& file, const std::string& complaint);
 
+/// A compiler's or a linker's own complaint, likewise.
+Finding explain_refusal(const std::string& file, const std::string& tool, const std::string& complaint);
+
+/// A file of a folder that its reader refuses.
+Finding explain_damage(const std::string& file, const std::string& cause);
+
 /// What is known of a process whose work stayed on the host.
 struct Fallback {
   bool has_regions = false;  // they ran, on the host

@@ -18,11 +18,13 @@ Fix link_with_gcc(const Link& link, const std::string& flag) {
   const std::string driver = gnu_driver(link.plan.host_driver.language).program;
   Fix fix{.description =
               fmt::format("link with {} {}: only GCC's own driver can link its offload code", driver, flag)};
-  // A change of driver keeps only the options that every driver has.
+  // Clang has options that GCC lacks.
   const auto carries_over = [](const Argument& argument) {
     if (argument.role == Role::linker) return std::ranges::all_of(argument.values, is_known_to_gnu_ld);
     return argument.role != Role::option ||
-           matches("-shared -g* -O* -W* -D* -I* -std=* -fPIC -fpic -fopenacc", argument.name);
+           matches(
+               "-shared -g* -O* -W* -D* -I* -std=* -fPIC -fpic -fopenacc -rdynamic -pthread -pie -no-pie -s",
+               argument.name);
   };
   if (std::ranges::all_of(link.plan.host_arguments, carries_over)) {
     fix.edit = LinkEdit{.flags = {flag}, .libraries = {link.plan.wrapper_words}, .driver = driver};

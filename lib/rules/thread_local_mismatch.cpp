@@ -20,7 +20,8 @@ void thread_local_mismatch(Diagnosis& diagnosis) {
     finding.message = fmt::format("takes {} for a plain symbol, but in {} it is thread-local",
                                   symbol_listing(finding), first.thread_local_in->name());
     if (!first.stops_link) {
-      finding.severity = Severity::note;
+      finding.severity = Severity::warning;
+      finding.fails_at = Stage::run;
       finding.details.push_back(
           fmt::format("GNU ld refuses that. {} does not, and one of the two files gets a wrong address.",
                       diagnosis.link.plan.linker.name()));

@@ -55,20 +55,45 @@ void check_newer_objects(Diagnosis& diagnosis, const DeviceLink& device, Version
   diagnosis.findings.push_back(std::move(finding));
 }
 
-/// Only a note, since a forward-compatibility package can stand in for the driver.
+/// The release of CUDA's runtime in a file, or of the nvcc whose code needs one.
+std::optional<Version> runtime_release(const Binary& file) {
+  if (const std::string& soname = file.dynamic.soname; library_stem(soname) == "cudart")
+    return parse_version(soname.substr(soname.find(".so.") + 4) + ".0");
+  // A vendor's library has a runtime of its own within it, and may never be called.
+  if (file.machine == Machine::cuda || (file.is_linked() && is_compiler_library(file.path)))
+    return std::nullopt;
+  const Producer producer = identify_producer_fully(file);
+  return producer.family == Family::nvcc ? producer.version : std::nullopt;
+}
+
 void check_driver(Diagnosis& diagnosis, Version driver) {
-  for (const Binary* file : diagnosis.link.objects) {
-    const Producer producer = identify_producer_fully(*file);
-    if (file->machine == Machine::cuda || producer.family != Family::nvcc || !producer.version ||
-        producer.version->major <= driver.major)
-      continue;
+  // ptx-too-new names the same cause.
+  if (std::ranges::any_of(diagnosis.link.gpu_shortfalls, [&](const GpuShortfall& shortfall) {
+        return !shortfall.by_design && shortfall.needs_driver.value_or(driver).major > driver.major;
+      }))
+    return;
+  for (const Binary* file : diagnosis.link.loaded()) {
+    std::optional<Version> release = runtime_release(*file);
+    // nvcc links its own.
+    if (!release && !file->is_linked() && file->imports("__cudaRegister*"))
+      release = diagnosis.link.plan.toolkit;
+    if (!release || release->major <= driver.major) continue;
     diagnosis.findings.push_back(
-        {.severity = Severity::note,
+        {.fails_at = Stage::run,
          .message =
              fmt::format("was built with CUDA {}, whose runtime does not start on a driver for CUDA {}",
-                         to_string(*producer.version), to_string(driver)),
-         .details = {"It needs a driver of its own major release, or NVIDIA's cuda-compat package."},
-         .files = {file->name()}});
+                         to_string(*release), to_string(driver)),
+         .details = {"Its first CUDA call gives error 35."},
+         .files = {file->name()},
+         .fixes = {
+             {.kind = FixKind::environment,
+              .description = fmt::format("build with CUDA {}, or run with a driver for CUDA {}.0 or later",
+                                         driver.major, release->major),
+              .confidence = Confidence::documented},
+             {.kind = FixKind::environment,
+              .description = "on a data centre's GPU, use NVIDIA's cuda-compat package, and give its CUDA "
+                             "version to --driver-version",
+              .confidence = Confidence::documented}}});
     return;
   }
 }

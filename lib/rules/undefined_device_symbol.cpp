@@ -48,6 +48,7 @@ void undefined_device_symbol(Diagnosis& diagnosis) {
            .confidence = Confidence::documented});
     } else {
       finding.severity = Severity::note;
+      if (diagnosis.link.subject != Subject::loose_files) finding.bearing = Bearing::doubt;
       finding.message =
           fmt::format("leaves {} to device code that was not read", counted(symbols.size(), "device symbol"));
     }

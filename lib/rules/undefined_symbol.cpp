@@ -47,6 +47,7 @@ void report(Diagnosis& diagnosis, const HostSymbols& symbols) {
 
   if (!diagnosis.sees_everything()) {
     finding.severity = Severity::note;
+    if (link.subject != Subject::loose_files) finding.bearing = Bearing::doubt;
     finding.message = fmt::format("leaves {} to files that were not read", counted(symbols.size(), "symbol"));
   } else {
     finding.message = fmt::format("uses {}, which nothing defines", symbol_listing(finding));

@@ -33,17 +33,14 @@ std::optional<std::string> find_build_root(const std::string& folder) {
   return std::nullopt;
 }
 
-Build read_build(const std::string& root, bool may_run_ninja) {
+Build read_build(const std::string& root) {
   Build build{.root = real_path(root)};
   if (is_file(in_folder(root, "CMakeCache.txt"))) {
     read_cmake_files(build);
   } else {
     build.system = is_folder(in_folder(root, "meson-private")) ? BuildSystem::meson : BuildSystem::ninja;
   }
-  if (!is_file(in_folder(root, "build.ninja"))) return build;
-  if (!may_run_ninja)
-    throw InputError(root, "only `ninja -t` can list the links of this build, and --no-exec forbids that");
-  read_ninja_links(build);
+  if (is_file(in_folder(root, "build.ninja"))) read_ninja_links(build);
   return build;
 }
 

@@ -41,6 +41,6 @@ bool is_build_root(const std::string& folder);
 std::optional<std::string> find_build_root(const std::string& folder);
 
 /// Throws InputError if it cannot be read, or needs `ninja -t` and that fails or may not run.
-Build read_build(const std::string& root, bool may_run_ninja);
+Build read_build(const std::string& root);
 
 }  // namespace accdoctor

@@ -3,7 +3,9 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "support/lists.h"
+#include "support/system.h"
 #include "toolchain/arguments.h"
+#include "toolchain/driver.h"
 
 namespace accdoctor {
 namespace {
@@ -32,6 +34,15 @@ std::string routine_name(llvm::StringRef text) {
 /// nvlink writes libx.a:y.o.
 std::string as_member(const std::string& file) {
   return matches("*.a:*", file) ? replaced(file, ".a:", ".a(") + ")" : file;
+}
+
+/// Any program may say that it does not know an option.
+std::string refusing_tool(llvm::StringRef before) {
+  for (const std::string& word : words_of(before)) {
+    if (identify_driver(word) || matches("cc1 cc1plus f951 ptxas *-ld.*", file_name(word)))
+      return file_name(word);
+  }
+  return "";
 }
 
 void read_user(const Message& message, const Symptom& context, Symptom& symptom) {
@@ -118,6 +129,11 @@ std::optional<Symptom> symptom_of(const Message& message, const Symptom& context
     case unsupported_arch:
       symptom.name = first_word(message.name);
       symptom.other = message.before;
+      break;
+    case refused_word:
+      symptom.other = refusing_tool(message.before);
+      // configure tries these on purpose.
+      if (symptom.other.empty() || matches("-V -qversion -version", message.name)) return std::nullopt;
       break;
     case compiler_crash:
       read_source_place(message.other, symptom);

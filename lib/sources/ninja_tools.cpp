@@ -9,6 +9,7 @@
 #include "sources/shell_line.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/permissions.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -16,13 +17,12 @@ namespace {
 
 /// These tools only read the manifest.
 Run ask_ninja(const Build& build, const std::string& manifest, const Words& tool) {
-  const std::optional<std::string> ninja =
-      find_program("ninja") ? find_program("ninja") : find_program("ninja-build");
-  if (!ninja)
-    throw InputError(build.root, "ninja is needed to list the links of this build, and is not on PATH");
-  Words command{absolute_path(*ninja), "-f", manifest, "-t"};
+  const Permission ninja = permission_for(find_program("ninja") ? "ninja" : "ninja-build");
+  if (ninja.file.empty())
+    throw InputError(
+        build.root, "only `ninja -t` can list the links of this build, and ninja " + to_string(ninja.denial));
+  Words command{ninja.file, "-f", manifest, "-t"};
   append(command, tool);
-  const InterruptGuard guard;
   return run_command({build.root, command}, {.limit = std::chrono::seconds(60)});
 }
 

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 TemporaryFolder::TemporaryFolder(const std::string& parent) {
   llvm::SmallString<128> made;
-  const std::string prefix = parent.empty() ? "accdoctor" : in_folder(real_path(parent), ".accdoctor");
+  const std::string prefix = parent.empty() ? ".accdoctor" : in_folder(real_path(parent), ".accdoctor");
   if (const std::error_code error = llvm::sys::fs::createUniqueDirectory(prefix, made))
     throw InputError(parent, std::string("no scratch folder can be made") +
                                  (parent.empty() ? " (see TMPDIR): " : " in it: ") + error.message());

@@ -3,16 +3,20 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <thread>
 
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/FileUtilities.h>
-#include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Program.h>
+#include <fcntl.h>
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/StringRef.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/error.h"
 #include "support/folders.h"
+#include "support/lists.h"
+#include "support/permissions.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -26,7 +30,7 @@ extern "C" void catch_signal(int signal) { caught_signal = signal; }
 
 Words environment_for(const RunSettings& settings) {
   Words entries = settings.variables;
-  if (!settings.is_users) entries.emplace_back("LC_ALL=C");
+  if (!settings.is_users) append(entries, Words{"LC_ALL=C", "LANGUAGE=C"});
   std::string replaced = settings.hidden_variables;
   for (const std::string& entry : entries) replaced += " " + entry.substr(0, entry.find('='));
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
@@ -35,49 +39,126 @@ Words environment_for(const RunSettings& settings) {
   return entries;
 }
 
-/// Its wait status, or nothing if it is still there after `limit`.
-std::optional<int> wait_for(pid_t child, Clock::duration limit, bool heeds_signals) {
-  const Clock::time_point start = Clock::now();
-  while (true) {
-    int status = W_EXITCODE(1, 0);
-    if (waitpid(child, &status, WNOHANG) != 0) return status;
-    const Clock::duration waited = Clock::now() - start;
-    if ((heeds_signals && caught_signal != 0) || waited > limit) return std::nullopt;
-    // Most queries answer within a millisecond or two. A signal ends this sleep.
-    usleep(std::clamp<int64_t>(std::chrono::duration_cast<std::chrono::microseconds>(waited).count() / 20,
-                               100, 20'000));
+std::vector<char*> pointers_to(Words& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// A program in a session of its own. It prints into a pipe, so that no temporary folder is needed.
+class Child {
+ public:
+  explicit Child(const RunSettings& settings) : settings_(settings) {}
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() { close(pipe_); }
+
+  /// Returns 0, or the system's error.
+  int start(const std::string& file, PlacedCommand command) {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) return errno;
+    pipe_ = ends[0];
+    fcntl(pipe_, F_SETFL, O_NONBLOCK);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    const auto cleaner = llvm::make_scope_exit([&] {
+      posix_spawn_file_actions_destroy(&actions);
+      close(ends[1]);
+    });
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+    if (!settings_.is_users || isatty(STDIN_FILENO) != 0)
+      posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    Words environment = environment_for(settings_);
+    const int error = posix_spawn(&id_, file.c_str(), &actions, &attributes,
+                                  pointers_to(command.words).data(), pointers_to(environment).data());
+    // A tool that crashes would leave its core in the user's folder.
+    constexpr rlimit kNoCore{0, 0};
+    if (error == 0 && !settings_.is_users) prlimit(id_, RLIMIT_CORE, &kNoCore, nullptr);
+    return error;
   }
-}
 
-/// A driver's children outlive it, and would go on writing. They share its session's process group.
-void stop_with_children(pid_t child, std::chrono::seconds grace) {
-  const bool has_ended = grace.count() != 0 && kill(child, SIGTERM) == 0 && wait_for(child, grace, false);
-  kill(-child, SIGKILL);
-  if (has_ended) return;
-  kill(child, SIGKILL);
-  // A process that is stuck in the GPU driver does not die even of that.
-  wait_for(child, std::chrono::seconds(5), false);
-}
-
-void await(pid_t child, const RunSettings& settings, Run& run) {
-  const std::optional<int> status = wait_for(child, settings.limit, true);
-  if (!status) {
-    stop_with_children(child, settings.grace);
-    run.ending = Ending::timed_out;
-  } else if (*status == 0) {
-    run.ending = Ending::succeeded;
-  } else {
-    run.crashed = WIFSIGNALED(*status);
-    run.exit = run.crashed ? strsignal(WTERMSIG(*status)) : "status " + std::to_string(WEXITSTATUS(*status));
+  void await(Run& run) {
+    const std::optional<int> status = wait_for(settings_.limit, true);
+    if (!status) {
+      stop_with_children();
+      run.ending = Ending::timed_out;
+    } else if (*status == 0) {
+      run.ending = Ending::succeeded;
+    } else {
+      run.crashed = WIFSIGNALED(*status);
+      run.exit =
+          run.crashed ? strsignal(WTERMSIG(*status)) : "status " + std::to_string(WEXITSTATUS(*status));
+    }
+    read_output();
+    shorten_output(settings_.most_output);
+    run.output = std::move(output_);
   }
-}
 
-std::string read_output(const std::string& path, size_t most) {
-  const auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  if (!file) throw InputError(path, file.getError().message());
-  const llvm::StringRef all = (*file)->getBuffer();
-  return all.size() <= most ? all.str()
-                            : (all.take_front(most / 2) + "\n...\n" + all.take_back(most / 2)).str();
+ private:
+  /// Its wait status, or nothing if it is still there after `limit`.
+  std::optional<int> wait_for(Clock::duration limit, bool heeds_signals) {
+    const Clock::time_point start = Clock::now();
+    while (true) {
+      int status = W_EXITCODE(1, 0);
+      if (waitpid(id_, &status, WNOHANG) != 0) return status;
+      const Clock::duration waited = Clock::now() - start;
+      if ((heeds_signals && caught_signal != 0) || waited > limit) return std::nullopt;
+      if (settings_.tick) settings_.tick(std::chrono::duration_cast<std::chrono::milliseconds>(waited));
+      // A child of its own may hold the pipe open, so the pipe's end is no more than a hint.
+      if (pollfd waiting{pipe_, POLLIN, 0}; is_open_ && poll(&waiting, 1, 20) > 0) {
+        read_output();
+      } else if (!is_open_) {
+        std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 200, std::chrono::microseconds(50),
+                                                                std::chrono::milliseconds(20)));
+      }
+    }
+  }
+
+  /// Takes what is there, but no more than a pipe can hold, since the writer may never stop.
+  void read_output() {
+    std::array<char, size_t{1} << 16> piece;
+    for (int left = 16; left > 0 && is_open_; --left) {
+      const ssize_t count = read(pipe_, piece.data(), piece.size());
+      is_open_ = count != 0;
+      if (count <= 0) break;
+      output_.append(piece.data(), count);
+    }
+    if (output_.size() / 2 > settings_.most_output) shorten_output(settings_.most_output);
+  }
+
+  void shorten_output(size_t most) {
+    if (output_.size() > most) output_.replace(most / 2, output_.size() - most, "\n...\n");
+  }
+
+  /// A driver's children outlive it, and would go on writing. They share its session's process group.
+  void stop_with_children() {
+    const bool has_ended =
+        settings_.grace.count() != 0 && kill(id_, SIGTERM) == 0 && wait_for(settings_.grace, false);
+    kill(-id_, SIGKILL);
+    // A process that is stuck in the GPU driver does not die even of that.
+    if (!has_ended) wait_for(std::chrono::seconds(5), false);
+  }
+
+  const RunSettings& settings_;
+  pid_t id_ = 0;
+  int pipe_ = -1;
+  bool is_open_ = true;
+  std::string output_;
+};
+
+/// All that end a program by default and can be caught, but for its own faults. Batch systems warn with
+/// SIGUSR1, SIGUSR2 or SIGXCPU.
+std::vector<int> ending_signals() {
+  std::vector signals{SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,   SIGPIPE, SIGUSR1, SIGUSR2,
+                      SIGXCPU, SIGXFSZ, SIGALRM, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR};
+  for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal) signals.push_back(signal);
+  return signals;
 }
 
 }  // namespace
@@ -94,44 +175,35 @@ Run run_command(const PlacedCommand& command, const RunSettings& settings) {
   // Where this signal is ignored, which a process inherits, children leave no status.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   Run run{.command = command};
-  llvm::SmallString<128> log;
-  const std::error_code error =
-      settings.log_folder.empty()
-          ? llvm::sys::fs::createTemporaryFile("accdoctor", "txt", log)
-          : llvm::sys::fs::createUniqueFile(in_folder(settings.log_folder, "%%%%%%.txt"), log);
-  if (error) {
-    run.output = "no temporary file for its output: " + error.message();
-    return run;
-  }
-  const llvm::FileRemover remover(log);
-  const std::string log_path = real_path(log.str());
-  std::string complaint;
-  {
+  const std::string& name = command.words.front();
+  const Permission permission = [&] {
     const InFolder there(command.folder);
-    const std::optional<std::string> program = find_program(command.words.front());
-    if (!program) return {command, Ending::not_installed, command.words.front() + " is not installed here"};
-    const Words entries = environment_for(settings);
-    const std::vector<llvm::StringRef> environment(entries.begin(), entries.end());
-    const std::vector<llvm::StringRef> words(command.words.begin(), command.words.end());
-    std::array<std::optional<llvm::StringRef>, 3> streams{"", log_path, log_path};
-    if (settings.is_users && isatty(STDIN_FILENO) == 0) streams.front().reset();
-    const llvm::sys::ProcessInfo child = llvm::sys::ExecuteNoWait(
-        *program, words, environment, streams, 0, &complaint, nullptr, nullptr, /*DetachProcess=*/true);
-    if (child.Pid != llvm::sys::ProcessInfo::InvalidPid) await(child.Pid, settings, run);
+    return permission_for(name);
+  }();
+  const InterruptGuard guard;
+  Child child(settings);
+  const int error = permission.denial == Denial::none ? child.start(permission.file, command) : EPERM;
+  if (error != 0) {
+    const std::string why = permission.denial == Denial::none
+                                ? "could not be started: " + std::generic_category().message(error)
+                                : to_string(permission.denial);
+    return {command, permission.denial == Denial::absent ? Ending::not_installed : Ending::not_started,
+            name + " " + why, why};
   }
+  child.await(run);
   throw_if_interrupted();
-  run.output = read_output(log_path, settings.most_output) + complaint + (run.crashed ? run.exit : "");
+  if (run.crashed) run.output += run.exit;
   if (run.ending == Ending::timed_out)
     run.output += "stopped after " + counted(settings.limit.count(), "second");
   return run;
 }
 
 InterruptGuard::InterruptGuard() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) {
+  for (const int signal : ending_signals()) {
     struct sigaction previous{};
     sigaction(signal, nullptr, &previous);
     // Under nohup, or in the background, the signal was not meant for this program.
-    if (previous.sa_handler == SIG_IGN) continue;
+    if (previous.sa_handler == SIG_IGN || previous.sa_handler == catch_signal) continue;
     struct sigaction action{};
     action.sa_handler = catch_signal;
     action.sa_flags = SA_RESTART;
@@ -142,7 +214,7 @@ InterruptGuard::InterruptGuard() {
 
 InterruptGuard::~InterruptGuard() {
   for (const auto& [signal, previous] : replaced_) sigaction(signal, &previous, nullptr);
-  if (caught_signal != 0) static_cast<void>(std::raise(caught_signal));
+  if (caught_signal != 0 && !replaced_.empty()) static_cast<void>(std::raise(caught_signal));
 }
 
 void throw_if_interrupted() {

@@ -13,6 +13,7 @@
 
 #include "support/error.h"
 #include "support/system.h"
+#include "support/write_guard.h"
 
 namespace accdoctor {
 namespace {
@@ -41,6 +42,7 @@ class ResponseFiles : public llvm::vfs::ProxyFileSystem {
     constexpr size_t kMostFiles = 1000;
     constexpr uint64_t kMostBytes = uint64_t{32} << 20;
     if (const auto facts = status(path)) {
+      protect_read_file(facts->getUniqueID());
       bytes_ += facts->getSize();
       if (!facts->isRegularFile()) refusal = path.str() + " is not a regular file";
     }
@@ -70,6 +72,7 @@ void read_in_pieces(const std::string& path, const std::function<void(std::strin
   const auto closer = llvm::make_scope_exit([&] { close(file); });
   struct stat facts{};
   fstat(file, &facts);
+  protect_read_file({facts.st_dev, facts.st_ino});
   if (S_ISDIR(facts.st_mode)) throw InputError(path, "a folder, not a text file");
   if (is_named && (S_ISCHR(facts.st_mode) || S_ISBLK(facts.st_mode)) && isatty(file) == 0)
     throw InputError(path, "a device, not a text file");

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Process.h>
@@ -46,6 +47,20 @@ std::string path_within(std::string_view path, std::string_view folder) {
 bool is_same_file(std::string_view one, std::string_view other) { return real_path(one) == real_path(other); }
 
 bool is_file(std::string_view path) { return llvm::sys::fs::is_regular_file(path); }
+
+bool is_newer_than(std::string_view path, std::string_view other) {
+  llvm::sys::fs::file_status one;
+  llvm::sys::fs::file_status two;
+  return !llvm::sys::fs::status(path, one) && !llvm::sys::fs::status(other, two) &&
+         one.getLastModificationTime() > two.getLastModificationTime();
+}
+
+bool has_binary_magic(std::string_view path) {
+  llvm::file_magic magic;
+  // LLVM takes any JSON for one of Apple's text stubs.
+  return is_file(path) && !llvm::identify_magic(path, magic) && magic != llvm::file_magic::unknown &&
+         magic != llvm::file_magic::tapi_file;
+}
 
 bool is_folder(std::string_view path) { return llvm::sys::fs::is_directory(path); }
 

@@ -23,6 +23,10 @@ std::string real_path(std::string_view path);
 std::string path_within(std::string_view path, std::string_view folder);
 bool is_same_file(std::string_view one, std::string_view other);
 bool is_file(std::string_view path);
+/// False unless both exist.
+bool is_newer_than(std::string_view path, std::string_view other);
+/// Whether it starts as an object, a library or another compiled file does.
+bool has_binary_magic(std::string_view path);
 bool is_folder(std::string_view path);
 /// A device, a pipe or a folder: it exists, and no file can take its place.
 bool is_irregular(std::string_view path);

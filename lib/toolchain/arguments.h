@@ -5,20 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "support/source_names.h"
 #include "toolchain/driver.h"
+#include "toolchain/options.h"
 
 namespace accdoctor {
-
-enum class Role : uint8_t {
-  input,
-  source,
-  library,
-  library_folder,
-  linker,        // -Wl, -Xlinker and the options that a driver hands straight to the linker
-  host_options,  // nvcc's -Xcompiler
-  output,
-  option,
-};
 
 /// One option with its value, or one file.
 struct Argument {
@@ -35,8 +26,8 @@ using Arguments = std::vector<Argument>;
 /// Reads the words after the driver's name, with response files expanded. Sets no `index`.
 Arguments parse_arguments(DriverKind syntax, const Words& words);
 
-/// Whether a driver would compile a file of this name.
-bool is_source_name(std::string_view path);
+/// Whose table has the options of such a driver.
+Tool tool_of(DriverKind syntax);
 
 /// The last option whose name matches one of the patterns, or null.
 const Argument* find_option(const Arguments& arguments, std::string_view patterns);

@@ -42,12 +42,13 @@ std::string Command::output() const {
 Command parse_command(const Words& words, const std::string& driver_as) {
   const auto name = std::ranges::find_if_not(words, is_launcher);
   if (name == words.end()) throw InputError("", "no link command follows --");
-  Command command{.program = {words.begin(), name + 1}};
+  Command command{.program = {words.begin(), name + 1}, .driver_as = driver_as};
   std::optional<Driver> driver = identify_driver(*name);
-  if (!driver_as.empty()) {
+  if (!driver_as.empty() && !identify_driver(driver_as))
+    throw InputError("", "--driver-as " + driver_as + ": not a known compiler driver");
+  if (!driver && !driver_as.empty()) {
     command.unknown_wrapper = true;
     driver = identify_driver(driver_as);
-    if (!driver) throw InputError("", "--driver-as " + driver_as + ": not a known compiler driver");
   }
   if (!driver) {
     throw InputError(*name, "not a known compiler driver; if it wraps one, name that with --driver-as");
@@ -55,6 +56,8 @@ Command parse_command(const Words& words, const std::string& driver_as) {
   command.driver = *driver;
   command.arguments = parse_arguments(driver->kind, {name + 1, words.end()});
   for (size_t i = 0; i < command.arguments.size(); ++i) command.arguments[i].index = i;
+  std::copy_if(name + 1, words.end(), std::back_inserter(command.response_files),
+               [](const std::string& word) { return word.starts_with('@'); });
   require_link(command);
   return command;
 }

@@ -48,12 +48,13 @@ bool is_nvhpc_device_symbol(std::string_view symbol) {
   return matches("__pgi* __hxd* __nv* __kmpc_* pgf90* pghpf* omp_* acc_on_device*", symbol);
 }
 
-bool gcc_may_inline(std::string_view symbol, bool relaxed_math) {
-  constexpr std::string_view kAlways = "copysign* fabs* mem*";
-  constexpr std::string_view kWhenRelaxed =
-      "sqrt* sin sinf cos cosf sincos* tanh* exp2* log2* floor* ceil* trunc* round* rint* nearbyint* fma* "
-      "fmin* pow* l*round*";
-  return matches(kAlways, symbol) || (relaxed_math && matches(kWhenRelaxed, symbol));
+Inlining gcc_inlining(std::string_view symbol, bool relaxed_math) {
+  // Measured with GCC 12. The GPU has instructions for sin, cos and tanh, but only rough ones for float.
+  if (matches("copysign* fabs* mem*", symbol)) return Inlining::always;
+  if (!relaxed_math) return Inlining::never;
+  if (matches("sqrt* floor* ceil* trunc* rint* nearbyint* fma* fmin*", symbol)) return Inlining::always;
+  return matches("sinf cosf sincosf tanhf exp2f log2f pow powf", symbol) ? Inlining::perhaps
+                                                                         : Inlining::never;
 }
 
 bool is_maths_function(std::string_view symbol) {

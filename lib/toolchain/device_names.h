@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace accdoctor {
@@ -10,8 +11,9 @@ bool is_device_builtin(std::string_view symbol);
 bool is_device_runtime_symbol(std::string_view symbol);
 /// NVHPC's driver adds device libraries of its own for these.
 bool is_nvhpc_device_symbol(std::string_view symbol);
-/// GCC's offload compiler may turn a call to one of these into instructions, and then needs no library.
-bool gcc_may_inline(std::string_view symbol, bool relaxed_math);
+/// Whether GCC's offload compiler turns a call into instructions, and then needs no library.
+enum class Inlining : uint8_t { never, perhaps, always };
+Inlining gcc_inlining(std::string_view symbol, bool relaxed_math);
 
 /// One of libm's, for double or for float.
 bool is_maths_function(std::string_view symbol);

@@ -21,6 +21,16 @@ struct Gap {
   GapKind kind = GapKind::remark;
   std::string file;
   std::string message;  // empty when a finding already says it
+  /// What would close it.
+  std::string advice;
+  /// A driver that runs, or is only forbidden to, adds libraries and nothing worse.
+  bool driver_failed = false;
+
+  /// Whether a fault could hide in it, whatever else is found.
+  [[nodiscard]] bool is_doubt() const {
+    return !message.empty() && kind != GapKind::remark &&
+           (kind != GapKind::driver_libraries || driver_failed);
+  }
 };
 
 }  // namespace accdoctor

@@ -115,10 +115,10 @@ void find_gcc_offload(LinkPlan& plan, const std::string& answer, const PrintedCo
   const Argument* targets = find_option(
       plan.host_arguments, "-foffload=disable -foffload=default -foffload=nvptx* -foffload=amdgcn*");
   const bool wanted = targets == nullptr || matches("*default *nvptx*", targets->name);
-  if (plugin_runs && wanted && matches("*OFFLOAD_TARGET_NAMES=*nvptx*", answer) &&
-      is_file(in_folder(step.library_folder, "mkoffload"))) {
-    plan.gcc_offload = std::move(step);
-  }
+  const bool is_installed = matches("*OFFLOAD_TARGET_NAMES=*nvptx*", answer) &&
+                            is_file(in_folder(step.library_folder, "mkoffload"));
+  plan.loses_gcc_offload = wanted && (is_installed ? !plugin_runs : !step.options.empty());
+  if (plugin_runs && wanted && is_installed) plan.gcc_offload = std::move(step);
 }
 
 std::optional<PrintedCommand> ask_gnu(LinkPlan& plan, DriverQueries& queries) {
@@ -163,12 +163,14 @@ void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& 
 
   if (!printed) {
     if (plan.nvhpc) append(plan.assumed_runtimes, plan.nvhpc->runtimes);
-    std::string why = queries.why_unanswered(plan.host_driver.program);
-    if (facts.foreign) why = fmt::format("does not build for {} here", to_string(facts.machine));
-    if (plan.stand_in) why = "runs a compiler that is not known";
-
-    plan.gaps.push_back({GapKind::driver_libraries, plan.host_driver.program,
-                         why + "; its libraries are taken from built-in knowledge"});
+    Gap& gap = plan.gaps.emplace_back(queries.unanswered(plan.host_driver.program));
+    if (facts.foreign || plan.stand_in) {
+      gap = {gap.kind, gap.file,
+             (plan.stand_in ? "runs a compiler that is not known"
+                            : fmt::format("does not build for {} here", to_string(facts.machine))) +
+                 "; its libraries are taken from built-in knowledge",
+             "", true};
+    }
   }
   const auto option = std::ranges::find_if(plan.host_arguments, [](const Argument& argument) {
     return matches(kRedirectingOptions, argument.name) &&

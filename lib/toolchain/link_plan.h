@@ -39,6 +39,16 @@ struct GccOffloadStep {
   int release = 0;  // GCC's major version
 };
 
+/// A word of the command at which a tool stops.
+struct Refusal {
+  std::string tool;
+  std::string word;
+  std::optional<size_t> argument;  // none for a response file
+  /// The words to write in its place, which may be none. Unset if only the user can tell what was meant.
+  std::optional<Words> instead;
+  bool is_nvhpc_option = false;
+};
+
 /// What a command would run, once its wrappers and drivers have added their parts.
 struct LinkPlan {
   Driver host_driver;  // the one that starts the linker
@@ -55,8 +65,11 @@ struct LinkPlan {
   std::optional<NvhpcMode> nvhpc;
   std::optional<NvlinkStep> nvlink;
   std::optional<GccOffloadStep> gcc_offload;
+  /// The command asks for GCC's offload code, or gets it unasked, but its link would not compile that.
+  bool loses_gcc_offload = false;
   std::optional<Version> toolkit;  // of the nvcc that links
   bool device_link_only = false;   // nvcc -dlink, or a bare nvlink
+  std::vector<Refusal> refusals;
   std::vector<Gap> gaps;
 };
 

@@ -49,15 +49,6 @@ constexpr std::array kHabits{
     HabitRow{Habit::refuses_unread_lto, "mold"},
 };
 
-constexpr std::string_view kWithValue =
-    "L l o m T e u z h R I y Y F f a A b O G P c library library-path output script entry undefined soname "
-    "require-defined rpath rpath-link dynamic-linker plugin plugin-opt defsym wrap version-script Map mllvm "
-    "dynamic-list exclude-libs hash-style retain-symbols-file just-symbols section-start init fini sysroot "
-    "export-dynamic-symbol export-dynamic-symbol-list unresolved-symbols dependency-file audit depaudit "
-    "trace-symbol oformat format auxiliary filter orphan-handling compress-debug-sections Ttext Tdata Tbss "
-    "Ttext-segment symbol-ordering-file section-ordering-file call-graph-ordering-file undefined-glob "
-    "out-implib error-handling-script spare-dynamic-tags sort-section default-script dT";
-
 constexpr std::string_view kKnownToGnuLd =
     "[lLzuTeohO]* E s S x X g ( ) rpath* soname* *as-needed *whole-archive *-group push-state pop-state "
     "Bstatic "
@@ -111,7 +102,5 @@ bool is_known_to_gnu_ld(std::string_view word) {
   word.remove_prefix(word.starts_with("--") ? 2 : 1);
   return matches(kKnownToGnuLd, word) && !matches(kUnknownToGnuLd, word);
 }
-
-bool linker_option_takes_value(std::string_view name) { return matches(kWithValue, name); }
 
 }  // namespace accdoctor

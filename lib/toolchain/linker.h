@@ -56,7 +56,4 @@ bool is_linker_program(const std::string& word);
 /// Whether GNU ld is certain to accept this word of another linker's line.
 bool is_known_to_gnu_ld(std::string_view word);
 
-/// Whether this option of ld, named without its dashes, takes the next word as its value.
-bool linker_option_takes_value(std::string_view name);
-
 }  // namespace accdoctor

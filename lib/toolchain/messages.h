@@ -35,6 +35,7 @@ enum class Complaint : uint8_t {
   newer_than_toolkit,
   arch_skipped,
   library_skipped,
+  refused_word,
   // From here on, no link or load need be at fault.
   unsupported_arch,
   ptx_newer_than_ptxas,

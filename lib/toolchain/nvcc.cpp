@@ -27,9 +27,7 @@ Words library_choice(const Arguments& arguments, const std::string& name) {
 
 /// Without nvcc, the toolkit's libraries are taken on trust.
 PrintedCommand assume_host_link(LinkPlan& plan, const Arguments& arguments, const DriverQueries& queries) {
-  const std::string nvcc = plan.host_driver.program;
-  plan.gaps.push_back({GapKind::driver_libraries, nvcc,
-                       queries.why_unanswered(nvcc) + "; its libraries are taken from built-in knowledge"});
+  plan.gaps.push_back(queries.unanswered(plan.host_driver.program));
   if (!contains(library_choice(arguments, "-cudart"), "none"))
     plan.assumed_runtimes.push_back(RuntimeId::cudart);
   plan.assumed_runtimes.push_back(RuntimeId::cuda_device_runtime);
@@ -52,9 +50,9 @@ void choose_host_compiler(LinkPlan& plan, const Arguments& arguments) {
     plan.host_driver = *driver;
   const std::optional<std::string> on_path = find_program(plan.host_driver.program);
   if (!driver || (on_path && real_path(*on_path) != real_path(find_program(program).value_or(program)))) {
-    plan.gaps.push_back(
-        {GapKind::driver_libraries, named,
-         fmt::format("a -ccbin program is not started; taken for the {} on PATH", plan.host_driver.program)});
+    plan.gaps.push_back({GapKind::driver_libraries, named,
+                         fmt::format("is a -ccbin program, which is not asked; taken for the {} on PATH",
+                                     plan.host_driver.program)});
   }
 }
 

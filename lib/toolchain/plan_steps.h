@@ -5,7 +5,7 @@
 namespace accdoctor {
 
 /// Each replaces the plan's `host_driver` and `host_arguments` by the command that this driver would run.
-void unwrap_mpi(LinkPlan& plan, DriverQueries& queries);
+void unwrap_mpi(LinkPlan& plan, const std::string& driver_as, DriverQueries& queries);
 void unwrap_nvcc(LinkPlan& plan, DriverQueries& queries);
 
 void unwrap_cray(LinkPlan& plan, const InputFacts& facts, DriverQueries& queries);

@@ -62,8 +62,7 @@ std::optional<PrintedLine> link_in(const Words& line) {
 bool continues(const Words& so_far, const Words& line) {
   if (line.empty()) return false;
   const std::string last = so_far.empty() ? "" : so_far.back();
-  const bool awaits_value =
-      matches("-?*", last) && linker_option_takes_value(last.substr(last.starts_with("--") ? 2 : 1));
+  const bool awaits_value = matches("-?*", last) && read_option(Tool::linker, last).takes_next_word();
   return awaits_value || matches("-?* *.o *.a *.so *.so.[0-9]* *.ld", line.front());
 }
 

@@ -2,20 +2,20 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 
+#include "binary/image.h"
 #include "support/text.h"
+#include "toolchain/gap.h"
 
 namespace accdoctor {
 
 /// Runs drivers in their print-only modes, once for each question.
 class DriverQueries {
  public:
-  explicit DriverQueries(bool allowed) : allowed_(allowed) {}
-
-  /// For commands out of a log or a build folder, which are data: only the driver that PATH finds is asked.
-  void keep_to_path(bool kept) { keeps_to_path_ = kept; }
+  /// For commands out of a log or a build folder. A relative entry of PATH or LD_LIBRARY_PATH must not lead a
+  /// driver to that folder's files.
+  void ask_from_elsewhere(bool elsewhere) { asks_from_elsewhere_ = elsewhere; }
 
   /// What the driver printed, or nothing if it is absent, forbidden or failed. `words` must never hold the
   /// user's own: in a print-only run they can still start programs and write files.
@@ -24,17 +24,20 @@ class DriverQueries {
   /// "is not installed here", or whichever other reason `ask` had to give nothing.
   [[nodiscard]] std::string why_unanswered(const std::string& program) const;
 
+  /// The gap for a driver that gave none.
+  [[nodiscard]] Gap unanswered(const std::string& program) const;
+
+  /// The machine code that the nvcc on PATH can build; empty if that is not known.
+  std::vector<Arch> buildable_archs();
+
   /// The release of the CUDA Toolkit whose nvcc stands beside `program`.
   std::optional<Version> toolkit_beside(const std::string& program);
 
  private:
-  /// Empty if it may not be run.
-  [[nodiscard]] std::string file_to_run(const std::string& program) const;
-
-  bool allowed_;
-  bool keeps_to_path_ = false;
+  bool asks_from_elsewhere_ = false;
   std::map<Words, std::optional<std::string>> answers_;
-  std::set<std::string> hung_;  // not asked again
+  /// By file: why one that may be asked gave no answer. It is not asked again.
+  std::map<std::string, std::string> silent_;
 };
 
 /// Stands for the user's inputs in a query.

@@ -225,9 +225,12 @@ TEST_P(EachGenerator, ADriverThatIsNotOnPathIsNotRun) {
   configure_host("-DCMAKE_C_COMPILER=$PWD/own/gcc");
   ASSERT_EQ(build(), 0);
   run("rm ran");
-  EXPECT_THAT(check("build").dump(), HasSubstr("--trust-build"));
+  EXPECT_EQ(check("build").at("witness"), "linker");
+  run("rm build/app");
+  EXPECT_THAT(check("build").at("summary"),
+              testing::AllOf(HasSubstr("Undecided"), HasSubstr("--trust-build")));
   EXPECT_NE(shell("test -e ran").status, 0);
-  EXPECT_EQ(check("--trust-build build").at("complete"), true);
+  EXPECT_THAT(check("--trust-build build").at("summary"), HasSubstr("Undecided: app is not linked"));
   EXPECT_EQ(shell("test -e ran").status, 0);
 }
 
@@ -247,7 +250,7 @@ TEST_F(Project, MesonIsReadThroughNinja) {
   EXPECT_EQ(report.at("findings").at(0).at("targets"), Json({"gauge"}));
   EXPECT_THAT(report.at("findings").at(0).at("fixes").at(0).at("snippet"), HasSubstr("link_with"));
   EXPECT_EQ(report.at("links").size(), 2);
-  EXPECT_THAT(json_of("check", "--no-exec build", 2).dump(), HasSubstr("--no-exec forbids"));
+  EXPECT_THAT(json_of("check", "--no-exec build", 2).dump(), HasSubstr("(--no-exec)"));
 }
 
 }  // namespace

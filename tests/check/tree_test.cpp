@@ -18,8 +18,9 @@ TEST_F(Tree, ADamagedFileDoesNotHideTheRest) {
       "head -c 300 work.o >t/cut.so; mkfifo t/pipe");
   const Json findings = check("t").at("findings");
   ASSERT_EQ(findings.size(), 2);
-  EXPECT_EQ(findings.at(0).at("files").at(0), "t/libwork.so.1");
-  EXPECT_THAT(findings.at(1).at("message"), HasSubstr("t/cut.so: was not judged: cut short"));
+  EXPECT_EQ(findings.at(1).at("files").at(0), "t/libwork.so.1");
+  EXPECT_THAT(findings.at(0).at("message"), HasSubstr("t/cut.so: cannot be read: cut short"));
+  EXPECT_EQ(findings.at(0).at("severity"), "error");
 }
 
 TEST_F(Tree, AWheelsLibrariesAreJudgedWhereTheyAreLoaded) {

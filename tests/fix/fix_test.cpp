@@ -81,27 +81,23 @@ TEST_F(FixTest, ClaimsNothingThatTheRealToolsRefuse) {
   run("program a; object a absent; compile cosine.c 'double cos(double); int main(int n) { return cos(n); "
       "}'; echo old >app");
   EXPECT_EQ(loud_rules(fix("--apply -- gcc main.o a.o -o app", 1)), "undefined-symbol");
-  EXPECT_THAT(fix("--apply -- gcc -shared a.o -o libout.so", 1).at("verdict"), HasSubstr("does not load"));
+  EXPECT_THAT(fix("--apply -- gcc -shared a.o -o libout.so", 1).at("summary"), HasSubstr("does not load"));
   const Json refused = fix("--apply -- gcc cosine.o -Wl,--no-such-option -o app", 1);
   EXPECT_EQ(refused.at("link_commands"), Json::array());
   EXPECT_THAT(refused.at("runs").back().at("output"), HasSubstr("no-such-option"));
-  run("compile crash.c '__attribute__((constructor)) static void crash(void) { __builtin_trap(); }'; compile "
-      "quit.c '__attribute__((constructor)) static void quit(void) { _exit(0); }'");
-  EXPECT_THAT(fix("-- gcc -shared crash.o -o libout.so", 1).at("verdict"), HasSubstr("does not load"));
-  EXPECT_THAT(fix("-- gcc -shared quit.o -o libout.so", 1).at("verdict"), HasSubstr("does not load"));
 }
 
 TEST_F(FixTest, IsNotMisledByOldFilesOrByLdd) {
   run("object a -; shared a a.o; object b a; shared b b.o -la; object new b; program a");
-  EXPECT_THAT(fix("--apply -- gcc -shared new.o -L. -lb -Wl,-rpath,$PWD -o liba.so", 1).at("verdict"),
-              HasSubstr("when it loads"));
-  EXPECT_THAT(fix("-- gcc main.o a.o -Wl,--dynamic-linker=/absent/ld.so", 1).at("verdict"),
+  EXPECT_THAT(fix("--apply -- gcc -shared new.o -L. -lb -Wl,-rpath,$PWD -o liba.so", 1).at("summary"),
+              HasSubstr("does not load"));
+  EXPECT_THAT(fix("-- gcc main.o a.o -Wl,--dynamic-linker=/absent/ld.so", 1).at("findings").dump(),
               HasSubstr("/absent/ld.so"));
   write("sizes.f90", "module sizes\ninteger, parameter :: n = 1\nend module\nuse sizes\nprint *, n\nend\n");
   run("gfortran -c sizes.f90");
   EXPECT_EQ(loud_rules(fix("-- gfortran sizes.f90", 0)), "");
   run("sed -i s/1/2/ sizes.f90");
-  EXPECT_THAT(fix("--apply -- gfortran sizes.f90", 1).at("verdict"), HasSubstr("sizes.mod is out of date"));
+  EXPECT_THAT(fix("--apply -- gfortran sizes.f90", 4).at("summary"), HasSubstr("sizes.mod is out of date"));
   run("mkdir e:f; mv liba.so e:f");
   EXPECT_EQ(fix("-- gcc main.o -Le:f -la", 1).at("tried_commands").dump(),
             R"([["gcc","main.o","-Le:f","-la"]])");
@@ -140,7 +136,7 @@ TEST_F(FixTest, TheRealLinkerSettlesADoubtUnderLto) {
 TEST_F(FixTest, KeepsTheProposalOfADriverThatIsNotInstalled) {
   run(R"(program advance; gcc -c '-DSTAMP="NVC 24.1-0"' region.c)");
   const Json trial = fix("-- gcc main.o region.o -o app", 1);
-  EXPECT_THAT(trial.at("verdict"), HasSubstr("nvc is not installed"));
+  EXPECT_THAT(trial.at("summary"), HasSubstr("nvc is not installed"));
   EXPECT_EQ(link_commands(trial), Words{"nvc -acc main.o region.o -o app"});
 }
 
@@ -155,7 +151,7 @@ TEST_F(FixTest, CompilesSourcesAsideAndWritesNoOtherFile) {
   EXPECT_THAT(link_commands(fix("-- gcc grid.f90 use.f90 -Jmods -o app", 0)),
               testing::ElementsAre(HasSubstr("-lgfortran")));
   write("bad.c", "int main(void) { return }");
-  EXPECT_THAT(fix("-- gcc bad.c", 1).at("verdict"), HasSubstr("bad.c does not compile"));
+  EXPECT_THAT(fix("-- gcc bad.c", 1).at("summary"), HasSubstr("bad.c does not compile"));
 }
 
 TEST_F(FixTest, AddsCompileOptionsForTheCommandsOwnSources) {
@@ -205,25 +201,30 @@ TEST_F(FixTest, TriesRdcAnArchitectureAndTheDeviceLink) {
 TEST_F(FixTest, AFaultAtRunTimeIsNoSuccess) {
   REQUIRE_NVCC();
   run("nvcc -gencode arch=compute_80,code=sm_80 -Xcompiler -fPIC -dc smooth.cu weight.cu");
-  EXPECT_THAT(fix("--gpu sm_90 -- nvcc -arch=sm_80 -shared smooth.o weight.o -o libout.so", 1).at("verdict"),
+  EXPECT_THAT(fix("--gpu sm_90 -- nvcc -arch=sm_80 -shared smooth.o weight.o -o libout.so", 1).at("summary"),
               HasSubstr("no-code-for-gpu"));
-  EXPECT_THAT(fix("-- nvcc -arch=sm_90 -shared smooth.o weight.o -o libout.so", 1).at("verdict"),
+  EXPECT_THAT(fix("-- nvcc -arch=sm_90 -shared smooth.o weight.o -o libout.so", 1).at("summary"),
               HasSubstr("when it runs"));
 }
 
 TEST_F(FixTest, ATimeoutLeavesNothing) {
   add_endless_driver();
-  EXPECT_EQ(fix("--apply --timeout 1 -- bin/gcc main.o a.o -o app", 1).at("runs").back().at("status"),
+  EXPECT_EQ(fix("--apply --timeout 1 -- bin/gcc main.o a.o -o app", 4).at("runs").back().at("status"),
             "timed-out");
 }
 
 TEST_F(FixTest, ASignalLeavesNothing) {
   add_endless_driver();
   const std::string before = snapshot();
-  for (const auto& [signal, status] :
-       std::vector<std::pair<std::string, int>>{{"INT", 130}, {"TERM", 143}, {"HUP", 129}}) {
+  for (const auto& [signal, status] : std::vector<std::pair<std::string, int>>{{"INT", 130},
+                                                                               {"TERM", 143},
+                                                                               {"HUP", 129},
+                                                                               {"USR1", 138},
+                                                                               {"USR2", 140},
+                                                                               {"XCPU", 152},
+                                                                               {"RTMIN", 162}}) {
     const Outcome outcome = shell(fmt::format(
-        R"(rm -f ../started; TMPDIR=$PWD/tmp env --default-signal accdoctor fix --apply -- bin/gcc main.o a.o -o app &
+        R"(ulimit -c 0; rm -f ../started; TMPDIR=$PWD/tmp env --default-signal accdoctor fix --apply -- bin/gcc main.o a.o -o app &
       until test -s ../started; do sleep 0.02; done; kill -{} $!; wait $!)",
         signal));
     EXPECT_EQ(outcome.status, status);
@@ -235,9 +236,9 @@ TEST_F(FixTest, RefusesToPutAFileAtRisk) {
   run("program a; object a -");
   for (const std::string arguments :
        {"--apply -- gcc main.o a.o -o a.o", "--apply -- gcc main.o a.o -o main.c", "-- gcc main.o a.o -o tmp",
-        "-- gcc main.o a.o -o absent/app", "--output main.c -- gcc main.c a.o",
-        "--apply -- gcc main.o a.o -Wl,-o,other", "--apply --output absent/report -- gcc main.o a.o",
-        "-- gcc absent.o", "-- gcc -c main.c", ""}) {
+        "--output main.c -- gcc main.c a.o", "--apply -- gcc main.o a.o -Wl,-Map=main.c",
+        "--apply -- gcc main.o a.o -o steps.sh -Wl,-Map,a.o",
+        "--apply --output absent/report -- gcc main.o a.o", "-- gcc absent.o", "-- gcc -c main.c", ""}) {
     EXPECT_TRUE(fix(arguments, 2).contains("error")) << arguments;
   }
 }

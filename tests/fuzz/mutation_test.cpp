@@ -86,7 +86,8 @@ TEST_F(Mutations, TheProgramEndsWithAStatusOfItsOwn) {
     write("input", mutated(seeds[random() % seeds.size()], random));
     const Outcome outcome = shell("timeout 60 accdoctor " + arguments);
     ++statuses[outcome.status];
-    if (outcome.status >= 0 && outcome.status <= 2 && outcome.err.find("internal error") == std::string::npos)
+    if ((outcome.status == 4 || (outcome.status >= 0 && outcome.status <= 2)) &&
+        outcome.err.find("internal error") == std::string::npos)
       continue;
     const std::string kept = testing::TempDir() + "accdoctor-mutation-" + std::to_string(trial);
     write_file(kept, read("input"));

@@ -20,6 +20,7 @@
 #include "rules/log/text_rules.h"
 #include "sources/shell_line.h"
 #include "support/error.h"
+#include "support/permissions.h"
 #include "toolchain/plan_steps.h"
 #include "toolchain/printed_link.h"
 
@@ -71,7 +72,8 @@ void read_script(std::string_view bytes) {
 }
 
 void read_command(std::string_view bytes) {
-  DriverQueries queries(false);
+  forbid_programs();
+  DriverQueries queries;
   for (const PlacedCommand& link : links_in_line(bytes)) {
     const LinkPlan plan = plan_link(parse_command(link.words, ""), {}, queries);
     parse_linker_line(plan.linker_words, plan.linker);

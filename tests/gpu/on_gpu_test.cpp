@@ -65,7 +65,7 @@ TEST_F(OnGpu, HealthyFilesPass) {
   EXPECT_EQ(statuses(probe("-- cuda_faults/healthy", 0)), "run:pass kernels:pass images:pass static:pass");
   EXPECT_EQ(statuses(probe("cuda_faults/kernel.o cuda_faults/damp.o", 0)), "images:pass static:pass");
   EXPECT_EQ(statuses(probe("cuda_faults/kernel.o", 0)), "images:skipped static:pass");
-  EXPECT_EQ(check_named(probe("--cupti none -- cuda_faults/healthy", 0), "kernels").at("status"), "skipped");
+  EXPECT_EQ(check_named(probe("--cupti none -- cuda_faults/healthy", 4), "kernels").at("status"), "skipped");
 }
 
 TEST_F(OnGpu, CudaFaultsAreNamed) {

@@ -13,7 +13,14 @@ TEST_P(RealLink, AgreesWithTheRealTools) {
 
   const std::string files_before = shell("ls -lR").out;
   const Json report = check(test.options + " -- " + test.link);
+  const Json confirmed = confirm(test.options + " -- " + test.link);
   EXPECT_EQ(shell("ls -lR").out, files_before);
+  if (test.real != Real::works && test.rules.empty()) {
+    EXPECT_EQ(report.at("verdict"), "undecided");
+    EXPECT_EQ(confirmed.at("verdict"), "broken");
+  } else {
+    EXPECT_EQ(loud_rules(confirmed), test.rules) << confirmed.dump(1);
+  }
   EXPECT_EQ(loud_rules(report), test.rules) << report.dump(1);
   for (const std::string& text : test.mentions) {
     const std::string quoted = Json(text).dump();

@@ -89,11 +89,15 @@ std::string Sandbox::load_errors(const std::string& file) const {
   return shell("ldd -r ./" + file + " 2>&1 | grep -E 'not found|undefined symbol|No such file' || true").out;
 }
 
-Json Sandbox::check(const std::string& arguments) const {
+Json Sandbox::check(const std::string& arguments) const { return confirm("--predict " + arguments); }
+
+Json Sandbox::confirm(const std::string& arguments) const {
   const Outcome outcome = shell("accdoctor check --format json " + arguments);
   Json report = Json::parse(outcome.out);
   if (report.contains("error")) throw std::runtime_error(outcome.err);
-  EXPECT_EQ(outcome.status, loud_rules(report).empty() ? 0 : 1);
+  EXPECT_EQ(report.at("verdict") == "broken", !loud_rules(report).empty());
+  const std::map<std::string, int> statuses{{"sound", 0}, {"broken", 1}, {"undecided", 4}};
+  EXPECT_EQ(outcome.status, statuses.at(report.at("verdict")));
   return report;
 }
 

@@ -41,8 +41,10 @@ class Sandbox : public testing::Test {
   [[nodiscard]] Json suggest_bind(const std::string& arguments, int status = 0) const;
   /// What the loader complains of; empty if the file loads.
   [[nodiscard]] std::string load_errors(const std::string& file) const;
-  /// The JSON report of `accdoctor check` with these arguments.
+  /// The JSON report of `accdoctor check --predict`. The real linker would hide the model's errors.
   [[nodiscard]] Json check(const std::string& arguments) const;
+  /// The same without --predict.
+  [[nodiscard]] Json confirm(const std::string& arguments) const;
   /// The first file in the JSON of `accdoctor inspect --symbols`.
   [[nodiscard]] Json inspect(const std::string& file) const;
 

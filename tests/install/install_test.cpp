@@ -18,7 +18,9 @@ TEST_F(Installed, ItRepairsALinkAndFindsItsChild) {
   run("g++ -fPIC -c banner.cpp");
   const Outcome outcome = shell("'pre fix/bin/accdoctor' fix -- gcc -shared banner.o -o libout.so");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.out, HasSubstr("libexec/accdoctor/accdoctor-probe"));
+  run("g++ -shared banner.o -o libout.so");
+  EXPECT_THAT(shell("'pre fix/bin/accdoctor' probe libout.so").out,
+              HasSubstr("dlopen resolves every symbol"));
 }
 
 TEST_F(Installed, ItsCMakePackageChecksATarget) {

@@ -5,26 +5,28 @@
 namespace accdoctor {
 namespace {
 
-struct Verdict {
+struct Expected {
   Real real = Real::works;
   std::string_view rules;
   bool relinks = false;
 };
 
-constexpr Verdict kWorks;
-constexpr Verdict kReorder{Real::link_fails, "link-order", true};
-constexpr Verdict kKeep{Real::load_fails, "link-order", true};
-constexpr Verdict kUndefined{Real::link_fails, "undefined-symbol"};
-constexpr Verdict kUndefinedAtLoad{Real::load_fails, "undefined-symbol"};
-constexpr Verdict kDrop{Real::link_fails, "undefined-symbol", true};
-constexpr Verdict kDuplicate{Real::link_fails, "duplicate-symbol"};
-constexpr Verdict kTwice{Real::link_fails, "duplicate-symbol", true};
-constexpr Verdict kExport{Real::load_fails, "hidden-symbol", true};
-constexpr Verdict kNotPic{Real::link_fails, "not-pic"};
-constexpr Verdict kTls{Real::link_fails, "thread-local-mismatch"};
-constexpr Verdict kOtherLinker{Real::link_fails, "lto-mismatch", true};
-constexpr Verdict kNotFound{Real::link_fails, "library-not-found", true};
-constexpr Verdict kAddLibrary{Real::link_fails, "missing-library", true};
+constexpr Expected kWorks;
+constexpr Expected kWrongAddress{Real::works, "thread-local-mismatch"};
+constexpr Expected kNullCall{Real::works, "undefined-symbol"};
+constexpr Expected kReorder{Real::link_fails, "link-order", true};
+constexpr Expected kKeep{Real::load_fails, "link-order", true};
+constexpr Expected kUndefined{Real::link_fails, "undefined-symbol"};
+constexpr Expected kUndefinedAtLoad{Real::load_fails, "undefined-symbol"};
+constexpr Expected kDrop{Real::link_fails, "undefined-symbol", true};
+constexpr Expected kDuplicate{Real::link_fails, "duplicate-symbol"};
+constexpr Expected kTwice{Real::link_fails, "duplicate-symbol", true};
+constexpr Expected kExport{Real::load_fails, "hidden-symbol", true};
+constexpr Expected kNotPic{Real::link_fails, "not-pic"};
+constexpr Expected kTls{Real::link_fails, "thread-local-mismatch"};
+constexpr Expected kOtherLinker{Real::link_fails, "lto-mismatch", true};
+constexpr Expected kNotFound{Real::link_fails, "library-not-found", true};
+constexpr Expected kAddLibrary{Real::link_fails, "missing-library", true};
 
 constexpr std::array kLinkers{"bfd", "gold", "lld", "mold"};
 
@@ -33,7 +35,7 @@ struct Difference {
   std::string name;
   std::string build;
   std::string words;
-  std::array<Verdict, kLinkers.size()> verdicts;
+  std::array<Expected, kLinkers.size()> verdicts;
 };
 
 std::vector<Difference> differences() {
@@ -94,11 +96,11 @@ std::vector<Difference> differences() {
       {"plain_use_of_thread_local",
        "compile t.c '__thread int n;'; compile u.c 'extern int n; int main(void) { return n; }'",
        "u.o t.o",
-       {kTls, kTls, kWorks, kWorks}},
+       {kTls, kTls, kWrongAddress, kWrongAddress}},
       {"thread_local_use_of_plain",
        "compile t.c 'int n = 1;'; compile u.c 'extern __thread int n; int main(void) { return n; }'",
        "u.o t.o",
-       {kTls, kTls, kTls, kWorks}},
+       {kTls, kTls, kTls, kWrongAddress}},
       {"gcc_lto", "program a -flto; object a - -flto", "main.o a.o", {kWorks, kWorks, kOtherLinker, kWorks}},
       {"dependency_in_origin",
        "mkdir lib; program a; object a b; object b -; gcc -shared b.o -o lib/libb.so; gcc -shared a.o -Llib "
@@ -129,7 +131,7 @@ std::vector<Difference> differences() {
       {"weak_use_comes_first",
        "gcc -fPIC -c weak_hook.c; object a hook",
        "-shared weak_hook.o a.o",
-       {kUndefinedAtLoad, kUndefinedAtLoad, kUndefinedAtLoad, kWorks}},
+       {kUndefinedAtLoad, kUndefinedAtLoad, kUndefinedAtLoad, kNullCall}},
       {"defsym_after_its_archive",
        "program a; object b -; archive b b.o",
        "main.o libb.a -Wl,--defsym,a=b",
@@ -142,7 +144,7 @@ std::vector<LinkCase> linkers_cases() {
   for (const Difference& difference : differences()) {
     const std::string output = difference.words.starts_with("-shared") ? "libout.so" : "app";
     for (size_t i = 0; i < kLinkers.size(); ++i) {
-      const Verdict& verdict = difference.verdicts.at(i);
+      const Expected& verdict = difference.verdicts.at(i);
       all.push_back({.name = difference.name + "_" + kLinkers.at(i),
                      .build = difference.build,
                      .link = join({"gcc", std::string("-fuse-ld=") + kLinkers.at(i), difference.words,

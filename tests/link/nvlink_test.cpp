@@ -100,7 +100,7 @@ std::vector<LinkCase> nvlink_cases() {
        .real = Real::link_fails,
        .complaint = "SM Arch",
        .rules = "arch-mismatch",
-       .relinks = true},
+       .mentions = {"if it need not run on"}},
       {.name = "every_target",
        .build =
            "program advance; nvcc -arch=compute_75 -dc -DCALLS=damp kernel.cu; nvcc -arch=sm_90 -dc damp.cu",
@@ -108,7 +108,7 @@ std::vector<LinkCase> nvlink_cases() {
        .real = Real::link_fails,
        .complaint = "Undefined reference",
        .rules = "arch-mismatch",
-       .relinks = true},
+       .mentions = {"if it need not run on"}},
       {.name = "specific_ptx_for_the_plain_target",
        .build = "program advance; nvcc -arch=compute_75 -dc -DCALLS=damp kernel.cu; nvcc -gencode "
                 "arch=compute_90a,code=compute_90a -dc damp.cu",
@@ -124,7 +124,7 @@ std::vector<LinkCase> nvlink_cases() {
        .real = Real::link_fails,
        .complaint = "Undefined reference",
        .rules = "arch-mismatch",
-       .relinks = true},
+       .mentions = {"if it need not run on"}},
       {.name = "family_ptx_for_another_family",
        .build = "program advance; nvcc -arch=compute_75 -dc -DCALLS=damp kernel.cu; nvcc -gencode "
                 "arch=compute_100f,code=compute_100f -dc damp.cu",
@@ -132,7 +132,7 @@ std::vector<LinkCase> nvlink_cases() {
        .real = Real::link_fails,
        .complaint = "Undefined reference",
        .rules = "arch-mismatch",
-       .relinks = true},
+       .mentions = {"if it need not run on"}},
       {.name = "code_for_a_gpu_that_stands_alone",
        .build = "program advance; nvcc -arch=compute_75 -dc -DCALLS=damp kernel.cu; nvcc -gencode "
                 "arch=compute_80,code=sm_80 -dc damp.cu",
@@ -140,7 +140,7 @@ std::vector<LinkCase> nvlink_cases() {
        .real = Real::link_fails,
        .complaint = "Undefined reference",
        .rules = "arch-mismatch",
-       .relinks = true},
+       .mentions = {"if it need not run on"}},
       {.name = "healthy_specific_code_for_the_plain_target",
        .build = "program advance; nvcc -arch=compute_75 -dc -DCALLS=damp kernel.cu; nvcc -gencode "
                 "arch=compute_90a,code=sm_90a -dc damp.cu",
@@ -189,7 +189,7 @@ TEST_F(BareNvlink, IsJudged) {
   expect("-arch=sm_80 -r kernel.o --host-ccbin /usr/bin/gcc", "");
   EXPECT_EQ(loud_rules(check("--gpu sm_90 -- nvlink -arch=sm_80 kernel.o damp.o")), "no-code-for-gpu");
   expect("-arch=sm_80 kernel.o", "undefined-device-symbol");
-  expect("-arch=sm_90 damp.cubin", "arch-mismatch", true);
+  expect("-arch=sm_90 damp.cubin", "arch-mismatch");
   expect("-arch=sm_80 nested_launch.o", "missing-runtime", true);
 }
 

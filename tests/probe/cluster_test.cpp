@@ -99,7 +99,7 @@ TEST(Merging, NamesSlurmsSilentHosts) {
       merge_answers({{{"n3", 2, 3, "n[1-3]"}, ProbeReport{}}, {{"n1", 0, 3, "n[1-3]"}, ProbeReport{}}});
   ASSERT_EQ(merged.nodes.size(), 3);
   EXPECT_EQ(merged.nodes[2].host, "n2");
-  EXPECT_EQ(merged.verdict(), Verdict::fail);
+  EXPECT_EQ(merged.verdict(), ProbeVerdict::fail);
 }
 
 }  // namespace

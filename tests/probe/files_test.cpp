@@ -27,7 +27,7 @@ TEST_F(UsersCode, APluginMayLeaveSymbolsToItsProgram) {
   run(R"(object a PyErr_Occurred; shared module a.o; object b c; shared plugin b.o; object c -; program b
     gcc main.o c.o -L. -lplugin -Wl,-rpath,$PWD -o app)");
   EXPECT_EQ(check_named(probe("libmodule.so", 0), "load").at("status"), "skipped");
-  EXPECT_EQ(check_named(probe("libmodule.so --call a", 0), "call").at("status"), "skipped");
+  EXPECT_EQ(check_named(probe("libmodule.so --call a", 4), "call").at("status"), "skipped");
   EXPECT_EQ(check_named(probe("libplugin.so app", 0), "load").at("status"), "skipped");
   EXPECT_EQ(check_named(probe("libplugin.so", 1), "load").at("status"), "fail");
 }
@@ -74,7 +74,7 @@ TEST_F(UsersCode, ACallsResultCountsOnlyIfItIsAnInt) {
   EXPECT_EQ(failed.at("runs").back().at("status"), "failed");
   EXPECT_EQ(statuses(probe("libdebug.so --call own::nothing", 0)),
             "load:pass call:pass kernels:pass images:skipped static:pass");
-  EXPECT_EQ(check_named(probe("libplain.so --call three", 0), "call").at("status"), "skipped");
+  EXPECT_EQ(check_named(probe("libplain.so --call three", 4), "call").at("status"), "skipped");
   EXPECT_EQ(check_named(probe("libplain.so --call three --returns int", 1), "call").at("status"), "fail");
   EXPECT_EQ(check_named(probe("libplain.so --call three --returns void", 0), "call").at("status"), "pass");
   for (const char* name : {"takes", "data", "absent", "puts"})
@@ -91,11 +91,19 @@ TEST_F(UsersCode, TellsWhetherAKernelRan) {
 }
 
 TEST_F(UsersCode, SaysWhenThatCannotBeTold) {
-  EXPECT_THAT(detail_of(probe("-- sh -c ./user", 0), "kernels"), HasSubstr("could not be told"));
+  EXPECT_THAT(detail_of(probe("-- sh -c ./user", 4), "kernels"), HasSubstr("could not be told"));
   const Json blind =
-      json_of("probe", "--cupti none -- ./user cudaLaunchKernel 0 k", 0, "LD_LIBRARY_PATH=$PWD/driver");
+      json_of("probe", "--cupti none -- ./user cudaLaunchKernel 0 k", 4, "LD_LIBRARY_PATH=$PWD/driver");
   EXPECT_THAT(detail_of(blind, "kernels"), HasSubstr("CUPTI"));
-  EXPECT_THAT(blind.at("summary"), HasSubstr("not all could be told"));
+  EXPECT_EQ(blind.at("verdict"), "undecided");
+  EXPECT_EQ(probe("--allow-undecided -- sh -c ./user", 0).at("verdict"), "undecided");
+}
+
+TEST_F(UsersCode, ACapturedKernelRunsOnlyWithItsGraph) {
+  const std::string capture =
+      "-- ./user cuStreamBeginCapture 0 - cudaLaunchKernel 0 k cuStreamEndCapture 0 -";
+  EXPECT_EQ(loud_rules(probe(capture, 1)), "host-fallback");
+  EXPECT_EQ(check_named(probe(capture + " cuGraphLaunch 0 -", 0), "kernels").at("kernels"), Json{"k"});
 }
 
 TEST_F(UsersCode, AnErrorIsAFindingEvenIfTheProgramIgnoresIt) {
@@ -142,7 +150,7 @@ TEST_F(UsersCode, AProgramThatNeverEndsIsStoppedWithItsChildren) {
 }
 
 TEST_F(UsersCode, TheProgramGetsItsInputAndItsWordsUntouched) {
-  const Json report = probe("-- sh -c 'cat; printf %s \"$1\"' - '$(touch no) --format' <<<fed", 0);
+  const Json report = probe("-- sh -c 'cat; printf %s \"$1\"' - '$(touch no) --format' <<<fed", 4);
   EXPECT_EQ(report.at("runs").at(0).at("output"), "fed\n$(touch no) --format\n");
   EXPECT_THAT(shell("LD_LIBRARY_PATH=$PWD/driver accdoctor probe -v -- printf '\\033]0;x\\a'").out,
               Not(HasSubstr("\x1b")));

@@ -52,12 +52,6 @@ TEST_F(CommandLine, ArchivesThatNoLinkerTakes) {
   expect_refusal("mac.a", "mac.a(mac.o): a macOS");
 }
 
-TEST_F(CommandLine, AnotherDriversOptionIsANote) {
-  const Json report = check("-- gcc -acc main.o function.o");
-  EXPECT_EQ(loud_rules(report), "");
-  EXPECT_THAT(report.dump(), HasSubstr("is likely to refuse -acc"));
-}
-
 TEST_F(CommandLine, NothingJudgedIsNeverGreen) {
   expect_refusal("check", "nothing to check");
   expect_refusal("-- h5pfc main.o", "--driver-as");

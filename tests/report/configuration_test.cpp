@@ -27,6 +27,19 @@ TEST_F(Configuration, IgnoresByRuleSymbolOrPath) {
     EXPECT_EQ(with(text).status, 1) << text;
 }
 
+TEST_F(Configuration, IsAnyToml) {
+  for (const char* text :
+       {R"(ignore-symbol = ["a\"#b", "abs\u0065nt"])", "check = {fail-on = 'error'}",
+        "check.fail-on = \"\"\"error\"\"\"", "gpu = 9.0\ndriver-version = 12.4\nfail-on = 'error'"})
+    EXPECT_EQ(with(text).status, 0) << text;
+}
+
+TEST_F(Configuration, KeepsTheBareWordsThatTheFirstReleaseTook) {
+  for (const char* text : {"fail-on = error  # why", "ignore = [not-pic, undefined-symbol]\nquiet = true",
+                           "gpu = sm_90\nignore-symbol = ['abs*']"})
+    EXPECT_EQ(with(text).status, 0) << text;
+}
+
 TEST_F(Configuration, TheCommandLineComesFirst) {
   EXPECT_EQ(with("fail-on = 'never'", "--fail-on warning").status, 1);
   EXPECT_EQ(with("fail-on = 'never'", "--no-config").status, 1);
@@ -41,7 +54,7 @@ TEST_F(Configuration, WhatIsNotKnownIsAnError) {
            {"fail_on = 'never'", "the nearest is fail-on"},
            {"[chek]\nverbose = true", "the nearest is [check]"},
            {"fail-on = 'often'", "often"},
-           {"ignore = [", "never closed"},
+           {"ignore = [", "line 1: "},
            {"trust-build = true", "only on the command line"},
            {"output = 'x'", "only on the command line"}}) {
     const Outcome outcome = with(text);

@@ -83,18 +83,21 @@ std::vector<LinkCase> gpu_cases() {
        .build = "nvcc -gencode arch=compute_80,code=sm_80 -c launcher.cu",
        .link = "nvcc  launcher.o -o app",
        .options = "--gpu 8.9"},
-      {.name = "healthy_machine_code_for_an_older_driver",
+      {.name = "runtime_too_new_for_the_driver",
        .build = "nvcc -arch=sm_90 -c launcher.cu",
        .link = "nvcc  launcher.o -o app",
+       .rules = "toolkit-mismatch",
        .mentions = {"cuda-compat"},
+       .also_finished = true,
        .options = "--gpu sm_90 --driver-version 11.8"},
       {.name = "healthy_linked_at_load_time",
        .build = "nvcc -gencode arch=compute_90,code=sm_90 -dc -DCALLS=damp launcher.cu damp.cu",
        .link = "nvcc  launcher.o damp.o -o app",
        .options = "--gpu sm_90"},
-      {.name = "healthy_ptx_compiled_by_nvlink",
+      {.name = "ptx_compiled_by_nvlink_is_not_too_new",
        .build = "nvcc -arch=compute_80 -dc -DCALLS=damp launcher.cu damp.cu",
        .link = "nvcc -arch=sm_90 launcher.o damp.o -o app",
+       .rules = "toolkit-mismatch",
        .options = "--gpu sm_90 --driver-version 11.8"},
       {.name = "healthy_file_without_kernels",
        .build = "nvcc -arch=sm_90 -c launcher.cu; nvcc -gencode arch=compute_80,code=sm_80 -c damp.cu",
@@ -170,8 +173,32 @@ TEST_F(GpuOptions, ObjectsAreJudgedAloneAndALinkedFileAsAWhole) {
   EXPECT_EQ(objects.at("findings").at(0).at("files"), Json{"kernel.o"});
   EXPECT_EQ(loud_rules(objects), "no-code-for-gpu");
   const Json program = check("--gpu sm_90 app");
-  EXPECT_EQ(loud_rules(program), "");
-  EXPECT_THAT(program.dump(), HasSubstr("some device code that does not run on sm_90"));
+  EXPECT_EQ(loud_rules(program), "no-code-for-gpu");
+  EXPECT_EQ(program.at("findings").at(0).at("symbols"), objects.at("findings").at(0).at("symbols"));
+}
+
+TEST_F(GpuOptions, ALibraryThatChoosesByGpuIsNormal) {
+  REQUIRE_NVCC();
+  run("for n in 75 80 89 90 90a; do echo \"__global__ void k$n() {}\" >k$n.cu; nvcc -gencode "
+      "arch=compute_$n,code=sm_$n "
+      "-Xcompiler -fPIC -c k$n.cu; done; nvcc -shared k75.o k80.o k89.o k90.o -o libmany.so; "
+      "nvcc -shared k80.o k90a.o -o libspecial.so");
+  for (const std::string library : {"libmany.so", "libspecial.so"}) {
+    EXPECT_EQ(check("--gpu sm_80 " + library).at("findings"), Json::array());
+    EXPECT_THAT(check("--verbose --gpu sm_80 " + library).dump(),
+                HasSubstr("some device code that does not run"));
+  }
+}
+
+TEST_F(GpuOptions, NoFixAsksForWhatNvccCannotBuild) {
+  REQUIRE_NVCC();
+  run("nvcc -gencode arch=compute_80,code=sm_80 -c kernel.cu");
+  for (const auto& [gpu, toolkit] : {std::pair("sm_35", "an older"), std::pair("sm_250", "a newer")}) {
+    const Json fixes = check(std::string("kernel.o --gpu ") + gpu).at("findings").at(0).at("fixes");
+    ASSERT_EQ(fixes.size(), 1);
+    EXPECT_EQ(fixes.at(0).at("kind"), "environment");
+    EXPECT_THAT(fixes.at(0).at("description"), HasSubstr(toolkit));
+  }
 }
 
 TEST_F(GpuOptions, InspectShowsTheImageThatEachGpuTakes) {

@@ -149,8 +149,8 @@ std::vector<LinkCase> names_cases() {
        .relinks = true},
       {.name = "stale_library_does_not_hide_it",
        .build = "gcc -c -DCALLS=advance main.c; g++ -x c++ -c -DNAME=advance function.c; gcc -shared "
-                "-DNAME=advance function.c -o libold.so",
-       .link = "g++ main.o function.o -L. -o app",
+                "-DNAME=advance function.c -o libold.so; touch function.o",
+       .link = "g++ main.o function.o -o app",
        .real = Real::link_fails,
        .complaint = "undefined reference",
        .rules = "cxx-name-mismatch",

@@ -41,7 +41,7 @@ TEST_F(Limits, WhatACrashLeavesInAFolderIsNoted) {
       ">build/CMakeFiles/print.dir/link.txt;"
       "mkdir t; cp build/gauge t; head -c 4096 /dev/zero >t/libzero.so");
   EXPECT_THAT(check("build").dump(), HasSubstr("print.dir: was not judged: link.txt"));
-  EXPECT_THAT(check("t").dump(), HasSubstr("libzero.so: was not judged: zeros"));
+  EXPECT_THAT(check("t").dump(), HasSubstr("libzero.so: cannot be read: zeros"));
 }
 
 TEST_F(Limits, ALoopOfFoldersIsWalkedOnce) {

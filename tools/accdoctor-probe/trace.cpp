@@ -42,6 +42,7 @@ constexpr int kHostDevice = 2;
 struct State {
   std::mutex mutex;
   std::set<std::string, std::less<>> kernels;
+  std::set<std::string> captured;
   std::set<std::pair<std::string, int>> errors;
   const std::string* last_kernel = nullptr;
 
@@ -65,13 +66,26 @@ bool returns_status(std::string_view function) {
   return !function.starts_with("cudaGetError") && !function.starts_with("cudaCreateChannelDesc");
 }
 
+void note_launch(State& known, std::string_view kernel) {
+  auto found = known.kernels.find(kernel);
+  if (found == known.kernels.end()) {
+    found = known.kernels.emplace(kernel).first;
+    emit({"launch", *found});
+  }
+  known.last_kernel = &*found;
+}
+
 /// Reports each kernel and each kind of error once, so that a long run costs no disk.
 void on_api_call(void* /*user*/, int /*domain*/, unsigned /*id*/, const ApiCall* call) {
   if (call->site != kApiExit || call->result == nullptr || !returns_status(call->function)) return;
-  const bool launches = is_launch(call->function);
+  const std::string_view function = call->function;
+  // A kernel that is captured into a graph runs only if a graph is launched.
+  thread_local bool is_capturing = false;
+  if (function.find("EndCapture") != std::string_view::npos) is_capturing = false;
+  if (function.find("BeginCapture") != std::string_view::npos && *call->result == 0) is_capturing = true;
+  const bool launches = is_launch(function);
   if (!launches && *call->result == 0) return;
-  const bool names_kernel =
-      launches && std::string_view(call->function).find("Graph") == std::string_view::npos;
+  const bool names_kernel = launches && function.find("Graph") == std::string_view::npos;
   const std::string_view kernel = names_kernel && call->kernel != nullptr ? call->kernel : "";
   State& known = state();
   const std::scoped_lock lock(known.mutex);
@@ -81,12 +95,13 @@ void on_api_call(void* /*user*/, int /*domain*/, unsigned /*id*/, const ApiCall*
           std::string(kernel), known.last_kernel == nullptr ? "" : *known.last_kernel});
     return;
   }
-  auto found = known.kernels.find(kernel);
-  if (found == known.kernels.end()) {
-    found = known.kernels.emplace(kernel).first;
-    emit({"launch", *found});
+  if (is_capturing) {
+    known.captured.emplace(kernel);
+    return;
   }
-  known.last_kernel = &*found;
+  if (names_kernel || known.captured.empty()) note_launch(known, kernel);
+  if (names_kernel) return;
+  for (const std::string& captured : known.captured) note_launch(known, captured);
 }
 
 template <class... Arguments>

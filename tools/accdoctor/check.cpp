@@ -7,13 +7,14 @@
 #include "report/json.h"
 #include "subcommands.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/mapped_file.h"
 #include "support/system.h"
 
 namespace accdoctor {
 namespace {
 
-void validate(const CheckOptions& options, const OutputOptions& output) {
+void validate(const CheckOptions& options) {
   if (options.link.has_command && !options.paths.empty())
     throw InputError("", "give either files or -- LINK COMMAND, not both");
   const bool has_subject = options.link.has_command || !options.paths.empty();
@@ -23,18 +24,36 @@ void validate(const CheckOptions& options, const OutputOptions& output) {
     throw InputError("", "nothing to check: give files, a folder, --log FILE, or -- LINK COMMAND");
   if (options.update_baseline && options.baseline.empty())
     throw InputError("", "--update-baseline needs --baseline FILE");
-  for (const std::string& input :
-       {options.log, options.baseline, std::string(has_subject ? "" : "/dev/stdin")}) {
-    if (!output.file.empty() && is_file(input) && is_same_file(input, output.file))
-      throw InputError(output.file, "is an input; --output will not replace it");
-  }
+}
+
+/// The files that the report must not replace, beside those that are read.
+Words named_files(const CheckOptions& options) {
+  Words words = options.paths;
+  append(words, Words{options.log, options.baseline});
+  if (options.link.has_command) append(words, files_named_by(options.link.parse()));
+  return words;
+}
+
+/// Otherwise the report would be that of a program which runs on that GPU.
+void note_lack_of_device_code(Report& report, const CheckOptions& options, const Checker& checker) {
+  const std::vector<Arch>& gpus = checker.workspace.targets.gpus;
+  if (gpus.empty() || report.has_device_code || verdict_of(report) != Verdict::sound) return;
+  Finding note = unchecked(options.link.has_command ? options.link.parse().output() : options.paths.front(),
+                           "has no device code at all, so nothing of it runs on " + to_string(gpus.front()));
+  note.details = {"If it should have, compile and link it with -fopenacc, -acc or nvcc."};
+  note.rule = "no-code-for-gpu";
+  report.findings.push_back(std::move(note));
 }
 
 Report judge(const CheckOptions& options, Checker& checker) {
-  if (options.link.has_command) return check_command(options.link.parse(), checker);
-  if (!options.paths.empty()) {
+  if (options.link.has_command || !options.paths.empty()) {
     checker.progress = progress_on_terminal();
-    return check_paths(options.paths, checker);
+    if (!options.predict && !options.no_exec)
+      checker.scratch = {.limit = std::chrono::seconds(options.seconds), .progress = command_progress()};
+    Report report = options.link.has_command ? check_command(options.link.parse(), checker)
+                                             : check_paths(options.paths, checker);
+    note_lack_of_device_code(report, options, checker);
+    return report;
   }
   const Log log = read_log(options.log.empty() ? "-" : options.log);
   Report report = check_log(log, {}, checker);
@@ -51,29 +70,34 @@ bool has_piped_input() {
 }
 
 int run_check(const CheckOptions& options, const OutputOptions& output) {
-  validate(options, output);
-  Checker checker(!options.no_exec);
+  validate(options);
+  Checker checker;
   options.set_up(checker);
+  if (!output.file.empty()) require_report_file(output, named_files(options));
   std::optional<Baseline> baseline;
   // Even where it is to be replaced, it must be a report.
-  if (!options.baseline.empty() && (!options.update_baseline || is_file(options.baseline)))
+  if (!options.baseline.empty() &&
+      (!options.update_baseline || is_file(options.baseline) || is_irregular(options.baseline)))
     baseline.emplace(options.baseline);
 
   Report report = judge(options, checker);
   require_whole_files();
-  options.finish(report);
+  finish_report(report, checker, output.verbose);
+  report.allows_undecided = options.allow_undecided || options.fail_on == "never";
   if (options.update_baseline) {
-    deliver(to_json(report), {.format = "json", .file = options.baseline}, checker.workspace.files);
+    replace_file(options.baseline, to_json(for_baseline(report)));
     baseline.emplace(options.baseline);
   }
   if (baseline) baseline->accept_known(report);
-  if (!options.quiet || output.format != "text" || has_fault(report))
-    deliver(render(report, output), output, checker.workspace.files);
+  if (!options.quiet || output.format != "text" || has_fault(report) ||
+      (first_doubt(report) != nullptr && !report.allows_undecided))
+    deliver(render(report, output), output);
 
   const Severity threshold = options.fail_on == "error" ? Severity::error : Severity::warning;
   const bool fails = std::ranges::any_of(
       report.findings, [&](const Finding& finding) { return finding.severity >= threshold; });
-  return fails && options.fail_on != "never" ? kFindings : kNothingFound;
+  if (fails && options.fail_on != "never") return kFindings;
+  return first_doubt(report) != nullptr && !report.allows_undecided ? kUndecided : kNothingFound;
 }
 
 }  // namespace accdoctor

@@ -85,6 +85,8 @@ int run_command_line(Words words, OutputOptions& output) {
     throw InputError("", std::string(error.what()) + " (see accdoctor --help)");
   }
   CLI::App& chosen = *app.get_subcommands().front();
+  for (LinkOptions* link : {&check.link, &fix.link, &launcher.link})
+    link->typed_driver_as = !link->driver_as.empty();
   const auto configure = [&] { apply_configuration(chosen, configuration); };
   if (run_command.parsed()) return run_launcher(launcher, output, configure);
   if (chosen.get_option_no_throw("--config") != nullptr) configure();

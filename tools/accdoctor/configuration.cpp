@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <set>
-#include <sstream>
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+#include <toml++/toml.h>
 
 #include "check/identity.h"
 #include "report/rule_pages.h"
@@ -24,7 +26,8 @@ struct Key {
   bool is_path = false;
 };
 
-constexpr std::array kKeys{Key{"baseline", false, true},
+constexpr std::array kKeys{Key{"allow-undecided"},
+                           Key{"baseline", false, true},
                            Key{"color"},
                            Key{"driver-as"},
                            Key{"driver-version"},
@@ -36,6 +39,7 @@ constexpr std::array kKeys{Key{"baseline", false, true},
                            Key{"ignore-symbol", true},
                            Key{"jobs"},
                            Key{"no-exec"},
+                           Key{"predict"},
                            Key{"quiet"},
                            Key{"search", true, true},
                            Key{"timeout"},
@@ -50,40 +54,86 @@ std::string find_file() {
   }
 }
 
-/// CLI11 would take a # in a string for a comment, and cannot read an array whose [ ends its line.
-std::string without_comments(std::string_view text) {
+/// Release 0.1.0 took a word without quotes for a string, as in fail-on = error.
+std::string with_quoted_words(const std::string& text) {
+  const llvm::Regex bare(R"(^([^"'#=]*=[[:space:]]*\[?)([^"'#[]*)(#.*)?$)");
   std::string result;
-  int open_arrays = 0;
-  for (const std::string& line : split(text, '\n')) {
-    char quote = '\0';
-    // CLI11 takes quadratic memory for the dots of a table's name.
-    int dots_left = 100;
-    for (const char c : line) {
-      if (c == '#' && quote == '\0') break;
-      if (c == '\0') throw InputError("", "not a text file");
-      if (c == '.' && quote == '\0' && --dots_left < 0)
-        throw InputError("", "tables nest deeper than the limit of 100");
-      if (c == quote) {
-        quote = '\0';
-      } else if (quote == '\0' && (c == '"' || c == '\'')) {
-        quote = c;
-      } else if (quote == '\0' && (c == '[' || c == ']')) {
-        open_arrays += c == '[' ? 1 : -1;
-      }
-      result += c;
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    llvm::SmallVector<llvm::StringRef> parts;
+    if (!bare.match(line, &parts) || parts[2].trim().empty()) {
+      result += line.str() + "\n";
+      continue;
     }
-    result += open_arrays > 0 ? ' ' : '\n';
+    Words values;
+    for (const llvm::StringRef value : llvm::split(parts[2].trim().rtrim(']'), ',')) {
+      if (!value.trim().empty()) values.push_back("'" + value.trim().str() + "'");
+    }
+    result += fmt::format("{}[{}{}\n", parts[1].rtrim('[').str(), join(values, ", "),
+                          parts[1].ends_with("[") && !parts[2].contains(']') ? "," : "]");
   }
-  if (open_arrays > 0) throw InputError("", "a [ is never closed");
   return result;
 }
 
-const Key& key_of(const CLI::ConfigItem& item, const CLI::App& command) {
+toml::table parse_toml(const std::string& text) {
+  if (text.find('\0') != std::string::npos) throw InputError("", "not a text file");
+  // toml++ follows the parts of a dotted name by recursion.
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    if (line.count('.') > 5000) throw InputError("", "tables nest deeper than the limit of 5,000");
+  }
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    try {
+      return toml::parse(with_quoted_words(text));
+    } catch (const toml::parse_error&) {
+      throw InputError("", fmt::format("line {}: {}", error.source().begin.line, error.description()));
+    }
+  }
+}
+
+/// A key with its values, as a command line would have them.
+struct Item {
+  std::string table;
+  std::string name;
+  Words values;
+};
+
+Words values_of(const toml::node& node, const std::string& name) {
+  if (const toml::array* list = node.as_array()) {
+    Words values;
+    for (const toml::node& element : *list) append(values, values_of(element, name));
+    return values;
+  }
+  if (const auto* text = node.as_string()) return {text->get()};
+  if (const auto* number = node.as_integer()) return {std::to_string(number->get())};
+  // 9.0 is a GPU, and 9 is none.
+  if (const auto* number = node.as_floating_point()) return {fmt::format("{:#}", number->get())};
+  if (const auto* truth = node.as_boolean()) return {truth->get() ? "true" : "false"};
+  throw InputError("", name + " needs a text, a number, true or false, or a list of them");
+}
+
+/// A table's items come after those outside any, which they replace.
+std::vector<Item> items_of(const toml::table& table, const std::string& title) {
+  std::vector<Item> items;
+  std::vector<Item> nested;
+  for (const auto& [key, node] : table) {
+    const std::string name(key.str());
+    if (const toml::table* inner = node.as_table()) {
+      append(nested, items_of(*inner, title.empty() ? name : fmt::format("{}.{}", title, name)));
+    } else {
+      items.push_back({title, name, values_of(node, name)});
+    }
+  }
+  append(items, nested);
+  return items;
+}
+
+const Key& key_of(const Item& item, const CLI::App& command) {
   Words tables;
   for (const CLI::App* subcommand : command.get_parent()->get_subcommands(nullptr)) {
     if (subcommand->get_option_no_throw("--config") != nullptr) tables.push_back(subcommand->get_name());
   }
-  if (const std::string table = join(item.parents, "."); !table.empty() && !contains(tables, table))
+  if (const std::string& table = item.table; !table.empty() && !contains(tables, table))
     throw InputError(
         "", fmt::format("there is no table [{}]; the nearest is [{}]", table, nearest_name(tables, table)));
   const auto* key = std::ranges::find(kKeys, item.name, &Key::name);
@@ -96,10 +146,10 @@ const Key& key_of(const CLI::ConfigItem& item, const CLI::App& command) {
       "", fmt::format("there is no key {}; the nearest is {}", item.name, nearest_name(names, item.name)));
 }
 
-void apply(const CLI::ConfigItem& item, const std::string& folder, const std::set<std::string>& given,
+void apply(const Item& item, const std::string& folder, const std::set<std::string>& given,
            CLI::App& command) {
   const Key& key = key_of(item, command);
-  Words values = item.inputs;
+  Words values = item.values;
   std::erase(values, "");
   for (std::string& value : values) {
     if (key.name == "ignore") rule_page(value);
@@ -108,8 +158,7 @@ void apply(const CLI::ConfigItem& item, const std::string& folder, const std::se
     if (key.is_path && !is_anywhere) value = in_folder(folder, value);
   }
   // Each subcommand has formats of its own.
-  const std::string meant_for =
-      item.parents.empty() && key.name == "format" ? "check" : join(item.parents, ".");
+  const std::string meant_for = item.table.empty() && key.name == "format" ? "check" : item.table;
   CLI::Option* option = command.get_option_no_throw("--" + item.name);
   if (option == nullptr || values.empty() || (!meant_for.empty() && meant_for != command.get_name()) ||
       (given.contains(option->get_name()) && !key.adds))
@@ -127,18 +176,12 @@ void apply_configuration(CLI::App& command, const ConfigurationChoice& choice) {
   if (path.empty()) return;
   if (is_irregular(path)) throw InputError(path, "not a regular file");
   const std::string saved = without_terminal_codes(read_text_file(path));
-  CLI::ConfigTOML format;
-  format.comment('\0');
   std::set<std::string> given;
   for (const CLI::Option* option : command.get_options()) {
     if (option->count() != 0) given.insert(option->get_name());
   }
   try {
-    std::istringstream text(without_comments(saved));
-    for (const CLI::ConfigItem& item : format.from_config(text)) {
-      // These two mark where a table starts and ends.
-      if (item.name != "++" && item.name != "--") apply(item, folder_of(path), given, command);
-    }
+    for (const Item& item : items_of(parse_toml(saved), "")) apply(item, folder_of(path), given, command);
   } catch (const InputError& error) {
     throw InputError(path, error.what());
   } catch (const CLI::Error& error) {

@@ -1,24 +1,26 @@
 #include "check/identity.h"
-#include "check/ignores.h"
 #include "report/ci.h"
 #include "report/json.h"
+#include "rules/ignores.h"
 #include "subcommands.h"
-#include "toolchain/gpu_targets.h"
+#include "support/permissions.h"
+#include "support/system.h"
 
 namespace accdoctor {
 
 void DiagnosisOptions::set_up(Checker& checker) const {
-  link.validate();
-  Workspace& workspace = checker.workspace;
-  workspace.targets = parse_gpu_targets(link.gpu.gpus, link.gpu.driver, workspace.queries);
-  workspace.search_folders = link.search_folders;
-  checker.trusts_build = trust_build;
-  checker.ignored = link.ignored;
+  if (no_exec) forbid_programs();
+  if (trust_build) trust_named_programs();
+  link.set_up(checker.workspace);
+  checker.ignores = {link.ignored, ignored_symbols, ignored_paths, real_path(".")};
   checker.driver_as = link.driver_as;
 }
 
-void DiagnosisOptions::finish(Report& report) const {
-  drop_ignored(report, {link.ignored, ignored_symbols, ignored_paths});
+void finish_report(Report& report, const Checker& checker, bool verbose) {
+  drop_ignored(report, checker.ignores);
+  if (!verbose)
+    std::erase_if(report.findings,
+                  [](const Finding& finding) { return finding.bearing == Bearing::routine; });
   identify_findings(report);
 }
 

@@ -1,31 +1,36 @@
 
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/Path.h>
+#include <sys/statvfs.h>
+
 #include "fix/trial.h"
 #include "report/json.h"
 #include "subcommands.h"
-#include "support/lists.h"
 #include "support/system.h"
-#include "toolchain/gpu_targets.h"
 
 namespace accdoctor {
 namespace {
 
-Words files_of(const Command& command) {
-  Words files;
-  for (const Argument& argument : command.arguments) append(files, argument.values);
-  return files;
+/// The other nodes of a cluster do not see TMPDIR, and the loader maps nothing from a noexec file system.
+std::string scratch_parent(const FixOptions& options, const Command& command) {
+  llvm::SmallString<128> temporary;
+  llvm::sys::path::system_temp_directory(/*ErasedOnReboot=*/true, temporary);
+  struct statvfs facts{};
+  const bool is_noexec = statvfs(temporary.c_str(), &facts) == 0 && (facts.f_flag & ST_NOEXEC) != 0;
+  return is_noexec || !options.run.launcher.empty() ? folder_of(command.output()) : "";
 }
 
 /// Has the trial try its output, and the recipe with its flags, on the GPU.
-void add_probe(const FixOptions& options, TrialSettings& settings) {
+void add_probe(const FixOptions& options, TrialSettings& settings, GpuTargets& targets) {
   ProbeRequest request = options.run.request(options.seconds);
   request.job.files.ignored = options.link.ignored;
-  if (settings.targets.gpus.empty()) {
+  if (targets.gpus.empty()) {
     const GpuTargets here = find_local_targets(request);
-    settings.targets = {here.gpus, settings.targets.driver ? settings.targets.driver : here.driver};
+    targets = {here.gpus, targets.driver ? targets.driver : here.driver};
   }
-  settings.targets.wants_gpu = true;
+  targets.wants_gpu = true;
   RecipeRequest recipe = options.run.recipe();
-  recipe.gpus = settings.targets.gpus;
+  recipe.gpus = targets.gpus;
   recipe.only_what_it_uses = true;
   settings.confirm = [request, recipe](const LinkSteps& steps, const std::string& written) mutable {
     recipe.link = steps;
@@ -41,26 +46,21 @@ void add_probe(const FixOptions& options, TrialSettings& settings) {
 int run_fix(const FixOptions& options, const OutputOptions& output) {
   const LinkOptions& link = options.link;
   if (!link.has_command) throw InputError("", "nothing to fix: give -- LINK COMMAND");
-  link.validate();
+  Workspace workspace;
+  link.set_up(workspace);
   const Command command = link.parse();
-  FileStore store;
-  if (!output.file.empty() && is_same_file(output.file, command.output()))
-    throw InputError(output.file, "is the output of the link; name another file for the report");
-  require_report_file(output, files_of(command), store);
-  DriverQueries queries(true);
+  require_report_file(output, files_named_by(command));
   TrialSettings settings{.apply = options.apply,
-                         .limit = std::chrono::seconds(options.seconds),
+                         .scratch = {std::chrono::seconds(options.seconds), scratch_parent(options, command),
+                                     command_progress()},
                          .compile_database = options.compile_database,
-                         .probe = find_probe_program(),
-                         .ignored = link.ignored,
-                         .search_folders = link.search_folders,
-                         .targets = parse_gpu_targets(link.gpu.gpus, link.gpu.driver, queries),
-                         .announce = announcer()};
-  if (options.probe) add_probe(options, settings);
-  const Trial trial = try_repair(command, settings);
-  deliver(output.json() ? to_json(trial) : to_text(trial, output.style()), output, store);
-  if (trial.probe) return exit_status(trial.probe->verdict());
-  return trial.verified ? kNothingFound : kFindings;
+                         .ignores = {.rules = link.ignored}};
+  if (options.probe) add_probe(options, settings, workspace.targets);
+  const Trial trial = try_repair(command, settings, workspace);
+  deliver(output.json() ? to_json(trial) : to_text(trial, output.style()), output);
+  if (trial.verdict == Verdict::broken) return kFindings;
+  if (trial.probe) return exit_status(trial.probe->verdict(), options.allow_undecided);
+  return trial.verdict == Verdict::undecided && !options.allow_undecided ? kUndecided : kNothingFound;
 }
 
 }  // namespace accdoctor

@@ -10,7 +10,7 @@
 namespace accdoctor {
 
 int run_inspect(const InspectOptions& options, const OutputOptions& output) {
-  DriverQueries queries(true);
+  DriverQueries queries;
   const GpuTargets targets = parse_gpu_targets(options.gpu.gpus, options.gpu.driver, queries);
   FileStore store;
   std::vector<Inspection> files;
@@ -28,10 +28,10 @@ int run_inspect(const InspectOptions& options, const OutputOptions& output) {
       // A pipe of the usual size would stop a thread at each image.
       fcntl(STDOUT_FILENO, F_SETPIPE_SZ, static_cast<int>(kMostHeld));
     }
-    if (is_streaming) deliver(std::exchange(held, ""), output, store);
+    if (is_streaming) deliver(std::exchange(held, ""), output);
   };
   if (!output.json()) write_text(files, output.style(), write);
-  deliver(std::move(held), output, store);
+  deliver(std::move(held), output);
   return kNothingFound;
 }
 

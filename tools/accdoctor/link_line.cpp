@@ -3,7 +3,7 @@
 #include "report/build_files.h"
 #include "report/json.h"
 #include "subcommands.h"
-#include "support/system.h"
+#include "support/permissions.h"
 
 namespace accdoctor {
 namespace {
@@ -18,9 +18,8 @@ std::string render(const LinkLine& line, const std::string& format) {
 
 int run_link_line(const LineOptions& options, const OutputOptions& output) {
   require_search_folders(options.search_folders);
-  if (!options.printed_file.empty() && is_same_file(options.printed_file, output.file))
-    throw InputError(output.file, "is an input; --output will not replace it");
-  Workspace workspace(!options.no_exec);
+  if (options.no_exec) forbid_programs();
+  Workspace workspace;
   workspace.search_folders = options.search_folders;
   // CMake links CUDA objects with the host's driver.
   const LinkLine line = make_link_line({options.paths,
@@ -29,7 +28,7 @@ int run_link_line(const LineOptions& options, const OutputOptions& output) {
                                         options.output,
                                         options.printed_file},
                                        workspace);
-  deliver(render(line, output.format), output, workspace.files);
+  deliver(render(line, output.format), output);
   // Standard output stays fit for a shell.
   if (!output.json()) print_aside(without_runner_commands(to_text(line, output.style())));
   return has_fault(line.report) ? kFindings : kNothingFound;

@@ -1,7 +1,9 @@
 #include "report/rule_pages.h"
 #include "subcommands.h"
 #include "support/error.h"
+#include "support/permissions.h"
 #include "support/system.h"
+#include "toolchain/gpu_targets.h"
 
 namespace accdoctor {
 
@@ -11,14 +13,20 @@ void require_search_folders(const Words& folders) {
   }
 }
 
-void LinkOptions::validate() const {
+void LinkOptions::set_up(Workspace& workspace) const {
   for (const std::string& rule : ignored) rule_page(rule);
   require_search_folders(search_folders);
+  if (typed_driver_as) permit_program(driver_as);
+  workspace.targets = parse_gpu_targets(gpu.gpus, gpu.driver, workspace.queries);
+  workspace.search_folders = search_folders;
 }
 
 Command LinkOptions::parse() const {
   // A command may also come as one quoted word.
-  return parse_command(command.size() == 1 ? shell_split(command.front()) : command, driver_as);
+  Command parsed = parse_command(command.size() == 1 ? shell_split(command.front()) : command, driver_as);
+  permit_program(parsed.program.back());
+  if (typed_driver_as) permit_program(driver_as);
+  return parsed;
 }
 
 }  // namespace accdoctor

@@ -49,12 +49,18 @@ void add_no_exec_option(CLI::App& command, bool& no_exec) {
 
 void add_link_options(CLI::App& command, LinkOptions& options, OutputOptions& output) {
   add_gpu_options(command, options.gpu);
-  command.add_flag("-v,--verbose", output.verbose, "List every symbol and every use");
+  command.add_flag("-v,--verbose", output.verbose,
+                   "List every symbol and every use, and the notes that all is normal");
   command.add_option("--ignore", options.ignored, "Leave out this rule's findings (repeatable)")
       ->type_name("RULE")
       ->allow_extra_args(false);
   add_driver_as_option(command, options.driver_as);
   add_search_option(command, options.search_folders);
+}
+
+void add_allow_undecided_option(CLI::App& command, bool& allows) {
+  command.add_flag("--allow-undecided", allows,
+                   "End with status 0 in place of 4 where the verdict is undecided");
 }
 
 void add_diagnosis_options(CLI::App& command, DiagnosisOptions& options, OutputOptions& output) {
@@ -144,13 +150,17 @@ const CLI::App& add_check(CLI::App& app, CheckOptions& options, OutputOptions& o
       ->type_name("FILE")
       ->check(not_empty());
   add_diagnosis_options(command, options, output);
+  command.add_flag("--predict", options.predict,
+                   "Judge a link command by the model alone, without running it");
+  add_timeout_option(command, options.seconds);
+  add_allow_undecided_option(command, options.allow_undecided);
   command.add_option("--fail-on", options.fail_on, "The least severity that gives status 1")
       ->check(CLI::IsMember({"error", "warning", "never"}))
       ->capture_default_str();
   command.add_option("--baseline", options.baseline, "Accept the findings of this JSON report")
       ->type_name("FILE");
   command.add_flag("--update-baseline", options.update_baseline, "First write today's findings to that file");
-  command.add_flag("-q,--quiet", options.quiet, "Print no text report unless it has an error or a warning");
+  command.add_flag("-q,--quiet", options.quiet, "Print no text report if the verdict is sound");
   command.footer(kCheckExamples);
   return command;
 }
@@ -181,6 +191,7 @@ const CLI::App& add_probe(CLI::App& app, ProbeOptions& options, OutputOptions& o
       ->delimiter(',');
   add_driver_as_option(command, options.driver_as);
   add_gpu_run_options(command, options.run);
+  add_allow_undecided_option(command, options.allow_undecided);
   add_timeout_option(command, options.seconds);
   add_output_options(command, output);
   command.add_flag("-v,--verbose", output.verbose,
@@ -194,7 +205,7 @@ const CLI::App& add_fix(CLI::App& app, FixOptions& options, OutputOptions& outpu
   CLI::App& command =
       *app.add_subcommand("fix", "Repair the link command after --, try it aside, and confirm it");
   command.add_flag("--apply", options.apply,
-                   "Write the command's output, once it is verified and any probe has passed");
+                   "Run the command for real, once it is verified and any probe has passed");
   add_timeout_option(command, options.seconds);
   command
       .add_option("--compile-commands", options.compile_database,
@@ -202,6 +213,7 @@ const CLI::App& add_fix(CLI::App& app, FixOptions& options, OutputOptions& outpu
       ->type_name("FILE");
   add_output_options(command, output);
   add_link_options(command, options.link, output);
+  add_allow_undecided_option(command, options.allow_undecided);
   CLI::Option* probe = command.add_flag("--probe", options.probe,
                                         "Then try the output, and the recipe with its flags, on the GPU");
   for (CLI::Option* option : add_gpu_run_options(command, options.run)) option->needs(probe);

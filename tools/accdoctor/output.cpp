@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdio>
 #include <system_error>
+#include <utility>
 
 #include <fmt/format.h>
 #include <llvm/Support/Error.h>
@@ -12,8 +13,10 @@
 #include <unistd.h>
 
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/mapped_file.h"
 #include "support/system.h"
+#include "support/write_guard.h"
 
 namespace accdoctor {
 namespace {
@@ -24,6 +27,12 @@ void write_all(std::FILE* stream, const std::string& text, const std::string& na
     throw InputError(name, "cannot be written: " + std::generic_category().message(errno));
   }
 }
+
+bool shows_progress_in_place() {
+  return isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb";
+}
+
+}  // namespace
 
 void replace_file(const std::string& path, const std::string& text) {
   auto temporary = llvm::sys::fs::TempFile::create(real_path(path) + ".%%%%%%");
@@ -37,8 +46,6 @@ void replace_file(const std::string& path, const std::string& text) {
   if (error) throw InputError(path, "cannot be written: " + llvm::toString(std::move(error)));
 }
 
-}  // namespace
-
 TextStyle OutputOptions::style() const {
   const bool on_terminal = file.empty() && isatty(is_aside ? STDERR_FILENO : STDOUT_FILENO) != 0 &&
                            environment_variable("TERM") != "dumb";
@@ -51,24 +58,35 @@ void print(const std::string& text) { write_all(stdout, text, "standard output")
 
 void print_aside(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
 
-void require_replaceable(const std::string& path, FileStore& inputs) {
-  const bool was_input = inputs.has_read(path);
-  const Binary* existing = inputs.try_open(path);
-  if (was_input || (existing != nullptr && existing->kind != FileKind::other)) {
-    throw InputError(path, "is an input or a binary; --output will not replace it with a report");
-  }
-}
-
-void require_report_file(const OutputOptions& options, const Words& inputs, FileStore& store) {
+void require_report_file(const OutputOptions& options, const Words& named) {
   const std::string& path = options.file;
   if (path.empty() || path == "-") return;
-  for (const std::string& input : inputs) {
-    if (is_same_file(input, path))
-      throw InputError(path, "is a file of the command; --output will not replace it with a report");
-  }
-  require_replaceable(path, store);
+  require_replaceable(path, named);
   if (is_irregular(path) ? is_folder(path) : !llvm::sys::fs::can_write(folder_of(real_path(path))))
     throw InputError(path, "cannot be written");
+}
+
+Words files_named_by(const Command& command) {
+  Words words = command.words();
+  append(words, command.response_files);
+  words.push_back(command.output());
+  return words;
+}
+
+std::function<void(const PlacedCommand&, std::chrono::milliseconds)> command_progress() {
+  // A log gets a line now and then, and a terminal one that is written over.
+  return [in_place = shows_progress_in_place(), shown = int64_t{0}](const PlacedCommand& command,
+                                                                    std::chrono::milliseconds time) mutable {
+    const int64_t seconds = std::chrono::duration_cast<std::chrono::seconds>(time).count();
+    if (command.words.empty()) {
+      if (std::exchange(shown, 0) != 0 && in_place) print_aside("\r\x1b[K");
+    } else if (in_place ? seconds > shown : seconds >= std::max<int64_t>(2 * shown, 2)) {
+      shown = seconds;
+      const std::string line =
+          fmt::format("accdoctor: {} has run for {} s", printable(file_name(command.words.front())), seconds);
+      print_aside(in_place ? "\r\x1b[K" + line + "\r" : line + "\n");
+    }
+  };
 }
 
 std::function<void(const PlacedCommand&)> announcer() {
@@ -80,8 +98,8 @@ std::function<void(const PlacedCommand&)> announcer() {
 
 std::function<void(size_t, size_t, const std::string&)> progress_on_terminal() {
   using Clock = std::chrono::steady_clock;
-  const bool is_shown = isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb";
-  return [is_shown, start = Clock::now()](size_t done, size_t all, const std::string& name) {
+  return [is_shown = shows_progress_in_place(), start = Clock::now()](size_t done, size_t all,
+                                                                      const std::string& name) {
     if (!is_shown || Clock::now() - start < std::chrono::milliseconds(300)) return;
     // A line that wraps could not be written over.
     const std::string line =
@@ -90,14 +108,14 @@ std::function<void(size_t, size_t, const std::string&)> progress_on_terminal() {
   };
 }
 
-void deliver(std::string report, const OutputOptions& options, FileStore& inputs) {
+void deliver(std::string report, const OutputOptions& options) {
   require_whole_files();
   if (options.format == "text") report = without_runner_commands(std::move(report));
   if (options.file.empty() || options.file == "-") {
     (options.is_aside && options.file.empty() ? print_aside : print)(report);
     return;
   }
-  require_replaceable(options.file, inputs);
+  require_replaceable(options.file);
   if (is_irregular(options.file)) {
     // A device or a pipe must be written to, not replaced.
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(options.file.c_str(), "w"),

@@ -3,9 +3,9 @@
 #include <functional>
 #include <string>
 
-#include "binary/file_store.h"
 #include "report/text.h"
 #include "support/process.h"
+#include "toolchain/command.h"
 
 namespace accdoctor {
 
@@ -26,10 +26,16 @@ void print(const std::string& text);
 
 /// On standard error.
 void print_aside(const std::string& text);
-/// Throws InputError for one of `inputs`, or any other binary.
-void require_replaceable(const std::string& path, FileStore& inputs);
-/// For a command that writes its report last, when a refusal would come too late.
-void require_report_file(const OutputOptions& options, const Words& inputs, FileStore& store);
+/// For a command that writes its report last, when a refusal would come too late. `named` are the words of
+/// its files or of its link.
+void require_report_file(const OutputOptions& options, const Words& named);
+Words files_named_by(const Command& command);
+
+/// In one step, so that an old file stays whole if that fails.
+void replace_file(const std::string& path, const std::string& text);
+
+/// Shows on standard error that a command is still running, once it takes long.
+std::function<void(const PlacedCommand&, std::chrono::milliseconds)> command_progress();
 
 /// Shows each command as it starts, if standard error is a terminal.
 std::function<void(const PlacedCommand&)> announcer();
@@ -38,6 +44,6 @@ std::function<void(const PlacedCommand&)> announcer();
 std::function<void(size_t done, size_t all, const std::string& name)> progress_on_terminal();
 
 /// Prints the report, or replaces the --output file by it in one step, if that is replaceable.
-void deliver(std::string report, const OutputOptions& options, FileStore& inputs);
+void deliver(std::string report, const OutputOptions& options);
 
 }  // namespace accdoctor

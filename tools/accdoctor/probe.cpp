@@ -4,6 +4,7 @@
 #include "report/json.h"
 #include "subcommands.h"
 #include "support/error.h"
+#include "support/permissions.h"
 #include "support/system.h"
 #include "toolchain/gpu_targets.h"
 
@@ -33,6 +34,7 @@ ProbeRequest GpuRunOptions::request(unsigned seconds) const {
   if (!returns.empty() && entry.empty()) throw InputError("", "--returns is for --call");
   if (!build_only.empty() && (!launcher.empty() || !entry.empty()))
     throw InputError("", "--build-only runs nothing; give --launcher with --run, and --call with the file");
+  permit_program(compiler);
   if (!build_only.empty()) require_free_folder(build_only);
   ProbeRequest request{
       .job = {.settings = {std::chrono::seconds(seconds), cupti, announcer()}, .files = {.entry = entry}},
@@ -51,8 +53,9 @@ RecipeRequest GpuRunOptions::recipe() const {
   return {.language = language_named(language), .compiler = compiler};
 }
 
-int exit_status(Verdict verdict) {
-  return std::array{kNothingFound, kFindings, kNoGpu}.at(static_cast<size_t>(verdict));
+int exit_status(ProbeVerdict verdict, bool allows_undecided) {
+  return std::array{kNothingFound, kFindings, kNoGpu, allows_undecided ? kNothingFound : kUndecided}.at(
+      static_cast<size_t>(verdict));
 }
 
 int run_probe(const ProbeOptions& options, const OutputOptions& output) {
@@ -69,19 +72,21 @@ int run_probe(const ProbeOptions& options, const OutputOptions& output) {
   if (!wants_recipe) request.job.files.program = options.command;
   if (wants_recipe && options.run_folder.empty()) {
     RecipeRequest& recipe = request.recipe.emplace(options.run.recipe());
-    DriverQueries queries(true);
+    DriverQueries queries;
     recipe.gpus = parse_gpu_targets(options.gpus, "", queries).gpus;
     if (options.has_command)
-      recipe.link = {.link = LinkOptions{.command = options.command, .driver_as = options.driver_as}.parse()};
+      recipe.link = {
+          .link =
+              LinkOptions{.command = options.command, .driver_as = options.driver_as, .typed_driver_as = true}
+                  .parse()};
   }
   Words inputs = options.paths;
   inputs.insert(inputs.end(), options.command.begin(), options.command.end());
-  FileStore store;
-  require_report_file(output, inputs, store);
+  require_report_file(output, inputs);
 
   const ProbeReport report = confirm_on_gpu(std::move(request));
-  deliver(output.json() ? to_json(report) : to_text(report, output.style()), output, store);
-  return exit_status(report.verdict());
+  deliver(output.json() ? to_json(report) : to_text(report, output.style()), output);
+  return exit_status(report.verdict(), options.allow_undecided);
 }
 
 }  // namespace accdoctor

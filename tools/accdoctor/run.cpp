@@ -8,6 +8,7 @@
 #include "subcommands.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "support/permissions.h"
 #include "support/relay.h"
 
 namespace accdoctor {
@@ -22,7 +23,11 @@ void explain(Log log, const DiagnosisOptions& options, OutputOptions output) {
   const Words& command = options.link.command;
   // A linker that is run bare, or a driver, may fail in words that are not known.
   if (log.symptoms.empty() && log.failures.empty()) log.failures.push_back({.kind = Complaint::step_failed});
-  Checker checker(!options.no_exec);
+  Checker checker;
+  for (const std::string& word : command) {
+    permit_program(word);
+    if (!is_launcher(word)) break;
+  }
   options.set_up(checker);
   Report report = check_log(log, command, checker);
   for (Finding& finding : report.findings) {
@@ -30,13 +35,13 @@ void explain(Log log, const DiagnosisOptions& options, OutputOptions output) {
     finding.origin.log.clear();
     finding.origin.log_line = 0;
   }
-  options.finish(report);
+  finish_report(report, checker, output.verbose);
   // A compiler's own error, or a test that fails, needs no word from accdoctor.
   if (!has_fault(report)) return;
   output.is_aside = true;
-  require_report_file(output, command, checker.workspace.files);
+  require_report_file(output, command);
   if (output.file.empty() && output.format == "text") print_aside("\naccdoctor:\n");
-  deliver(render(report, output), output, checker.workspace.files);
+  deliver(render(report, output), output);
 }
 
 }  // namespace

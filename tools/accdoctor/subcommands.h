@@ -11,7 +11,13 @@
 
 namespace accdoctor {
 
-enum ExitStatus : uint8_t { kNothingFound = 0, kFindings = 1, kCouldNotJudge = 2, kNoGpu = 3 };
+enum ExitStatus : uint8_t {
+  kNothingFound = 0,
+  kFindings = 1,
+  kCouldNotJudge = 2,
+  kNoGpu = 3,
+  kUndecided = 4
+};
 
 struct GpuOptions {
   Words gpus;
@@ -27,7 +33,11 @@ struct LinkOptions {
   std::string driver_as;
   GpuOptions gpu;
 
-  void validate() const;
+  /// The command line gave `driver_as`, and no configuration.
+  bool typed_driver_as = false;
+
+  /// Checks the values, and lets the programs that the user has named be started.
+  void set_up(Workspace& workspace) const;
   [[nodiscard]] Command parse() const;
 };
 
@@ -43,9 +53,10 @@ struct DiagnosisOptions {
 
   /// Throws InputError for a value that will not do.
   void set_up(Checker& checker) const;
-  /// Leaves out what is ignored, and identifies the rest.
-  void finish(Report& report) const;
 };
+
+/// Leaves out what is ignored or routine, and identifies the rest.
+void finish_report(Report& report, const Checker& checker, bool verbose);
 
 struct CheckOptions : DiagnosisOptions {
   Words paths;
@@ -53,6 +64,9 @@ struct CheckOptions : DiagnosisOptions {
   std::string fail_on = "warning";
   std::string baseline;
   bool update_baseline = false;
+  bool predict = false;
+  bool allow_undecided = false;
+  unsigned seconds = 600;
   bool quiet = false;
 };
 
@@ -86,11 +100,12 @@ struct ProbeOptions {
   Words gpus;
   std::string driver_as;
   unsigned seconds = 60;
+  bool allow_undecided = false;
   std::string node_job;
   GpuRunOptions run;
 };
 
-int exit_status(Verdict verdict);
+int exit_status(ProbeVerdict verdict, bool allows_undecided);
 
 /// The value of --lang, which may be empty.
 Language language_named(const std::string& name);
@@ -100,6 +115,7 @@ struct FixOptions {
   bool probe = false;
   GpuRunOptions run;
   bool apply = false;
+  bool allow_undecided = false;
   unsigned seconds = 600;
   std::string compile_database;
 };

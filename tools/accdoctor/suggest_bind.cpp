@@ -26,7 +26,7 @@ int run_suggest_bind(const BindOptions& options, const OutputOptions& output) {
   Files files;
   for (const std::string& path : options.paths) files.push_back(&store.open(path));
   const Suggestions suggestions = suggest_binds(files, request);
-  deliver(output.json() ? to_json(suggestions) : to_text(suggestions, output.style()), output, store);
+  deliver(output.json() ? to_json(suggestions) : to_text(suggestions, output.style()), output);
   return suggestions.satisfied ? kNothingFound : kFindings;
 }
 

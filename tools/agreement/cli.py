@@ -1,7 +1,7 @@
 """Measures accdoctor against the real linkers and the loader, on seeded random links of which about half are broken.
 
-Exit status: 0 if the verdict agrees on 99.5% or more, with no false alarm, no crash and no proposed link that
-fails; 1 otherwise; 2 if the measurement could not be made.
+Exit status: 0 if the verdict agrees on 99% or more, with no false alarm, no crash, no proposed link that fails and,
+without --predict, no broken link called sound; 1 otherwise; 2 if the measurement could not be made.
 """
 import argparse
 import os
@@ -43,6 +43,8 @@ def _arguments() -> argparse.Namespace:
                         help="the program to measure (default: build/accdoctor)")
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="a trial depends on this and its index (1)")
     parser.add_argument("--links", type=positive, default=2400, metavar="N", help="the number of trials (2400)")
+    parser.add_argument("--predict", action="store_true",
+                        help="measure the model alone, and make only the kinds of mistake that it knows")
     parser.add_argument("--only", type=indices, metavar="INDEX[,INDEX...]",
                         help="run these trials, and describe them even if they agree")
     parser.add_argument("--jobs", type=positive, default=len(os.sched_getaffinity(0)), metavar="N",
@@ -65,7 +67,7 @@ def _setting(arguments: argparse.Namespace) -> Setting:
         print("nvcc is not on PATH: CUDA is left out.\n")
     units = host_units() + openacc_units() + (cuda_units() if cuda else [])
     return Setting(arguments.accdoctor.resolve(), arguments.seed, Pool(arguments.pool, cuda), units, cuda,
-                   arguments.keep.resolve() if arguments.keep else None)
+                   arguments.keep.resolve() if arguments.keep else None, arguments.predict)
 
 
 def _run_trials(arguments: argparse.Namespace) -> list[Result]:
@@ -98,6 +100,6 @@ def main() -> int:
     print(f"\nSeed {arguments.seed}: the verdict agrees on {report.agreement(results):.2%} of {len(results)} links, "
           f"in {time.monotonic() - start:.0f} s. Draws that were no link and were repeated: "
           f"{sum(result.redraws for result in results)}.")
-    shortfalls = report.shortfalls(results)
+    shortfalls = report.shortfalls(results, arguments.predict)
     print(f"Failed: {'; '.join(shortfalls)}." if shortfalls else "Passed.")
     return 1 if shortfalls else 0

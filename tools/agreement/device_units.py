@@ -77,7 +77,7 @@ def _c_region(step: str, declares: str, term: str) -> str:
 
 
 def _fortran_region(step: str, declares: str, term: str) -> str:
-    return (f"function {step}(x) result(r) bind(c)\n{declares}\ninteger :: x, r, i\nr = 0\n"
+    return (f"function {step}(x) result(r) bind(c)\n{declares}\ninteger, value :: x\ninteger :: r, i\nr = 0\n"
             f"!$acc parallel loop reduction(+:r)\ndo i = 1, x\nr = r + {term}\nend do\nend function\n")
 
 

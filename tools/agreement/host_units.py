@@ -37,7 +37,7 @@ C_PARTS = (
     Part("@C double cos(double);", "(int)cos(x)", wants=("m",)),
     Part("@C double cbrt(double);", "(int)cbrt(x)", wants=("m",)),
     Part("@C unsigned long compressBound(unsigned long);", "(int)compressBound(x)", wants=("z",)),
-    Part("@C int MPI_Initialized(int *);", "MPI_Initialized((int *)&x)", wants=("mpi",)),
+    Part("@C int MPI_Initialized(int *);\nstatic int started;", "MPI_Initialized(&started)", wants=("mpi",)),
     Part("@C int omp_get_max_threads(void);", "omp_get_max_threads()", wants=("omp",)),
     Part("@C int puts(const char *);", 'puts("@N")'),
     Part("@C int atexit(void (*)(void));\nstatic void bye(void) {}", "atexit(bye)"),
@@ -59,7 +59,7 @@ C_PARTS = (
     Part(f"@C int retired(int);\n{HIDDEN} int private_@N(int x) {{ return retired(x); }}", "2", wants=("gc",),
          flags=("-ffunction-sections",)),
     Part("@C int relax(int);\nstatic int (*volatile next)(int) = relax;", "next(x)", needs=("relax",)),
-    Part("@C int relax(int);\n__attribute__((constructor)) static void start(void) { relax(0); }", "3",
+    Part("@C int relax(int);\n__attribute__((constructor)) static void start(void) { relax(1); }", "3",
          needs=("relax",)),
 )
 CXX_PARTS = (
@@ -113,7 +113,8 @@ def _c_sources(step: str, language: Language, parts: list[Part]) -> dict[str, st
     abi = STEPS.get(step, "")
     head = _c_head(step) if abi else "int main(int x, char **words)"
     start = {"f77": "int x = *p; ", "string": "int x = s.size(); "}.get(abi, "")
-    body = f" {{ {start}return {' + '.join(['x', *(part.does for part in parts)])}; }}\n"
+    # Each function does its work once, so that a cycle of calls ends.
+    body = f" {{ static int runs; {start}return runs++ ? 0 : {' + '.join(['x', *(part.does for part in parts)])}; }}\n"
     top = ("#include <string>\n" if abi == "string" else "") + "".join(part.declares + "\n" for part in parts)
     heads = {"": head}
     if abi:
@@ -150,14 +151,15 @@ def _fortran_sources(step: str, parts: list[Part]) -> dict[str, str]:
     does = "\n".join(part.does for part in parts)
     abi = STEPS.get(step, "")
     head = f"function {step}(x) result(r)" + (f" bind(c, name='{step}')" if abi == "c" else "")
-    source = f"{head}\n{declares}\ninteger :: x, r\nr = x\n{does}\nend function\n"
+    source = (f"{head}\n{declares}\ninteger{', value' * (abi == 'c')} :: x\ninteger :: r\ninteger, save :: runs = 0\n"
+              f"r = x\nruns = runs + 1\nif (runs > 1) return\n{does}\nend function\n")
     changes = {"misspelt": (head, head.replace(step, step + "s")), "callee-unbound": ("(x) bind(c)\n", "(x)\n")}
     if abi == "c":
         changes |= {"unbound": (f" bind(c, name='{step}')", ""), "capital": (f"'{step}'", f"'{step.title()}'")}
     elif abi:
         changes["bound"] = (head, head + " bind(c)")
     else:
-        source = (f"program demo\n{declares}\ninteger :: x, r\nx = command_argument_count()\nr = x\n"
+        source = (f"program demo\n{declares}\ninteger :: x, r\nx = command_argument_count() + 1\nr = x\n"
                   f"{does}\nstop r\nend\n")
     if abi == "module":
         outside = source
@@ -224,6 +226,13 @@ def _data_units() -> list[Unit]:
         Unit("clamp", "cpp", clamp, "clamp", twists=edits(clamp, {
             "signature": ("int clamp<int>(int)", "long clamp<long>(long)")})),
     ]
+
+
+# For the mistakes that the model does not know.
+HUGE = Unit("huge", "c", "static char one[1L << 31], two[1L << 31];\nint huge(int x) { return one[x]++ + two[x]++; }\n",
+            "huge")
+WARNING = Unit("warns", "c", 'static const char text[] __attribute__((used, section(".gnu.warning"))) = "outdated";\n',
+               "warns")
 
 
 def wrapper(step: str) -> Unit:

@@ -32,7 +32,8 @@ def _judge(accdoctor: Path, path: Path) -> tuple[str, str]:
         return "not dynamic", said
     if loaded.status or LOAD_FAILURE.search(loaded.text):
         return ("broken, and silent" if predicted.verdict == "sound" else "broken, and reported"), said
-    return {"sound": "sound, and silent", "broken": "false alarm", "refused": "refused"}[predicted.verdict], said
+    return {"sound": "sound, and silent", "undecided": "sound, and undecided",
+            "broken": "false alarm", "refused": "refused"}[predicted.verdict], said
 
 
 def sweep(accdoctor: Path, folders: list[Path], jobs: int) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from random import Random
 
 from .compose import version_script, weighted
+from .host_units import HUGE, WARNING
 from .plan import (CLANG_DRIVERS, GCC_DRIVERS, HERE, DeviceLink, Item, Library, Output, Plan, linker_option, loose,
                    wanted)
 from .units import ARCHITECTURES, Code, Object, Unit
@@ -19,6 +20,13 @@ STRICT_OPTIONS = ("-z defs", "--as-needed", "--no-allow-shlib-undefined", "-Bsta
                   "--exclude-libs ALL", "--gc-sections", "--no-gc-sections", "-u retired", "--wrap=relax",
                   "--allow-shlib-undefined", "--no-as-needed")
 STRICT_OFFLOAD_OPTIONS = ("-fno-lto", "-foffload=disable", "-fno-use-linker-plugin")
+
+# The model of the linkers knows nothing of what these do.
+UNMODELLED_OPTIONS = ("--whole-archiv3", "--icf=all", "--hash-style=best", "-z bogus", "-Map=absent/link.map",
+                      "--dynamic-linker=/absent/ld.so", "-m elf_i386", "--version-script=cut.map", "assertion.ld",
+                      "--section-start=.text=0x1000 --section-start=.rodata=0x1000", "--no-rosegment", "--build-id=0xg")
+UNMODELLED_TEXTS = {"--version-script=cut.map": ("cut.map", "V1 { global: *; } };\n"),
+                    "assertion.ld": ("assertion.ld", 'limit = ASSERT(0, "too large");\n')}
 
 
 class _Mutator:
@@ -263,6 +271,24 @@ class _Mutator:
         plan.device_links.append(second)
         plan.line.insert(plan.line.index(named[0]), loose(second))
         return f"{second.file} covers {[item.file for item in part]} again"
+
+    def add_unmodelled(self) -> str:
+        style = self.rng.choice(("option",) * 4 + ("huge", "warning"))
+        if style == "option":
+            option = self.rng.choice(UNMODELLED_OPTIONS)
+            self.plan.texts.update([UNMODELLED_TEXTS[option]] if option in UNMODELLED_TEXTS else [])
+            self.plan.line.append(linker_option(*option.split()))
+            return f"add {option}"
+        extra = Object(HUGE if style == "huge" else WARNING, f"{style}.o")
+        self.plan.objects.append(extra)
+        self.plan.line += [loose(extra), linker_option("--fatal-warnings" if style == "warning" else "--undefined=huge")]
+        return f"add {extra.file}"
+
+
+def mutate_beyond_model(rng: Random, plan: Plan) -> None:
+    if plan.form in ("driver", "ld"):
+        plan.mutations.append(_Mutator(rng, plan, []).add_unmodelled())
+        plan.unmodelled = True
 
 
 def mutate(rng: Random, plan: Plan, units: list[Unit]) -> None:

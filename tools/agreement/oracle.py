@@ -1,9 +1,11 @@
 """What really happens to a link. Nothing here comes from accdoctor.
 
-A link is broken if it fails; if `ldd -r` finds a library, a symbol or a version missing from its output; or if
-the output has an OpenACC region without that region's PTX. A device link alone is judged by its exit status.
+A link is broken if it fails; if `ldd -r` finds a library, a symbol or a version missing from its output; if
+the output has an OpenACC region without that region's PTX; or if it crashes when it runs, which each program does, and
+each shared object through dlopen and its main. A device link alone is judged by its exit status.
 """
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -14,6 +16,7 @@ from .process import NOT_FOUND, TIMED_OUT, CannotRun, run
 
 LOAD_FAILURE = re.compile(r"=> not found|undefined symbol|(?<!weak )version `\S+' not found|not defined in file")
 REGION = re.compile(rb"\0(\w+)\._omp_fn\.\d+[\w.]*(?=\0)")
+CALL_MAIN = "import ctypes, sys; getattr(ctypes.CDLL(sys.argv[1]), 'main', lambda *_: 0)(1, (ctypes.c_char_p * 2)(b'x'))"
 ARCHITECTURE_SKIPPED = re.compile(r"SM Arch \S+ not found")
 
 
@@ -42,7 +45,22 @@ def _judge_output(plan: Plan, output: Path) -> Outcome:
         return Outcome("load", loaded.text, complaints.undefined(loaded.text))
     if regions := _regions_without_image(output):
         return Outcome("run", f"no PTX for the OpenACC regions of {', '.join(regions)}")
+    ran = run([sys.executable, "-I", "-S", "-c", CALL_MAIN, str(output)] if plan.output == "shared"
+              else [f"./{output.name}"], output.parent)
+    # The units end with any status.
+    if ran.status < 0 or (ran.status and re.search(r"\[Errno|OSError|symbol lookup error", ran.err)):
+        return Outcome("run", f"it ends with {ran.status}: {ran.err[-200:]}")
     return Outcome(None)
+
+
+def refused_by_gnu_ld(plan: Plan, command: list[str], output: Path) -> bool:
+    """A second opinion on a link that lld or mold let through, and whose wrong address one run need not show."""
+    if plan.linker not in ("lld", "mold") or plan.form not in ("driver", "ld"):
+        return False
+    choice = ["-Xcompiler", "-fuse-ld=bfd"] if plan.driver == "nvcc" else ["-fuse-ld=bfd"]
+    again = outcome(plan, [["ld.bfd", *command[1:]] if plan.form == "ld" else [*command, *choice]], output)
+    output.unlink(missing_ok=True)
+    return bool(again.fails_at and re.search(r"TLS|undefined|recompile with", again.said))
 
 
 def outcome(plan: Plan, commands: list[list[str]], output: Path) -> Outcome:

@@ -67,6 +67,8 @@ class Plan:
     device_links: list[DeviceLink] = field(default_factory=list)
     texts: dict[str, str] = field(default_factory=dict)
     mutations: list[str] = field(default_factory=list)
+    # One of them is of a kind that accdoctor's model does not know.
+    unmodelled: bool = False
 
     def static_objects(self) -> list[Object]:
         """The objects on the line, loose or in archives."""

@@ -11,6 +11,8 @@ from .process import run
 # more than a linker or a loader can judge.
 FOR_A_GPU = ("--gpu", "sm_90", "--ignore", "no-code-for-gpu")
 
+STATUSES = {"sound": 0, "broken": 1, "undecided": 4}
+
 
 @dataclass(frozen=True)
 class Symbol:
@@ -22,10 +24,12 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Prediction:
-    verdict: Literal["sound", "broken", "refused", "crashed"]
+    verdict: Literal["sound", "broken", "undecided", "refused", "crashed"]
     said: list[str] = field(default_factory=list)
     symbols: list[Symbol] = field(default_factory=list)
     link_commands: list[list[str]] = field(default_factory=list)
+    # All that it finds is that the program gets a wrong address.
+    only_wrong_address: bool = False
 
 
 def predict(accdoctor: Path, arguments: list[str], folder: Path, options: tuple[str, ...] = FOR_A_GPU) -> Prediction:
@@ -36,13 +40,14 @@ def predict(accdoctor: Path, arguments: list[str], folder: Path, options: tuple[
         if done.status == 2:
             return Prediction("refused", [document["error"]["message"]])
         loud = [finding for finding in document["findings"] if finding["severity"] != "note"]
-        if done.status != (1 if loud else 0):
+        if done.status != STATUSES[document["verdict"]] or bool(loud) != (done.status == 1):
             return crashed
         return Prediction(
-            "broken" if loud else "sound",
+            document["verdict"],
             [f"{finding['severity']} [{finding['rule']}] {finding['message']}" for finding in document["findings"]],
             [Symbol(without_version(symbol["name"]), symbol["side"], finding["rule"], finding["fails_at"])
              for finding in loud for symbol in finding["symbols"]],
-            document["link_commands"])
+            document["link_commands"],
+            bool(loud) and all(finding["fails_at"] == "run" and finding["rule"] != "no-offload-image" for finding in loud))
     except (ValueError, KeyError, TypeError):
         return crashed

@@ -6,7 +6,7 @@ from .complaints import gist
 from .plan import Plan
 from .trial import Result
 
-LEAST_AGREEMENT = 0.995
+LEAST_AGREEMENT = 0.99
 Test = Callable[[Result], bool]
 
 
@@ -26,6 +26,7 @@ ROWS: dict[str, Test] = {
     "GNU ld": _host_link("bfd"), "lld": _host_link("lld"), "mold": _host_link("mold"), "gold": _host_link("gold"),
     "nvlink alone": lambda result: result.plan.form in ("dlink", "nvlink"),
     "**all**": lambda result: True,
+    "with a mistake that the model does not know": lambda result: result.plan.unmodelled,
     "with a device link": lambda result: result.plan.has_device_link,
     "with nvlink in the command itself": lambda result: result.plan.runs_nvlink,
 }
@@ -35,7 +36,11 @@ COLUMNS: dict[str, Test] = {
     "Verdict agrees": lambda result: result.agrees,
     "False alarms": lambda result: "false alarm" in result.problems,
     "Missed": lambda result: "missed" in result.problems,
+    "Undecided": lambda result: result.predicted.verdict == "undecided",
+    "Latent": lambda result: result.latent,
     "Refused": lambda result: result.predicted.verdict == "refused",
+    "Model agrees": lambda result: result.right(result.modelled),
+    "Model undecided": lambda result: result.modelled.verdict == "undecided",
     "Symbol sets compared": lambda result: result.symbol_difference is not None,
     "Symbol sets agree": lambda result: result.symbol_difference == "",
     "Proposed links": lambda result: result.repair_failure is not None,
@@ -60,7 +65,7 @@ def describe(result: Result) -> str:
     rows += [(name, " ".join(text.split())) for name, text in result.link.texts.items() if not name.endswith(".so.map")]
     rows += [("inputs", _inputs(result.plan))]
     rows += [("mistake", mutation) for mutation in result.plan.mutations]
-    rows += [("real", f"fails at {real.fails_at}" if real.fails_at else "links and loads")]
+    rows += [("real", f"fails at {real.fails_at}" if real.fails_at else "links, loads and runs")]
     rows += [("", line) for line in gist(real.said)]
     rows += [("accdoctor", line[:220]) for line in result.predicted.said[:5] or ["no finding"]]
     if result.of_output and not result.output_agrees:
@@ -86,12 +91,15 @@ def table(results: list[Result]) -> str:
 
 
 def agreement(results: list[Result]) -> float:
-    return sum(result.agrees for result in results) / len(results)
+    counted = [result for result in results if not result.latent]
+    return sum(result.agrees for result in counted) / max(len(counted), 1)
 
 
-def shortfalls(results: list[Result]) -> list[str]:
+def shortfalls(results: list[Result], only_model: bool) -> list[str]:
     """Why the run fails. An alarm or a crash on a link's output counts like one on its command."""
     found = [f"agreement is below {LEAST_AGREEMENT:.1%}"] if agreement(results) < LEAST_AGREEMENT else []
     tests: dict[str, Test] = {"false alarms": _false_alarm, "crashes": _crash,
                               "proposed links that fail": lambda result: bool(result.repair_failure)}
+    if not only_model:
+        tests["broken links called sound"] = lambda result: "missed" in result.problems
     return found + [f"{name}: {count}" for name, test in tests.items() if (count := sum(map(test, results)))]

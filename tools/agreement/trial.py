@@ -1,7 +1,11 @@
 """One trial: draw a link, ask accdoctor, run the link, run the proposed repair, and compare.
 
 The verdict agrees when accdoctor has an error or a warning exactly if the oracle calls the link broken. A refusal
-(status 2) agrees only with a link command that fails.
+(status 2) agrees only with a link command that fails, and "undecided" with nothing. accdoctor is asked as a user asks
+it, and again with --predict for the model's own figure.
+
+A warning that lld or mold leaves an address wrong is "latent" if the program does not crash of it in this run, and
+GNU ld refuses the same link. It is counted apart, as neither an agreement nor a false alarm.
 
 Undefined symbols are compared where the real tool lists some and misses no file. The real build stops at its
 first failing stage (device link, host link, loading) while accdoctor reports all stages, so the sets agree when
@@ -21,7 +25,7 @@ from random import Random
 
 from . import complaints, oracle
 from .compose import compose, draw_theme
-from .mutate import mutate
+from .mutate import mutate, mutate_beyond_model
 from .plan import Plan
 from .pool import Pool
 from .prediction import Prediction, predict
@@ -30,6 +34,7 @@ from .render import Link, NotALink, render
 from .units import Unit
 
 MISTAKES = (0,) * 7 + (1,) * 10 + (2,) * 2 + (3,)  # how many a trial makes; many do no harm
+BEYOND_MODEL = 0.1  # the share of trials with one more, of a kind that the model does not know
 MOST_DRAWS = 50
 SILENCERS = ("muldefs", "allow-multiple-definition", "unresolved-symbols", "--allow-shlib-undefined", "undefs",
              "noinhibit-exec", "--defsym", "-foffload=disable", "--warn-unresolved", "--undefined-version")
@@ -46,6 +51,7 @@ class Setting:
     units: list[Unit]
     cuda: bool
     keep: Path | None
+    only_model: bool
 
 
 @dataclass
@@ -57,7 +63,9 @@ class Result:
     folder: Path
     real: oracle.Outcome
     predicted: Prediction
+    modelled: Prediction
     redraws: int
+    latent: bool
     of_output: Prediction | None = None
     symbol_difference: str | None = None
     repair_failure: list[str] | None = None
@@ -67,20 +75,26 @@ class Result:
     def broken(self) -> bool:
         return self.real.fails_at is not None
 
+    def right(self, answer: Prediction) -> bool:
+        if answer.verdict == "refused":
+            return self.real.fails_at == "link"
+        return answer.verdict == ("broken" if self.broken else "sound")
+
     @property
     def agrees(self) -> bool:
-        if self.predicted.verdict == "refused":
-            return self.real.fails_at == "link"
-        return self.predicted.verdict == ("broken" if self.broken else "sound")
+        return self.right(self.predicted)
 
     @property
     def output_agrees(self) -> bool:
-        return self.of_output is not None and self.of_output.verdict == ("broken" if self.broken else "sound")
+        return self.of_output is not None and self.right(self.of_output)
 
     @property
     def problems(self) -> list[str]:
-        names = {"sound": "missed", "broken": "false alarm", "refused": "refused", "crashed": "crash"}
+        names = {"sound": "missed", "broken": "latent" if self.latent else "false alarm", "undecided": "undecided",
+                 "refused": "refused", "crashed": "crash"}
         found = [] if self.agrees else [names[self.predicted.verdict]]
+        if self.modelled.verdict == "crashed":
+            found.append("crash of the model")
         if self.of_output and not self.output_agrees:
             found.append(f"{names[self.of_output.verdict]} on the output")
         return found + (["symbols"] if self.symbol_difference else []) + (["repair"] if self.repair_failure else [])
@@ -119,6 +133,8 @@ def _draw(setting: Setting, index: int, draw: int, folder: Path) -> tuple[Plan, 
     plan = compose(rng, setting.units, theme)
     for _ in range(mistakes):
         mutate(rng, plan, setting.units)
+    if not setting.only_model and Random(f"{setting.seed} {index} beyond").random() < BEYOND_MODEL:
+        mutate_beyond_model(rng, plan)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     return plan, render(rng, plan, setting.pool, folder)
@@ -128,7 +144,7 @@ def _compare(setting: Setting, index: int, draw: int, folder: Path) -> Result:
     plan, link = _draw(setting, index, draw, folder)
     output = folder / link.output
     real = oracle.outcome(plan, [link.command], output)
-    if real.fails_at == "link" and complaints.refused(real.said):
+    if real.fails_at == "link" and complaints.refused(real.said) and not plan.unmodelled:
         raise NotALink(real.said)
     of_output = None
     if real.fails_at != "link" and plan.form in ("driver", "ld"):
@@ -136,8 +152,11 @@ def _compare(setting: Setting, index: int, draw: int, folder: Path) -> Result:
     if real.fails_at == "link" and real.undefined and real.undefined.side == "host":
         real = replace(real, undefined=oracle.raw_undefined(plan, link.command, folder))
     output.unlink(missing_ok=True)  # the only file that the link leaves
-    predicted = predict(setting.accdoctor, ["--", *link.command], folder)
-    result = Result(index, plan, link, folder, real, predicted, draw, of_output, _symbol_difference(real, predicted))
+    modelled = predict(setting.accdoctor, ["--predict", "--", *link.command], folder)
+    predicted = modelled if setting.only_model else predict(setting.accdoctor, ["--", *link.command], folder)
+    latent = not real.fails_at and predicted.only_wrong_address and oracle.refused_by_gnu_ld(plan, link.command, output)
+    result = Result(index, plan, link, folder, real, predicted, modelled, draw, latent, of_output,
+                    _symbol_difference(real, predicted))
     if predicted.link_commands:
         result.repair_failure = _repair_failure(result)
     return result

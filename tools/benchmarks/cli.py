@@ -77,7 +77,8 @@ def links(setup: Setup) -> Iterator[Row]:
         ("two objects, gcc", ["gcc", main, *workloads.host_objects("two", 1), "-o", "app"], 1, 101),
         ("two objects, nvcc", small, 1, 21),
     ):
-        yield Row(f"`check --` {work}", Command([setup.accdoctor, "check", "--", *link]), Command(link), target, rounds=rounds)
+        yield Row(f"`check --predict --` {work}", Command([setup.accdoctor, "check", "--predict", "--", *link]), Command(link),
+                  target, rounds=rounds)
     yield Row("`run --` an nvcc link", Command([setup.accdoctor, "run", "--", *small]), Command(small), 1.05, rounds=41)
 
 
@@ -91,7 +92,7 @@ def growth(setup: Setup) -> Iterator[Row]:
     """The peer is accdoctor itself."""
 
     checks = [
-        Command([setup.accdoctor, "check", "--", "gcc", workloads.main_object(), *objects], 1)
+        Command([setup.accdoctor, "check", "--predict", "--", "gcc", workloads.main_object(), *objects], 1)
         for objects in (workloads.host_objects("many", 20000, True), workloads.host_objects("few", 2000, True))
     ]
     yield Row("20,000 objects and 40,000 undefined symbols, against a tenth", checks[0], checks[1], 12, 12, rounds=3)

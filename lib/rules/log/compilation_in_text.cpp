@@ -5,7 +5,9 @@
 
 #include "rules/diagnosis.h"
 #include "rules/log/text_rules.h"
+#include "support/lists.h"
 #include "toolchain/installations.h"
+#include "toolchain/refusals.h"
 
 namespace accdoctor {
 namespace {
@@ -74,6 +76,26 @@ void report_arch(TextDiagnosis& diagnosis, const Symptoms& step) {
   }
 }
 
+void report_refused(TextDiagnosis& diagnosis, const Symptoms& step) {
+  const Symptom& first = *step.front();
+  Words words;
+  for (const std::string& word : names_of(step)) add_unique(words, word.substr(0, word.find('=')));
+  Finding& finding = diagnosis.add("refused-option", step);
+  finding.fails_at = Stage::none;
+  finding.message = fmt::format("{} refuses {}", first.other, listing(words));
+  const std::optional<Words> instead = first.other == "nvcc" ? spell_for_nvcc(first.name) : std::nullopt;
+  if (instead && !instead->empty()) {
+    advise(finding, FixKind::link,
+           fmt::format("write {} for {}", shell_join(*instead), shell_join({first.name})));
+    if (first.name.starts_with('-'))
+      advise(finding, FixKind::link,
+             "give nvcc -forward-unknown-to-host-compiler, which passes on all such options");
+  } else {
+    advise(finding, FixKind::link,
+           "correct the spelling, or take it off the command if it was meant for another tool or release");
+  }
+}
+
 }  // namespace
 
 void compilation_in_text(TextDiagnosis& diagnosis) {
@@ -86,6 +108,7 @@ void compilation_in_text(TextDiagnosis& diagnosis) {
     std::erase_if(diagnosis.open, [](const Symptom* symptom) {
       return symptom->kind == compiler_crash && matches("Device?compiler?exited*", symptom->other);
     });
+  for (const Symptoms& step : diagnosis.take_steps(refused_word)) report_refused(diagnosis, step);
   for (const Symptoms& step : diagnosis.take_steps(unsupported_arch)) report_arch(diagnosis, step);
   for (const PlainFault& fault : kCompilationFaults) add_plain_findings(diagnosis, fault);
 }

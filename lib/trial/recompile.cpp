@@ -1,4 +1,4 @@
-#include "fix/recompile.h"
+#include "trial/recompile.h"
 
 #include <algorithm>
 
@@ -7,11 +7,13 @@
 #include "binary/archive_copy.h"
 #include "support/folders.h"
 #include "support/lists.h"
+#include "support/permissions.h"
 #include "support/system.h"
 
 namespace accdoctor {
 
-Recompiler::Recompiler(const std::string& database_path, Scratch& scratch) : scratch_(scratch) {
+Recompiler::Recompiler(const std::string& database_path, Scratch& scratch)
+    : scratch_(scratch), is_users_choice_(!database_path.empty()) {
   if (database_path.empty()) return;
   database_path_ =
       is_folder(database_path) ? in_folder(database_path, "compile_commands.json") : database_path;
@@ -73,7 +75,7 @@ bool Recompiler::meet(const CompileNeed& need, const Binary& object, Words& note
   if (record != compiles_.end() && record->command == changed) return false;
 
   const std::string built = scratch_.new_path(file_name(object.member.empty() ? object.path : object.member));
-  Words words;
+  Aside aside;
   {
     // Its response files are relative to its folder.
     const InFolder there(changed.folder);
@@ -81,9 +83,20 @@ bool Recompiler::meet(const CompileNeed& need, const Binary& object, Words& note
     const Command command{.program = {changed.words.begin(), first_argument},
                           .driver = *driver,
                           .arguments = parse_arguments(driver->kind, {first_argument, changed.words.end()})};
-    words = words_aside(command, built, scratch_.folder());
+    aside = put_aside(command, built, folder_of(built));
+    if (is_users_choice_) permit_program(*name);
+    if (!is_users_choice_ &&
+        (!aside.chosen_tools.empty() || permission_for(*name).denial == Denial::untrusted))
+      aside.obstacle = "its command has other tools than those on PATH; --compile-commands allows them";
   }
-  if (!scratch_.run({changed.folder, words}).succeeded() || !is_file(built)) return false;
+  if (!aside.obstacle.empty()) {
+    add_unique(notes, fmt::format("{} was not compiled again, since {}.", object.name(), aside.obstacle));
+    return false;
+  }
+  if (!scratch_.run({changed.folder, aside.words}, kWritingVariables).succeeded() || !is_file(built))
+    return false;
+  if (aside.lacks_parts || !list_folder(folder_of(built), "*.mod *.smod").empty())
+    incomplete_ = object.name();
   if (record == compiles_.end()) record = compiles_.insert(record, *earlier);
   record->command = changed;
   append(record->added, options);

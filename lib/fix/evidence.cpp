@@ -1,4 +1,4 @@
-#include "check/evidence.h"
+#include "fix/evidence.h"
 
 #include <algorithm>
 
@@ -9,20 +9,32 @@
 namespace accdoctor {
 namespace {
 
-/// The linkers' demanglers differ in their spaces.
-std::string comparable(const std::string& symbol) { return squeezed(demangle(symbol)); }
-
 std::string rule_of(const GpuError& error) {
   return error.code == 700 ? "missing-cuda-init" : explain_gpu_error("", error, "").rule;
 }
 
 }  // namespace
 
+bool learn_from(const Log& log, Workspace& workspace) {
+  bool misses_symbol = false;
+  for (const Symptom& symptom : log.symptoms) {
+    if (symptom.kind == Complaint::refused_word) workspace.refused_words[symptom.name] = symptom.other;
+    if (symptom.kind != Complaint::undefined && symptom.kind != Complaint::library_not_named &&
+        symptom.kind != Complaint::gcc_device_undefined)
+      continue;
+    workspace.missed_symbols.insert(comparable(symptom.name));
+    misses_symbol |= symptom.kind != Complaint::gcc_device_undefined;
+  }
+  return misses_symbol;
+}
+
 Evidence::Evidence(const Report& report) {
   for (const Finding& finding : report.findings) {
     // nvlink warns of that one, and goes on.
     if (finding.severity == Severity::note && finding.rule != "arch-mismatch") continue;
     rules_.insert(finding.rule);
+    changes_driver_ |= std::ranges::any_of(
+        finding.fixes, [](const Fix& fix) { return fix.edit && !fix.edit->driver.empty(); });
     stops_link_ |= finding.fails_at == Stage::link;
     if (finding.rule == "library-not-found") on_libraries_ += finding.message + join(finding.details, " ");
     for (const FindingSymbol& symbol : finding.symbols) symbols_.insert(comparable(symbol.name));
@@ -40,6 +52,8 @@ bool Evidence::explains(const Symptom& symptom) const {
   switch (symptom.kind) {
     case not_pic:
       return rules_.contains("not-pic");
+    case refused_word:
+      return rules_.contains("refused-option") || changes_driver_;
     case lto_mismatch:
       return rules_.contains("lto-mismatch");
     case arch_skipped:

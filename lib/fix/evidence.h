@@ -2,10 +2,14 @@
 
 #include <set>
 
+#include "link/workspace.h"
 #include "rules/finding.h"
-#include "sources/log_symptom.h"
+#include "sources/log.h"
 
 namespace accdoctor {
+
+/// Tells the models what a tool has said, which settles their doubts. Returns whether it missed a symbol.
+bool learn_from(const Log& log, Workspace& workspace);
 
 /// What a diagnosis of files has found, to hold against what a real tool has said.
 class Evidence {
@@ -21,6 +25,7 @@ class Evidence {
   std::set<std::string> rules_;
   std::string on_libraries_;
   bool stops_link_ = false;
+  bool changes_driver_ = false;
 };
 
 }  // namespace accdoctor

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "fix/aside.h"
-#include "fix/scratch.h"
 #include "rules/finding.h"
 #include "sources/compile_database.h"
+#include "trial/aside.h"
+#include "trial/scratch.h"
 
 namespace accdoctor {
 
@@ -32,12 +32,17 @@ class Recompiler {
 
   [[nodiscard]] const std::vector<Recompilation>& compiles() const { return compiles_; }
   [[nodiscard]] const StandIns& stand_ins() const { return stand_ins_; }
+  /// An object whose real compilation leaves modules, coverage notes or the like too; empty if there is none.
+  [[nodiscard]] const std::string& incomplete() const { return incomplete_; }
 
  private:
   std::optional<Recompilation> known_command(const Binary& object, Words& notes);
   void stand_in_for(const Binary& object, const std::string& built);
 
   Scratch& scratch_;
+  /// A database that was only found is data.
+  bool is_users_choice_;
+  std::string incomplete_;
   std::optional<std::string> database_path_;
   std::optional<CompileDatabase> database_;
   std::vector<Recompilation> compiles_;

@@ -1,0 +1,17 @@
+#include "rules/run_rules.h"
+
+namespace accdoctor {
+
+Finding explain_damage(const std::string& file, const std::string& cause) {
+  return {.rule = "damaged-file",
+          .fails_at = Stage::none,
+          .message = "cannot be read: " + cause,
+          .details =
+              {"Neither a linker nor the loader can use it. A full disk or a broken copy leaves such files."},
+          .files = {file},
+          .fixes = {{.kind = FixKind::environment,
+                     .description = "remove it, and build or install it again",
+                     .confidence = Confidence::documented}}};
+}
+
+}  // namespace accdoctor

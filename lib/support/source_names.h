@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+
+#include "support/text.h"
+
+namespace accdoctor {
+
+inline bool is_header_name(std::string_view path) {
+  return matches("*.h *.hh *.hp *.hpp *.hxx *.h++ *.H *.tcc *.cuh", path);
+}
+
+inline bool is_fortran_name(std::string_view path) {
+  return matches("*.[fF] *.[fF][0-9][0-9] *.for *.FOR *.ftn *.fpp *.cuf *.CUF", path);
+}
+
+/// Whether a driver would compile a file of this name, or take it for a header.
+inline bool is_source_name(std::string_view path) {
+  return matches("*.c *.i *.cc *.cp *.cpp *.cxx *.c++ *.C *.ii *.cu *.[sS] *.sx", path) ||
+         is_fortran_name(path) || is_header_name(path);
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,166 @@
+#include "harness/sandbox.h"
+
+namespace accdoctor {
+namespace {
+
+class Verdicts : public Sandbox {
+ protected:
+  void SetUp() override {
+    Sandbox::SetUp();
+    run("program a; object a -");
+  }
+
+  /// "sound by linker".
+  static std::string verdict_in(const Json& report) {
+    return report.at("verdict").get<std::string>() + " by " + report.at("witness").get<std::string>();
+  }
+
+  /// A gcc that answers queries, and does this in a real link.
+  void add_driver(const std::string& action) const {
+    run("mkdir -p bin");
+    write("bin/gcc", "#!/bin/bash\n[[ $* == *-###* ]] && exec gcc \"$@\"\n" + action + "\n");
+    run("chmod +x bin/gcc");
+  }
+};
+
+TEST_F(Verdicts, NameTheirWitness) {
+  EXPECT_EQ(verdict_in(confirm("-- gcc main.o a.o")), "sound by linker");
+  EXPECT_EQ(verdict_in(check("-- gcc main.o a.o")), "sound by model");
+  EXPECT_EQ(verdict_in(confirm("--no-exec -- gcc main.o a.o")), "sound by model");
+  EXPECT_EQ(verdict_in(confirm("-- gcc main.o")), "broken by linker");
+  EXPECT_EQ(verdict_in(json_of("fix", "-- gcc main.o a.o", 0)), "sound by loader");
+  EXPECT_EQ(shell("accdoctor -- gcc main.o a.o").out,
+            "Sound: GNU ld linked it, and its libraries resolve.\n");
+}
+
+TEST_F(Verdicts, UndecidedIsNeverAPass) {
+  const std::string link = " --predict -- gcc -DCALLS=absent main.c";
+  EXPECT_EQ(shell("accdoctor" + link).status, 4);
+  for (const char* option : {"--allow-undecided", "--fail-on never", "--ignore not-checked"})
+    EXPECT_EQ(shell(std::string("accdoctor ") + option + link).status, 0) << option;
+  for (const std::string format : {"text --quiet", "json", "sarif", "github", "gitlab", "junit"}) {
+    const std::string report = lower(shell("accdoctor --format " + format + link).out);
+    EXPECT_THAT(report, testing::AllOf(HasSubstr("undecided"), Not(HasSubstr("no fault found")))) << format;
+  }
+  EXPECT_THAT(shell("accdoctor --format junit" + link).out, HasSubstr("errors=\"1\""));
+}
+
+TEST_F(Verdicts, ARefusalThatNoRuleKnowsIsQuoted) {
+  run("compile big.c 'static char a[1L << 31], b[1L << 31]; int a_(int n) { return a[n]++ + b[n]++; }'");
+  for (const auto& [words, text] :
+       {std::pair("big.o", "relocation truncated to fit"), std::pair("-o absent/app", "absent/app"),
+        std::pair("-Wl,-Map=absent/map", "absent/map")}) {
+    const Json report = confirm(std::string("-- gcc main.o a.o ") + words);
+    EXPECT_EQ(loud_rules(report), "command-fails");
+    EXPECT_THAT(report.at("findings").at(0).at("message"), HasSubstr(text));
+    EXPECT_THAT(report.dump(), Not(HasSubstr(".accdoctor-")));
+  }
+}
+
+TEST_F(Verdicts, WhatTheModelCouldNotReadIsSettledAndRepaired) {
+  write("root.c", "double cbrt(double); int main(int n) { return cbrt(n); }");
+  run("gcc -c root.c");
+  for (const char* link : {"gcc root.c", "gcc --sysroot=/ root.o", "gcc -x c root.c"}) {
+    const Json report = confirm(std::string("-- ") + link);
+    EXPECT_EQ(loud_rules(report), "missing-library") << link;
+    EXPECT_EQ(link_commands(report), Words{link + std::string(" -lm")});
+    EXPECT_EQ(report.at("findings").at(0).at("fixes").at(0).at("confidence"), "verified");
+  }
+}
+
+TEST_F(Verdicts, TheModelsAlarmGivesWay) {
+  add_driver("exec gcc \"$@\" a.o");
+  EXPECT_EQ(loud_rules(check("-- bin/gcc main.o")), "undefined-symbol");
+  EXPECT_EQ(confirm("-- bin/gcc main.o").at("findings"), Json::array());
+  EXPECT_EQ(json_of("fix", "-- bin/gcc main.o", 0).at("findings"), Json::array());
+}
+
+TEST_F(Verdicts, NoLinkIsProposedThatTheLinkerRefuses) {
+  run("archive a a.o; compile big.c 'static char a[1L << 31], b[1L << 31]; int c(int n) { return a[n]++ + "
+      "b[n]++; }'");
+  const Json report = confirm("-- gcc liba.a main.o big.o");
+  EXPECT_EQ(loud_rules(report), "link-order");
+  EXPECT_EQ(link_commands(report), Words{});
+  EXPECT_THAT(report.dump(), HasSubstr("relocation truncated"));
+}
+
+TEST_F(Verdicts, TheOutputIsJudgedInItsPlace) {
+  run("mkdir -p t/bin t/lib; gcc -shared a.o -o t/lib/liba.so");
+  const std::string link = "-- gcc main.o -Lt/lib -la '-Wl,-rpath,$ORIGIN/../lib' -o ";
+  EXPECT_EQ(verdict_in(confirm(link + "t/bin/app")), "sound by linker");
+  EXPECT_EQ(json_of("fix", link + "t/bin/app", 0).at("link_commands"), Json::array());
+  EXPECT_EQ(loud_rules(confirm(link + "t/app")), "library-not-found");
+}
+
+TEST_F(Verdicts, NeedNoWritableFolder) {
+  run("chmod a+rx ..; chmod a-w .; cp $(type -P accdoctor) ..");
+  const std::string as_other = shell("test $(id -u) = 0").status == 0 ? "setpriv --reuid=65534 " : "";
+  for (const char* subcommand : {"check", "fix"})
+    EXPECT_THAT(shell(as_other + "../accdoctor " + subcommand + " -- gcc main.o a.o -o app").out,
+                HasSubstr("Sound: GNU ld"));
+  run("chmod u+w .");
+}
+
+TEST_F(Verdicts, OurOwnTroubleIsNoPassAndNoAlarm) {
+  EXPECT_THAT(json_of("check", "-- gcc main.o a.o", 4, "TMPDIR=$PWD/gone").at("summary"),
+              HasSubstr("TMPDIR"));
+  EXPECT_EQ(loud_rules(json_of("check", "-- gcc main.o", 1, "TMPDIR=$PWD/gone")), "undefined-symbol");
+  for (const char* action :
+       {"echo 'ld: final link failed: No space left on device'; exit 1",
+        "echo 'gcc: vfork: Resource temporarily unavailable'; exit 1", "kill -9 $$", "sleep 5"}) {
+    add_driver(action);
+    EXPECT_EQ(confirm("--timeout 1 -- bin/gcc main.o a.o").at("verdict"), "undecided") << action;
+  }
+}
+
+TEST_F(Verdicts, ALongLinkShowsProgressAndToolsSpeakEnglish) {
+  add_driver("[[ $LC_ALL == C ]] && sleep 2.2 && exec gcc \"$@\"");
+  const Outcome outcome = shell("LC_ALL=fr_FR.UTF-8 accdoctor -- bin/gcc main.o a.o");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("gcc has run for 2 s"));
+}
+
+TEST_F(Verdicts, ALinkThatSucceedsAndCrashesIsBroken) {
+  run("compile main.c 'int a(void); int main(void) { return a(); }';"
+      "gcc -no-pie main.o -Wl,--unresolved-symbols=ignore-all -o app; ! ./app");
+  const Json report = confirm("-- gcc -no-pie main.o -Wl,--unresolved-symbols=ignore-all -o app");
+  EXPECT_EQ(loud_rules(report), "undefined-symbol");
+  EXPECT_EQ(report.at("findings").at(0).at("fails_at"), "run");
+  run("gcc -nostartfiles main.o a.o -o app; ! ./app");
+  EXPECT_THAT(confirm("-- gcc -nostartfiles main.o a.o").at("findings").at(0).at("message"),
+              HasSubstr("_start"));
+}
+
+TEST_F(Verdicts, AMakefilesFolderIsSoundOnlyIfAllIsLinked) {
+  run("mkdir m; mv main.o a.o m; cd m; touch Makefile; compile tool.c 'int main(void) { return 0; }'; gcc "
+      "tool.o -o tool");
+  EXPECT_THAT(check("m").at("summary"), HasSubstr("Undecided: m/a.o is in no program"));
+  run("cd m; gcc main.o a.o -o app");
+  EXPECT_EQ(check("m").at("verdict"), "sound");
+}
+
+TEST_F(Verdicts, AStubDriverIsFoundWhereverItLies) {
+  run("mkdir lib; compile stub.c 'int cuInit(void) { return 34; } int cuCtxCreate(void) { return 34; }';"
+      "gcc -shared stub.o -Wl,-soname,libcuda.so.1 -o lib/libcuda.so.1; program cuInit; gcc main.o "
+      "lib/libcuda.so.1 -o app");
+  EXPECT_THAT(json_of("check", "app", 1, "LD_LIBRARY_PATH=lib").at("findings").dump(), HasSubstr("the stub"));
+  EXPECT_EQ(check("app").at("verdict"), "sound");
+  EXPECT_EQ(confirm("-- gcc main.o lib/libcuda.so.1").at("verdict"), "sound");
+}
+
+TEST_F(Verdicts, AGpuWithoutDeviceCodeIsNoted) {
+  EXPECT_THAT(confirm("--gpu sm_90 -- gcc main.o a.o").dump(), HasSubstr("no device code at all"));
+}
+
+TEST_F(Verdicts, GccsDeviceMathsIsSettledByTheLink) {
+  write("p.f90",
+        "real :: a(8), g\ncall random_number(a); g = a(1)\n!$acc parallel loop\ndo i = 1, 8\na(i) = "
+        "a(i)**g\nend do\nprint *, a\nend\n");
+  run("gfortran -O1 -fopenacc -c p.f90");
+  const std::string link = "-- gfortran -fopenacc -foffload-options=-misa=sm_80 p.o";
+  EXPECT_EQ(check(link).at("verdict"), "undecided");
+  EXPECT_THAT(link_commands(confirm(link)), testing::ElementsAre(HasSubstr("-foffload-options=-lm")));
+}
+
+}  // namespace
+}  // namespace accdoctor
