@@ -33,6 +33,9 @@ enum class Lto : uint8_t {
   llvm,
 };
 
+/// Whether the segments of a linked file can be mapped where it asks.
+enum class Layout : uint8_t { sound, overlapping, at_address_zero };
+
 struct Section {
   std::string_view name;
   std::string_view data;
@@ -106,6 +109,7 @@ struct Binary {
   /// Of an archive: it has an index. Of an LTO member: that index lists its symbols.
   bool indexed = false;
   Lto lto = Lto::none;
+  Layout layout = Layout::sound;
   /// LLVM bitcode has a section for each function and variable, and these for what they use.
   std::vector<Relocation> bitcode_uses;
   /// What find_images and identify_producer have found, so that each reads the file once. They have no lock:

@@ -141,6 +141,23 @@ void read_dynamic(const Elf& elf, Binary& file) {
   }
 }
 
+Layout judge_layout(const Elf& elf, const Binary& file) {
+  std::vector<const Elf::Elf_Phdr*> loads;
+  for (const Elf::Elf_Phdr& segment : unwrap(elf.program_headers(), file)) {
+    if (segment.p_type == PT_LOAD && segment.p_filesz != 0) loads.push_back(&segment);
+  }
+  std::ranges::sort(loads, {}, [](const Elf::Elf_Phdr* segment) -> uint64_t { return segment->p_vaddr; });
+  constexpr uint64_t kSmallestPage = 4096;
+  if (elf.getHeader().e_type == ET_EXEC && !loads.empty() && loads.front()->p_vaddr < kSmallestPage)
+    return Layout::at_address_zero;
+  const auto clash = [](const Elf::Elf_Phdr* low, const Elf::Elf_Phdr* high) {
+    const uint64_t distance = high->p_vaddr - low->p_vaddr;
+    return distance < low->p_filesz && distance != high->p_offset - low->p_offset &&
+           ((low->p_flags | high->p_flags) & PF_X) != 0;
+  };
+  return std::ranges::adjacent_find(loads, clash) == loads.end() ? Layout::sound : Layout::overlapping;
+}
+
 }  // namespace
 
 void read_linked(const Elf& elf, Binary& file) {
@@ -157,6 +174,7 @@ void read_linked(const Elf& elf, Binary& file) {
     }
     has_dynamic |= segment.p_type == PT_DYNAMIC && segment.p_filesz != 0;
   }
+  file.layout = judge_layout(elf, file);
   if (has_dynamic) read_dynamic(elf, file);
   // libc and libcap can be run, but their soname shows that they are libraries.
   if (has_interpreter && file.dynamic.soname.empty()) file.kind = FileKind::executable;

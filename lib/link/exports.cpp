@@ -20,7 +20,8 @@ VersionScript read_scripts(const Words& names, const LinkerLine& line, FileStore
     const auto folder = std::ranges::find_if(
         line.library_folders, [&](const std::string& one) { return is_file(in_folder(one, name)); });
     script.read(store.open_linker_input(
-        is_file(name) || folder == line.library_folders.end() ? name : in_folder(*folder, name)));
+                    is_file(name) || folder == line.library_folders.end() ? name : in_folder(*folder, name)),
+                line.linker);
   }
   return script;
 }

@@ -159,6 +159,8 @@ struct Link {
   /// The loader that a program names, if it is not on this machine.
   std::string missing_interpreter;
 
+  /// See static_threads.h.
+  Words null_thread_functions;
   std::vector<DeviceLink> device_links;
   std::vector<GpuShortfall> gpu_shortfalls;
   /// If there are any: what the nvcc here can build, where that is known.

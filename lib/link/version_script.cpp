@@ -9,13 +9,14 @@
 
 namespace accdoctor {
 
-void VersionScript::read(const Binary& file) {
+void VersionScript::read(const Binary& file, const Linker& linker) {
   if (file.kind != FileKind::other) throw InputError(file.name(), "not a version script or a dynamic list");
   Entry scope{.file = &file};
   int depth = 0;
   std::string_view previous;
   for (Tokens tokens(file.bytes, "{};", "#"); !tokens.done();) {
     llvm::StringRef token = tokens.next();
+    if (token == "}" && depth == 0 && linker.has(Habit::stops_at_stray_brace)) return;
     if (token == "{" && depth == 0) {
       if (!matches("; }", previous) && !previous.empty()) versions_.emplace_back(previous);
       scope.local = false;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "binary/binary.h"
+#include "toolchain/linker.h"
 
 namespace accdoctor {
 
@@ -20,7 +21,7 @@ class VersionScript {
     const Binary* file = nullptr;
   };
 
-  void read(const Binary& file);
+  void read(const Binary& file, const Linker& linker);
 
   /// The entry that decides about a symbol, or null: an exact name before a pattern, `*` last, global before
   /// local.

@@ -15,6 +15,7 @@ class Diagnosis;
 // Each rule has a file of its name, and a page in docs/rules. library-not-found and hidden-symbol have a
 // second function, for the part that is certain and so runs early.
 void arch_mismatch(Diagnosis& diagnosis);
+void bad_layout(Diagnosis& diagnosis);
 void bind_c_kernel_name(Diagnosis& diagnosis);
 void callee_in_shared_object(Diagnosis& diagnosis);
 void callee_not_rdc(Diagnosis& diagnosis);
@@ -43,6 +44,7 @@ void not_pic(Diagnosis& diagnosis);
 void ptx_too_new(Diagnosis& diagnosis);
 void rdc_in_shared_object(Diagnosis& diagnosis);
 void refused_option(Diagnosis& diagnosis);
+void static_threads(Diagnosis& diagnosis);
 void symbol_not_exported(Diagnosis& diagnosis);
 void thread_local_mismatch(Diagnosis& diagnosis);
 void toolkit_mismatch(Diagnosis& diagnosis);

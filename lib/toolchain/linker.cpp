@@ -33,6 +33,7 @@ constexpr std::array kHabits{
     HabitRow{Habit::exports_by_version_script, "mold"},
     HabitRow{Habit::excludes_gcc_lto_members, "ld mold"},
     HabitRow{Habit::excludes_bitcode_members, "lld mold"},
+    HabitRow{Habit::stops_at_stray_brace, "lld mold"},
     HabitRow{Habit::keeps_first_binding, "mold"},
     HabitRow{Habit::forgets_offered_symbols, "lld", 0, 18},
     HabitRow{Habit::ignores_unwind_symbols, "mold"},

@@ -36,6 +36,7 @@ enum class Habit : uint8_t {
   refuses_plain_use_of_tls,
   refuses_tls_use_of_plain,
   refuses_undefined_version,  // a version script may not name an absent symbol
+  stops_at_stray_brace,       // and ignores the rest of that version script
   reads_bitcode,              // without a plugin, and loads none
   refuses_unread_lto,         // even in an archive member that nothing needs
 };

@@ -66,7 +66,7 @@ void read_script(std::string_view bytes) {
     read_linker_script(file);
   } catch (const InputError&) {
     VersionScript script;
-    script.read(file);
+    script.read(file, {});
     static_cast<void>(script.find("_Z4workv"));
   }
 }

@@ -54,6 +54,44 @@ INSTANTIATE_TEST_SUITE_P(Refusals, RealLink, testing::ValuesIn(refusal_cases()),
 
 using RefusedOption = Sandbox;
 
+using CrashAfterLink = Sandbox;
+
+TEST_F(CrashAfterLink, OfAStaticFortranProgramWithThreadsIsRepaired) {
+  write("main.f90", "!$omp parallel\nprint *, 1\n!$omp end parallel\nend\n");
+  const std::string link = "gfortran -static -fopenmp main.o -o app";
+  run("gfortran -fopenmp -c main.f90; " + link);
+  if (shell("./app").status == 0) GTEST_SKIP() << "this libgfortran refers to the thread functions strongly";
+  EXPECT_EQ(loud_rules(check("app")), "static-threads");
+  const Json report = check("-- " + link);
+  EXPECT_EQ(loud_rules(report), "static-threads");
+  run(link_commands(report).at(0) + "; ./app");
+  EXPECT_EQ(loud_rules(check("app")), "");
+  run("gfortran -c main.f90; gfortran -static main.o -o app; ./app");
+  EXPECT_EQ(loud_rules(confirm("-- gfortran -static main.o -o app")), "");
+}
+
+TEST_F(CrashAfterLink, OfAddressesThatCannotBeMappedIsNamed) {
+  run("compile main.c 'const char* text = \"x\"; int main(void) { return *text - 120; }'");
+  for (const std::string options :
+       {"-fuse-ld=mold -Wl,--section-start=.text=0x10000,--section-start=.rodata=0x10000",
+        "-Wl,-Ttext-segment=0"}) {
+    const std::string link = "gcc -no-pie main.o -o app " + options;
+    run(link);
+    // With CAP_SYS_RAWIO the address 0 can be mapped.
+    if (shell("./app").status == 0) continue;
+    EXPECT_EQ(loud_rules(confirm("-- " + link)), "bad-layout") << options;
+  }
+  EXPECT_EQ(loud_rules(confirm("-- gcc -no-pie main.o -Wl,-Ttext-segment=0x800000")), "");
+}
+
+TEST_F(RefusedOption, StrayBraceOfAVersionScriptIsForEachLinkerToJudge) {
+  run("object a -; echo 'V1 { global: *; } };' >a.map");
+  for (const std::string linker : {"bfd", "gold", "lld", "mold"}) {
+    const std::string link = "gcc -shared -fuse-ld=" + linker + " a.o -Wl,--version-script=a.map";
+    EXPECT_EQ(shell("accdoctor -- " + link).status == 0, shell(link).status == 0) << linker;
+  }
+}
+
 TEST_F(RefusedOption, OfEachLinkerIsNamedForACommandAndALog) {
   run("program a; object a -");
   for (const std::string linker : {"bfd", "gold", "lld", "mold"}) {

@@ -1,0 +1,22 @@
+#include "rules/diagnosis.h"
+#include "rules/rules.h"
+
+namespace accdoctor {
+
+void bad_layout(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  if (link.linked == nullptr || link.linked->layout == Layout::sound) return;
+  // Firmware and kernels are laid out by rules of their own.
+  if (link.linked->dynamic.needed.empty() && link.linked->section(".note.ABI-tag") == nullptr) return;
+  diagnosis.findings.push_back(
+      {.severity = Severity::warning,
+       .fails_at = Stage::run,
+       .message = link.linked->layout == Layout::overlapping
+                      ? "has code and data at the same addresses, so one is loaded over the other"
+                      : "must be loaded at the address 0, which Linux does not allow",
+       .files = {link.output},
+       .fixes = {{.description = "correct or remove the --section-start, -Ttext or linker script that sets "
+                                 "those addresses"}}});
+}
+
+}  // namespace accdoctor
