@@ -38,7 +38,10 @@ struct Trial {
   std::optional<ProbeReport> probe;
 
   [[nodiscard]] bool changes_link() const {
-    return repaired.device_link || repaired.link.words() != given.words();
+    // nvcc refuses an @FILE, which words() spells out.
+    const bool drops_file =
+        given.driver.kind == DriverKind::nvcc && repaired.link.response_files != given.response_files;
+    return drops_file || repaired.device_link || repaired.link.words() != given.words();
   }
 };
 

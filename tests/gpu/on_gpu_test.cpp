@@ -68,6 +68,15 @@ TEST_F(OnGpu, HealthyFilesPass) {
   EXPECT_EQ(check_named(probe("--cupti none -- cuda_faults/healthy", 4), "kernels").at("status"), "skipped");
 }
 
+TEST_F(OnGpu, ARunWithoutAKernelIsNoPass) {
+  provide("cuda_faults");
+  EXPECT_EQ(probe("-- cuda_faults/graph launch", 0).at("verdict"), "pass");
+  write("job", "#!/bin/sh\necho done\n");
+  run("chmod +x job");
+  for (const std::string subject : {"-- cuda_faults/graph", "-- ./job", "--cupti none -- ./job"})
+    EXPECT_THAT(shell(variables() + "accdoctor probe " + subject).status, testing::AnyOf(1, 4)) << subject;
+}
+
 TEST_F(OnGpu, CudaFaultsAreNamed) {
   provide("cuda_faults");
   if (!arch().starts_with("sm_8")) {

@@ -5,7 +5,7 @@ namespace accdoctor {
 // What each --help ends with.
 
 inline constexpr const char* kExamples = R"(Examples:
-  accdoctor -- gfortran main.o kernels.o -o app       predict a link, and repair it
+  accdoctor -- gfortran main.o kernels.o -o app       judge a link, and propose its repair
   accdoctor build/                                    judge each target of a CMake or Meson build
   accdoctor --log build.log                           explain a failure; or: make 2>&1 | accdoctor
   accdoctor run -- make                               run it, and explain it if it fails
@@ -18,10 +18,11 @@ inline constexpr const char* kExamples = R"(Examples:
   accdoctor inspect --symbols kernels.o               what is in it, host and device side
   accdoctor explain missing-runtime
 
-Exit status: 0 nothing found, 1 findings, 2 could not do the job, 3 a probe found no GPU.)";
+Exit status: 0 sound, 1 broken, 2 could not do the job, 3 a probe found no GPU, 4 undecided.)";
 
 inline constexpr const char* kCheckExamples = R"(Examples:
-  accdoctor check -- nvcc main.o kernels.o -o app     predict this link, without running it
+  accdoctor check -- nvcc main.o kernels.o -o app     judge this link, and run it in a scratch folder
+  accdoctor check --predict -- nvcc main.o -o app     the same by the model alone
   accdoctor check --gpu sm_90 app libsolver.so        will they load, and run on that GPU?
   accdoctor check build/                              each target of a CMake, Meson or Ninja build
   accdoctor check install/                            each program and library in a folder
@@ -29,7 +30,7 @@ inline constexpr const char* kCheckExamples = R"(Examples:
   accdoctor check build --format sarif --output a.sarif
   accdoctor check build --baseline known.json --update-baseline
 
-Exit status: 0 nothing found, 1 findings, 2 could not do the job, or nothing was judged.)";
+Exit status: 0 sound, 1 broken, 2 could not do the job or nothing was judged, 4 undecided.)";
 
 inline constexpr const char* kRunExamples = R"(Examples:
   accdoctor run -- make -j8
@@ -42,10 +43,10 @@ Exit status: the command's; 127 if it is not found, 126 if it cannot be started.
 
 inline constexpr const char* kFixExamples = R"(Examples:
   accdoctor fix -- gfortran main.o kernels.o -o app           try the repair aside
-  accdoctor fix --apply -- gfortran main.o kernels.o -o app   and write app if it works
+  accdoctor fix --apply -- gfortran main.o kernels.o -o app   and run it for real if it works
   accdoctor fix --probe -- g++ -shared sort.o -o libsort.so   and try it on the GPU
 
-Exit status: 0 verified, 1 not verified, 2 could not do the job, 3 --probe found no GPU.)";
+Exit status: 0 sound, 1 broken, 2 could not do the job, 3 --probe found no GPU, 4 undecided.)";
 
 inline constexpr const char* kProbeExamples = R"(Examples:
   accdoctor probe                                 saxpy and sort on each GPU of this machine
@@ -55,7 +56,7 @@ inline constexpr const char* kProbeExamples = R"(Examples:
   accdoctor probe --recipe --build-only r         on a login node; then, on a GPU node: --run r
   accdoctor probe --launcher "srun -N 64"         find the odd node out
 
-Exit status: 0 pass, 1 fail, 2 could not do the job, 3 no GPU.)";
+Exit status: 0 pass, 1 fail, 2 could not do the job, 3 no GPU, 4 undecided.)";
 
 inline constexpr const char* kLineExamples = R"(Examples:
   accdoctor link-line main.o libkernels.a -o app
