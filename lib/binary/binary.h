@@ -89,6 +89,8 @@ struct DynamicFacts {
   std::vector<VersionNeed> versions_needed;
   /// DT_AUDIT or DT_DEPAUDIT: the loader runs that library even where it is only to list the others.
   bool names_auditor = false;
+  bool has_debug_entry = false;  // DT_DEBUG, which only a program has
+  bool imports_without_loader = false;
 };
 
 struct Image;

@@ -129,6 +129,7 @@ void read_dynamic(const Elf& elf, Binary& file) {
     if (entry.getTag() == DT_SONAME) file.dynamic.soname = text();
     if (entry.getTag() == DT_RPATH) file.dynamic.rpath = split(text(), ':');
     if (entry.getTag() == DT_RUNPATH) file.dynamic.runpath = split(text(), ':');
+    file.dynamic.has_debug_entry |= entry.getTag() == DT_DEBUG;
     constexpr int64_t kDepAudit = 0x6ffffefb;
     file.dynamic.names_auditor |= entry.getTag() == kDepAudit || entry.getTag() == kDepAudit + 1;
     if (entry.getTag() == DT_FLAGS_1 && (entry.getVal() & DF_1_PIE) != 0) file.kind = FileKind::executable;
@@ -176,8 +177,15 @@ void read_linked(const Elf& elf, Binary& file) {
   }
   file.layout = judge_layout(elf, file);
   if (has_dynamic) read_dynamic(elf, file);
-  // libc and libcap can be run, but their soname shows that they are libraries.
-  if (has_interpreter && file.dynamic.soname.empty()) file.kind = FileKind::executable;
+  // libc and libcap can be run, and mold gives any output the loader that it is told.
+  if (has_interpreter && file.dynamic.soname.empty() && file.dynamic.has_debug_entry)
+    file.kind = FileKind::executable;
+  if (file.kind != FileKind::executable || has_interpreter) return;
+  // The linker has replaced each call of __tls_get_addr.
+  file.dynamic.imports_without_loader =
+      std::ranges::any_of(read_symbol_table(elf, SHT_DYNSYM, file), [](const Symbol& symbol) {
+        return !symbol.defined && symbol.binding == Binding::global && symbol.name != "__tls_get_addr";
+      });
 }
 
 }  // namespace accdoctor

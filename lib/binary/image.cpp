@@ -132,4 +132,10 @@ bool has_final_image(const Binary& file, const std::vector<Image>& images) {
   });
 }
 
+bool has_linked_gcc_image(const Binary& file) {
+  return std::ranges::any_of(find_images(file), [](const Image& image) {
+    return image.format == ImageFormat::ptx && image.section == ".rodata";
+  });
+}
+
 }  // namespace accdoctor

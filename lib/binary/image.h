@@ -58,4 +58,7 @@ bool has_rdc(const Binary& file);
 /// Whether one of the images is finished machine code.
 bool has_final_image(const Binary& file, const std::vector<Image>& images);
 
+/// Whether a linked file has the PTX that GCC's link makes of offload regions.
+bool has_linked_gcc_image(const Binary& file);
+
 }  // namespace accdoctor

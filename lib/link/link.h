@@ -128,6 +128,14 @@ struct GpuShortfall {
   bool by_design = false;  // and it chooses among them, as a vendor's library does
 };
 
+/// How a link that takes the runtimes from archives succeeds, and its output then crashes.
+struct StaticFaults {
+  /// libgfortran refers to these weakly, and calls them once anything else brings threads in.
+  Words null_thread_functions;
+  bool has_own_openacc_runtime = false;  // beside GPU code
+  bool lacks_loader = false;             // for the shared libraries that it uses all the same
+};
+
 /// A link, resolved as the real tools would resolve it. The rules' only input.
 struct Link {
   Subject subject = Subject::command;
@@ -159,8 +167,7 @@ struct Link {
   /// The loader that a program names, if it is not on this machine.
   std::string missing_interpreter;
 
-  /// See static_threads.h.
-  Words null_thread_functions;
+  StaticFaults static_faults;
   std::vector<DeviceLink> device_links;
   std::vector<GpuShortfall> gpu_shortfalls;
   /// If there are any: what the nvcc here can build, where that is known.

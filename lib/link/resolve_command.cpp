@@ -14,7 +14,7 @@
 #include "link/output_process.h"
 #include "link/position_faults.h"
 #include "link/resolve.h"
-#include "link/static_threads.h"
+#include "link/static_faults.h"
 #include "link/survey.h"
 #include "support/error.h"
 #include "support/lists.h"
@@ -106,8 +106,7 @@ class CommandResolver {
       add_output_process(link_, host, line_, library_path, workspace_);
       drop_doubtful_faults(link_, line_, workspace_.missed_symbols, steps_.was_refused);
       find_missing_entry(host);
-      if (link_.output_kind == OutputKind::executable && link_.gaps.empty())
-        link_.null_thread_functions = find_null_thread_functions(host);
+      if (link_.gaps.empty()) link_.static_faults = find_static_faults(host, line_, link_);
       find_unlinked_device_code(host);
       if (link_.plan.gcc_offload) add_gcc_offload_link(link_, *link_.plan.gcc_offload, line_, workspace_);
     }

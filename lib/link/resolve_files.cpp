@@ -6,7 +6,7 @@
 #include "link/object_faults.h"
 #include "link/process_outcome.h"
 #include "link/resolve.h"
-#include "link/static_threads.h"
+#include "link/static_faults.h"
 #include "link/stubs.h"
 #include "link/survey.h"
 #include "link/symbol_lookup.h"
@@ -79,7 +79,7 @@ Link resolve_finished_file(const Binary& file, const Files& companions, Workspac
   if (const std::string& loader = file.dynamic.interpreter;
       file.kind == FileKind::executable && file.machine == this_machine() && !is_file(loader))
     link.missing_interpreter = loader;
-  link.null_thread_functions = find_null_thread_functions(file);
+  link.static_faults = find_static_faults(file);
   link.stub_library = find_stub_library(link, process, library_path, workspace.files);
   std::ranges::copy_if(link.loaded(), std::back_inserter(link.unlinked_nvhpc_code),
                        [](const Binary* loaded) { return lacks_nvhpc_device_link(*loaded); });

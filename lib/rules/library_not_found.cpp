@@ -24,7 +24,7 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
         "It exists only as a shared library, and -static or -Bstatic asks for an archive.");
     finding.fixes.push_back({.description = "link it as a shared library: drop -static, or put -Wl,-Bdynamic "
                                             "before it and at the end of the line"});
-    if (find_option(diagnosis.link.plan.host_arguments, "-static") == nullptr) {
+    if (find_option(diagnosis.link.plan.host_arguments, "-static -static-pie") == nullptr) {
       finding.fixes.back().edit =
           LinkEdit{.libraries = {spell_for_linker(diagnosis.syntax(), {"-Bdynamic"})}};
     }

@@ -23,10 +23,7 @@ bool lacks_gcc_image(const Link& link, const Binary& file) {
   // --gc-sections can remove the table.
   if (!has_entries(file, ".gnu.offload_funcs") && !file.imports("GOACC_parallel*")) return false;
   if (!file.is_linked()) return !has_gcc_offload(file) || (link.plan.derived && !link.plan.gcc_offload);
-  const auto is_its = [](const Image& image) {
-    return image.format == ImageFormat::ptx && image.section == ".rodata";
-  };
-  return std::ranges::none_of(find_images(file), is_its);
+  return !has_linked_gcc_image(file);
 }
 
 bool lacks_llvm_image(const Link& link, const Binary& file) {

@@ -46,7 +46,7 @@ constexpr std::array kRules{
     Rule{"undefined-device-symbol", undefined_device_symbol},
     Rule{"undefined-symbol", undefined_symbol},
     Rule{"library-not-found", library_not_found},
-    Rule{"static-threads", static_threads},
+    Rule{"static-link", static_link},
     Rule{"bad-layout", bad_layout},
     Rule{"no-code-for-gpu", no_code_for_gpu},
     Rule{"ptx-too-new", ptx_too_new},

@@ -44,7 +44,7 @@ void not_pic(Diagnosis& diagnosis);
 void ptx_too_new(Diagnosis& diagnosis);
 void rdc_in_shared_object(Diagnosis& diagnosis);
 void refused_option(Diagnosis& diagnosis);
-void static_threads(Diagnosis& diagnosis);
+void static_link(Diagnosis& diagnosis);
 void symbol_not_exported(Diagnosis& diagnosis);
 void thread_local_mismatch(Diagnosis& diagnosis);
 void toolkit_mismatch(Diagnosis& diagnosis);

@@ -61,13 +61,42 @@ TEST_F(CrashAfterLink, OfAStaticFortranProgramWithThreadsIsRepaired) {
   const std::string link = "gfortran -static -fopenmp main.o -o app";
   run("gfortran -fopenmp -c main.f90; " + link);
   if (shell("./app").status == 0) GTEST_SKIP() << "this libgfortran refers to the thread functions strongly";
-  EXPECT_EQ(loud_rules(check("app")), "static-threads");
+  EXPECT_EQ(loud_rules(check("app")), "static-link");
   const Json report = check("-- " + link);
-  EXPECT_EQ(loud_rules(report), "static-threads");
+  EXPECT_EQ(loud_rules(report), "static-link");
   run(link_commands(report).at(0) + "; ./app");
   EXPECT_EQ(loud_rules(check("app")), "");
   run("gfortran -c main.f90; gfortran -static main.o -o app; ./app");
   EXPECT_EQ(loud_rules(confirm("-- gfortran -static main.o -o app")), "");
+}
+
+TEST_F(CrashAfterLink, OfAStaticProgramWithASharedLibraryIsRepaired) {
+  run("compile main.c 'int a(void); int main(void) { return a(); }'; compile a.c 'int a(void) { return 0; }' "
+      "-fPIC; shared a a.o");
+  const std::string link = "gcc -static -fuse-ld=mold main.o ./liba.so -o app";
+  run(link + "; ! ./app");
+  EXPECT_EQ(loud_rules(check("app")), "static-link");
+  const Json report = check("-- " + link);
+  EXPECT_EQ(loud_rules(report), "static-link");
+  run(link_commands(report).at(0));
+  EXPECT_EQ(load_errors("app"), "");
+}
+
+// On an H100, the OpenACC program ends with SIGSEGV, and the OpenMP one runs its kernel.
+TEST_F(CrashAfterLink, OfOpenAccWithLibgompFromAnArchiveIsNamed) {
+  const std::string options = " -no-pie -foffload-options=-misa=sm_80 -Wl,--as-needed offload_main.c -o app ";
+  for (const auto& [code, rules] :
+       {std::pair("-fopenacc loop.c", "static-link"), {"-fopenmp target_region.c", ""}}) {
+    const std::string link = "gcc" + options + code + " -l:libgomp.a";
+    EXPECT_EQ(loud_rules(confirm("-- " + link)), rules);
+    run(link);
+    EXPECT_EQ(loud_rules(check("app")), rules);
+  }
+}
+
+TEST_F(CrashAfterLink, IsNotForeseenForASharedObjectThatNamesALoader) {
+  run("object a -");
+  EXPECT_EQ(loud_rules(confirm("-- gcc -shared -fuse-ld=mold a.o -Wl,--dynamic-linker=/absent/ld.so")), "");
 }
 
 TEST_F(CrashAfterLink, OfAddressesThatCannotBeMappedIsNamed) {

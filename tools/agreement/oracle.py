@@ -1,8 +1,8 @@
 """What really happens to a link. Nothing here comes from accdoctor.
 
 A link is broken if it fails; if `ldd -r` finds a library, a symbol or a version missing from its output; if
-the output has an OpenACC region without that region's PTX; or if it crashes when it runs, which each program does, and
-each shared object through dlopen and its main. A device link alone is judged by its exit status.
+the output has an OpenACC region without that region's PTX, or with libgomp from an archive; or if it crashes when it
+runs, which each program does, and each shared object through dlopen and its main. A device link alone is judged by its exit status.
 """
 import re
 import sys
@@ -35,6 +35,12 @@ def _regions_without_image(output: Path) -> list[str]:
     return sorted({name.decode() for name in REGION.findall(content) if name + b"$_omp_fn$" not in content})
 
 
+def _has_static_openacc_runtime(output: Path) -> bool:
+    """On an H100 such regions crash or stay on the host. Without a GPU they crash only now and then."""
+    return b"$_omp_fn$" in output.read_bytes() and bool(
+        re.search(r" [Tt] GOACC_parallel_keyed$", run(["nm", str(output)]).out, re.MULTILINE))
+
+
 def _judge_output(plan: Plan, output: Path) -> Outcome:
     if not output.exists():
         return Outcome("link", f"{output.name} was not written")
@@ -45,6 +51,8 @@ def _judge_output(plan: Plan, output: Path) -> Outcome:
         return Outcome("load", loaded.text, complaints.undefined(loaded.text))
     if regions := _regions_without_image(output):
         return Outcome("run", f"no PTX for the OpenACC regions of {', '.join(regions)}")
+    if _has_static_openacc_runtime(output):
+        return Outcome("run", "OpenACC regions for the GPU, with libgomp from an archive")
     ran = run([sys.executable, "-I", "-S", "-c", CALL_MAIN, str(output)] if plan.output == "shared"
               else [f"./{output.name}"], output.parent)
     # The units end with any status.

@@ -1,0 +1,68 @@
+#include "link/static_faults.h"
+
+#include <algorithm>
+
+#include "binary/elf.h"
+#include "binary/image.h"
+
+namespace accdoctor {
+namespace {
+
+constexpr std::string_view kClosesUnitsAtExit = "_gfortrani_close_units";
+constexpr std::string_view kSignOfThreads = "__pthread_key_create";
+constexpr std::string_view kCalledAtExit = "pthread_mutex_destroy";
+constexpr std::string_view kStartsRegion = "GOACC_parallel_keyed";
+
+template <class Predicate>
+bool crashes_at_exit(const Predicate& is_defined) {
+  return is_defined(kClosesUnitsAtExit) && is_defined(kSignOfThreads) && !is_defined(kCalledAtExit);
+}
+
+Words find_null_thread_functions(const HostLink& host) {
+  const auto is_defined = [&](std::string_view name) { return host.state(name).defined_in_object(); };
+  if (!host.libraries.empty() || !crashes_at_exit(is_defined)) return {};
+  Words names;
+  for (const Binary* object : host.objects) {
+    if (object->path != host.state(kClosesUnitsAtExit).file->path) continue;
+    for (const Symbol& symbol : object->symbols) {
+      if (symbol.binding == Binding::weak && symbol.name.starts_with("pthread_") && !is_defined(symbol.name))
+        add_unique(names, std::string(symbol.name));
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace
+
+StaticFaults find_static_faults(const HostLink& host, const LinkerLine& line, const Link& link) {
+  const SymbolState& region = host.state(kStartsRegion);
+  const bool is_program = line.output_kind == OutputKind::executable;
+  const bool names_loader = std::ranges::any_of(link.plan.linker_words, [](const LinkerWord& word) {
+    return matches("-dynamic-linker* --dynamic-linker*", word.text);
+  });
+  const auto is_import = [](const auto& entry) {
+    return entry.second.wanted_by_object && entry.second.is_defined() && !entry.second.defined_in_object();
+  };
+  return {.null_thread_functions = is_program ? find_null_thread_functions(host) : Words{},
+          .has_own_openacc_runtime =
+              link.plan.gcc_offload && region.defined_in_object() && region.wanted_by_object,
+          .lacks_loader =
+              is_program && line.is_static && !names_loader && std::ranges::any_of(host.symbols, is_import)};
+}
+
+StaticFaults find_static_faults(const Binary& finished) {
+  StaticFaults faults{.lacks_loader = finished.dynamic.imports_without_loader};
+  const bool is_static = finished.kind == FileKind::executable && finished.dynamic.needed.empty();
+  const bool offloads = has_linked_gcc_image(finished);
+  if (!is_static && !offloads) return faults;
+  const std::vector<Symbol> symbols = read_static_symbols(finished);
+  const auto is_defined = [&](std::string_view name) {
+    return std::ranges::any_of(symbols, [&](const Symbol& one) { return one.defined && one.name == name; });
+  };
+  if (is_static && crashes_at_exit(is_defined)) faults.null_thread_functions = {std::string(kCalledAtExit)};
+  faults.has_own_openacc_runtime = offloads && is_defined(kStartsRegion);
+  return faults;
+}
+
+}  // namespace accdoctor

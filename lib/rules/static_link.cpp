@@ -1,0 +1,51 @@
+#include <fmt/format.h>
+
+#include "rules/library_fixes.h"
+#include "rules/rules.h"
+
+namespace accdoctor {
+namespace {
+
+Fix link_dynamically(const Diagnosis& diagnosis, std::string_view options, std::string description) {
+  return take_off_link(diagnosis, options).value_or(Fix{.description = std::move(description)});
+}
+
+Fix take_thread_functions(const Diagnosis& diagnosis, const Words& names) {
+  if (!diagnosis.link.command)
+    return {.description =
+                "link it without -static, or check its link command for the -u options that it needs"};
+  Words options;
+  for (const std::string& name : names) append(options, Words{"-u", name});
+  return {.description = "make the linker take them, with -u",
+          .edit = LinkEdit{.flags = spell_for_linker(diagnosis.syntax(), options)}};
+}
+
+}  // namespace
+
+void static_link(Diagnosis& diagnosis) {
+  const StaticFaults& faults = diagnosis.link.static_faults;
+  Finding finding{.severity = Severity::warning, .fails_at = Stage::run, .files = {diagnosis.link.output}};
+  if (faults.lacks_loader) {
+    finding.message = "is linked statically, and takes symbols from shared libraries that nothing will load";
+    finding.fixes = {link_dynamically(diagnosis, "-static -static-pie", "link it without -static"),
+                     {.description = "link the archives of those libraries instead"}};
+  } else if (faults.has_own_openacc_runtime) {
+    finding.message = "has OpenACC code for the GPU, and libgomp from an archive";
+    finding.details = {
+        "libgomp's GPU plugin loads a second libgomp, and the regions crash or stay on the host."};
+    finding.fixes = {link_dynamically(diagnosis, "-static -static-pie", "link libgomp as a shared library")};
+  } else if (!faults.null_thread_functions.empty()) {
+    finding.message =
+        fmt::format("is linked statically with threads, and libgfortran calls {} at the address 0",
+                    listing(faults.null_thread_functions));
+    finding.details = {
+        "Its references are weak, so the linker takes nothing for them. The program crashes when "
+        "it closes a unit, at its end at the latest."};
+    finding.fixes = {take_thread_functions(diagnosis, faults.null_thread_functions)};
+  } else {
+    return;
+  }
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+}  // namespace accdoctor
