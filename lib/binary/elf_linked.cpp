@@ -153,8 +153,9 @@ Layout judge_layout(const Elf& elf, const Binary& file) {
     return Layout::at_address_zero;
   const auto clash = [](const Elf::Elf_Phdr* low, const Elf::Elf_Phdr* high) {
     const uint64_t distance = high->p_vaddr - low->p_vaddr;
-    return distance < low->p_filesz && distance != high->p_offset - low->p_offset &&
-           ((low->p_flags | high->p_flags) & PF_X) != 0;
+    // A whole page is mapped for the start of the higher one.
+    return distance < low->p_filesz + (high->p_vaddr % kSmallestPage) &&
+           distance != high->p_offset - low->p_offset && ((low->p_flags | high->p_flags) & PF_X) != 0;
   };
   return std::ranges::adjacent_find(loads, clash) == loads.end() ? Layout::sound : Layout::overlapping;
 }

@@ -73,6 +73,31 @@ void mark_doubts(std::vector<Unresolved>& unresolved, const std::vector<Input>& 
   }
 }
 
+void drop_unreached_null_calls(std::vector<Unresolved>& unresolved, const HostLink& link) {
+  if (std::ranges::all_of(unresolved, [](const Unresolved& symbol) { return symbol.why_null.empty(); }))
+    return;
+  std::unordered_set<std::string_view> called;
+  for (const Binary* object : link.objects) {
+    for (const Symbol& use : object->symbols) {
+      if (use.is_reference() || link.target_of(use) != use.name) called.insert(link.target_of(use));
+    }
+  }
+  const auto is_called = [&](std::string_view name) {
+    return called.contains(name) || link.state(name).wanted_by_library;
+  };
+  const auto is_used = [&](const Binary* object) {
+    return object->lto != Lto::none ||
+           std::ranges::any_of(
+               object->sections,
+               [](const Section& one) { return matches(".init* .fini* .[cd]tors* .preinit*", one.name); }) ||
+           std::ranges::any_of(object->symbols,
+                               [&](const Symbol& one) { return one.is_definition() && is_called(one.name); });
+  };
+  std::erase_if(unresolved, [&](const Unresolved& symbol) {
+    return !symbol.why_null.empty() && std::ranges::none_of(symbol.users, is_used);
+  });
+}
+
 std::vector<Duplicate> find_refused_duplicates(const HostLink& link, const LinkerLine& line,
                                                const LiveCode& live) {
   if (line.allow_duplicates) return {};

@@ -105,6 +105,8 @@ class CommandResolver {
       link_.unread_lto = find_unread_lto(link_.inputs, line_);
       add_output_process(link_, host, line_, library_path, workspace_);
       drop_doubtful_faults(link_, line_, workspace_.missed_symbols, steps_.was_refused);
+      if (link_.output_kind == OutputKind::executable && line_.entry == "_start")
+        drop_unreached_null_calls(link_.unresolved, host);
       find_missing_entry(host);
       if (link_.gaps.empty()) link_.static_faults = find_static_faults(host, line_, link_);
       find_unlinked_device_code(host);

@@ -94,6 +94,14 @@ TEST_F(CrashAfterLink, OfOpenAccWithLibgompFromAnArchiveIsNamed) {
   }
 }
 
+TEST_F(CrashAfterLink, IsNotForeseenForANullCallInAnObjectThatNothingUses) {
+  run("compile main.c 'int main(void) { return 0; }'; object idle absent");
+  EXPECT_EQ(loud_rules(check("-- gcc main.o idle.o -no-pie -Wl,--unresolved-symbols=ignore-all")), "");
+  run("program idle");
+  EXPECT_EQ(loud_rules(check("-- gcc main.o idle.o -no-pie -Wl,--unresolved-symbols=ignore-all")),
+            "undefined-symbol");
+}
+
 TEST_F(CrashAfterLink, IsNotForeseenForASharedObjectThatNamesALoader) {
   run("object a -");
   EXPECT_EQ(loud_rules(confirm("-- gcc -shared -fuse-ld=mold a.o -Wl,--dynamic-linker=/absent/ld.so")), "");
