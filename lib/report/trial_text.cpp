@@ -56,11 +56,12 @@ void write_changes(const Trial& trial, TextWriter& writer) {
   writer.blank();
 }
 
-void write_run(const Run& run, TextStyle style, TextWriter& writer) {
+/// The findings tell why a try failed that was then repaired.
+void write_run(const Run& run, bool is_repaired, TextStyle style, TextWriter& writer) {
   writer.line(fmt::format("{:<8}{}", run.succeeded() ? "ok" : "failed", shell_line(run.command)), 2);
   const Words lines = split(run.output, '\n');
   const size_t shown =
-      style.verbose ? lines.size() : std::min(lines.size(), run.succeeded() ? 0 : kLinesShown);
+      style.verbose ? lines.size() : std::min(lines.size(), run.succeeded() || is_repaired ? 0 : kLinesShown);
   for (size_t i = 0; i < shown; ++i) writer.line(lines[i], 12);
   if (shown != 0 && shown < lines.size())
     writer.line(fmt::format("and {} (--verbose shows them)", counted(lines.size() - shown, "more line")), 12);
@@ -82,7 +83,7 @@ std::string to_text(const Trial& trial, TextStyle style) {
   for (const Finding& finding : trial.report.findings) writer.finding(finding);
   write_changes(trial, writer);
   if (!trial.runs.empty()) writer.heading("Tried aside:", kBold);
-  for (const Run& run : trial.runs) write_run(run, style, writer);
+  for (const Run& run : trial.runs) write_run(run, trial.verified, style, writer);
   if (!trial.runs.empty()) writer.blank();
   if (trial.verified && !trial.compiles.empty()) {
     writer.heading("Compile with:", kGreen);

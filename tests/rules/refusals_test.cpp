@@ -95,8 +95,8 @@ TEST_F(CrashAfterLink, OfOpenAccWithLibgompFromAnArchiveIsNamed) {
 }
 
 TEST_F(CrashAfterLink, IsNotForeseenForANullCallInAnObjectThatNothingUses) {
-  run("compile main.c 'int main(void) { return 0; }'; object idle absent");
-  EXPECT_EQ(loud_rules(check("-- gcc main.o idle.o -no-pie -Wl,--unresolved-symbols=ignore-all")), "");
+  run("compile alone.c 'int main(void) { return 0; }'; object idle absent");
+  EXPECT_EQ(loud_rules(check("-- gcc alone.o idle.o -no-pie -Wl,--unresolved-symbols=ignore-all")), "");
   run("program idle");
   EXPECT_EQ(loud_rules(check("-- gcc main.o idle.o -no-pie -Wl,--unresolved-symbols=ignore-all")),
             "undefined-symbol");

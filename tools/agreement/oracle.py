@@ -55,6 +55,9 @@ def _judge_output(plan: Plan, output: Path) -> Outcome:
         return Outcome("run", "OpenACC regions for the GPU, with libgomp from an archive")
     ran = run([sys.executable, "-I", "-S", "-c", CALL_MAIN, str(output)] if plan.output == "shared"
               else [f"./{output.name}"], output.parent)
+    if "static TLS block" in ran.err:
+        # Only dlopen lacks the room. A program that is linked to it loads it at its start.
+        ran = run(["env", f"LD_PRELOAD={output}", sys.executable, "-I", "-S", "-c", CALL_MAIN, str(output)], output.parent)
     # The units end with any status.
     if ran.status < 0 or (ran.status and re.search(r"\[Errno|OSError|symbol lookup error", ran.err)):
         return Outcome("run", f"it ends with {ran.status}: {ran.err[-200:]}")
