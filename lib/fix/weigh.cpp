@@ -45,11 +45,11 @@ void weigh_success(Report& report, Report of_output) {
   const bool says_why_not = has_fault_at(report, Stage::load);
   const bool says_why_not_run = has_fault_at(report, Stage::run);
   for (Finding& finding : of_output.findings) {
-    const bool is_told = finding.fails_at == Stage::load ? says_why_not
-                         : finding.fails_at == Stage::run
-                             ? says_why_not_run
-                             : !is_gap(finding) && std::ranges::find(report.findings, finding.rule,
-                                                                     &Finding::rule) != report.findings.end();
+    const bool is_known =
+        std::ranges::find(report.findings, finding.rule, &Finding::rule) != report.findings.end();
+    bool is_told = !is_gap(finding) && is_known;
+    if (finding.fails_at == Stage::load) is_told = says_why_not;
+    if (finding.fails_at == Stage::run) is_told = says_why_not_run;
     if (!is_told) report.findings.push_back(std::move(finding));
   }
   report.may_fail = false;

@@ -52,8 +52,6 @@ struct Cost {
   }
 };
 
-}  // namespace
-
 /// Each of the grammar's cycles goes through one of these functions.
 // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method): LLVM calls these.
 class NodeMemory {
@@ -95,6 +93,8 @@ class NodeMemory {
   llvm::BumpPtrAllocator memory_;
   std::vector<const tree::ForwardTemplateReference*> forward_;
 };
+
+}  // namespace
 
 class NameTree::Parser : public tree::AbstractManglingParser<Parser, NodeMemory> {
  public:

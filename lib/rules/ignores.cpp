@@ -40,7 +40,7 @@ bool has_file(const Ignores& ignores, const std::string& given) {
 /// Takes what is ignored out of a link's faults.
 class Pruner {
  public:
-  Pruner(const Link& link, const Ignores& ignores) : link_(link), ignores_(ignores) {}
+  Pruner(Link link, const Ignores& ignores) : link_(std::move(link)), ignores_(ignores) {}
 
   /// Nothing if none is.
   std::optional<Link> prune() && {

@@ -244,7 +244,7 @@ Aside put_aside(const Command& command, const std::string& output, const std::st
   append(given, argument_words(command));
   if (is_nvcc) append(given, added_by_variables({"NVCC_APPEND_FLAGS"}));
   Aside aside = Redirector(tool_of(command.driver.kind), scratch, stand_ins).redirect(given);
-  if (is_nvcc && matches("*[\\>\\;\\|\\&\\`]* *$(*", join(given, "")))
+  if (is_nvcc && matches(R"-(*[\>\;\|\&\`]* *$(*)-", join(given, "")))
     aside.obstacle = "nvcc hands its arguments to a shell, which would act on one of them";
   if (command.driver.kind == DriverKind::mpi) {
     const Words added = added_by_variables(

@@ -65,7 +65,7 @@ std::optional<std::string> find_shadowing_module(const Command& command, const s
   }
   for (const std::string& fresh : list_folder(scratch, "*.mod *.smod")) {
     for (const std::string& folder : folders) {
-      const std::string old = in_folder(folder, file_name(fresh));
+      std::string old = in_folder(folder, file_name(fresh));
       if (is_file(old) && read_file(old) != read_file(fresh)) return old;
     }
   }

@@ -39,7 +39,7 @@ TEST_F(Verdicts, UndecidedIsNeverAPass) {
   for (const char* option : {"--allow-undecided", "--fail-on never", "--ignore not-checked"})
     EXPECT_EQ(shell(std::string("accdoctor ") + option + link).status, 0) << option;
   for (const std::string format : {"text --quiet", "json", "sarif", "github", "gitlab", "junit"}) {
-    const std::string report = lower(shell("accdoctor --format " + format + link).out);
+    const std::string report = lower(shell(join({"accdoctor --format", format + link}, " ")).out);
     EXPECT_THAT(report, testing::AllOf(HasSubstr("undecided"), Not(HasSubstr("no fault found")))) << format;
   }
   EXPECT_THAT(shell("accdoctor --format junit" + link).out, HasSubstr("errors=\"1\""));

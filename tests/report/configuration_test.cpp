@@ -30,7 +30,7 @@ TEST_F(Configuration, IgnoresByRuleSymbolOrPath) {
 TEST_F(Configuration, IsAnyToml) {
   for (const char* text :
        {R"(ignore-symbol = ["a\"#b", "abs\u0065nt"])", "check = {fail-on = 'error'}",
-        "check.fail-on = \"\"\"error\"\"\"", "gpu = 9.0\ndriver-version = 12.4\nfail-on = 'error'"})
+        R"(check.fail-on = """error""")", "gpu = 9.0\ndriver-version = 12.4\nfail-on = 'error'"})
     EXPECT_EQ(with(text).status, 0) << text;
 }
 

@@ -57,10 +57,10 @@ class OptionDrawer {
     if (tool == Tool::linker) name.insert(0, name.size() == 1 || random_() % 3 == 0 ? "-" : "--");
     if (row.effect == Effect::passes_on && depth < 2) {
       Words words;
+      const bool is_joined = name.ends_with(',') || row.arity == Arity::flag;
+      const std::string start = name.ends_with(',') ? name : name + "=";
       for (const std::string& word : option(row.receiver, depth + 1))
-        append(words, name.ends_with(',')        ? Words{name + word}
-                      : row.arity == Arity::flag ? Words{name + "=" + word}
-                                                 : Words{name, word});
+        append(words, is_joined ? Words{start + word} : Words{name, word});
       return words;
     }
     const std::string value =
@@ -91,9 +91,8 @@ TEST_F(AnyOptions, OfTheTablesLeaveTheFolderAsItWas) {
   int64_t linked = 0;
   for (int64_t trial = 0; trial < trials && !HasFailure(); ++trial) {
     Words command = split(drawer.one_of(starts), ' ');
-    const Tool tool = command.front() == "ld"     ? Tool::linker
-                      : command.front() == "nvcc" ? Tool::nvcc
-                                                  : Tool::compiler;
+    const Tool driver = command.front() == "nvcc" ? Tool::nvcc : Tool::compiler;
+    const Tool tool = command.front() == "ld" ? Tool::linker : driver;
     append(command, drawer.option(tool));
     if (tool != Tool::linker && trial % 2 == 0) {
       for (const std::string& word : drawer.option(Tool::linker)) append(command, Words{"-Xlinker", word});
