@@ -52,9 +52,11 @@ struct Cost {
   }
 };
 
+}  // namespace
+
 /// Each of the grammar's cycles goes through one of these functions.
 // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method): LLVM calls these.
-class NodeMemory {
+class NodeMemory {  // NOLINT(misc-use-internal-linkage): a member class derives from it.
  public:
   void reset() { memory_.Reset(); }
 
@@ -93,8 +95,6 @@ class NodeMemory {
   llvm::BumpPtrAllocator memory_;
   std::vector<const tree::ForwardTemplateReference*> forward_;
 };
-
-}  // namespace
 
 class NameTree::Parser : public tree::AbstractManglingParser<Parser, NodeMemory> {
  public:
