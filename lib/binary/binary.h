@@ -83,13 +83,17 @@ struct DynamicFacts {
   std::string interpreter;
   std::string soname;
   Words needed;
+  Words filtered;  // DT_FILTER: they must load too
   Words rpath;
   Words runpath;
   Words versions_defined;
   std::vector<VersionNeed> versions_needed;
   /// DT_AUDIT or DT_DEPAUDIT: the loader runs that library even where it is only to list the others.
   bool names_auditor = false;
-  bool has_debug_entry = false;  // DT_DEBUG, which only a program has
+  bool has_empty_path_entry = false;  // which stands for the current folder
+  bool skips_system_folders = false;  // -z nodefaultlib
+  int processor_level = 0;            // the x86-64 level that it demands
+  bool has_debug_entry = false;       // DT_DEBUG, which only a program has
   bool imports_without_loader = false;
 };
 
@@ -111,6 +115,8 @@ struct Binary {
   /// Of an archive: it has an index. Of an LTO member: that index lists its symbols.
   bool indexed = false;
   Lto lto = Lto::none;
+  /// An output that is judged as if it stood at `path`, where it would replace a symbolic link.
+  bool is_unwritten = false;
   Layout layout = Layout::sound;
   /// LLVM bitcode has a section for each function and variable, and these for what they use.
   std::vector<Relocation> bitcode_uses;

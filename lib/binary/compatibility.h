@@ -12,6 +12,7 @@ namespace accdoctor {
 struct GpuTargets {
   std::vector<Arch> gpus;
   std::optional<Version> driver;  // the CUDA release that the GPU driver supports
+  std::string unknown_driver;     // its number, if that release is not known
   bool wants_gpu = false;         // even if none is named
 };
 

@@ -127,6 +127,9 @@ DeviceCode read_cubin(const Binary& owner, std::string_view bytes, Detail detail
   read_elf(cubin);
   DeviceCode code = detail == Detail::names ? read_names(cubin) : read_all(cubin);
   if (const Section* note = cubin.section(".note.nv.tkinfo")) code.toolkit = find_toolkit_banner(note->data);
+  // Up to CUDA 12 the header's version is the release, as 129.
+  const auto release = static_cast<uint8_t>(bytes[offsetof(Elf64_Ehdr, e_version)]);
+  if (!code.toolkit && release > EV_CURRENT) code.toolkit = Version{release / 10, release % 10};
   return code;
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <cstring>
 #include <map>
@@ -129,6 +130,11 @@ void read_dynamic(const Elf& elf, Binary& file) {
     if (entry.getTag() == DT_SONAME) file.dynamic.soname = text();
     if (entry.getTag() == DT_RPATH) file.dynamic.rpath = split(text(), ':');
     if (entry.getTag() == DT_RUNPATH) file.dynamic.runpath = split(text(), ':');
+    if (entry.getTag() == DT_FILTER) file.dynamic.filtered.emplace_back(text());
+    if (entry.getTag() == DT_RPATH || entry.getTag() == DT_RUNPATH)
+      file.dynamic.has_empty_path_entry |= matches(":* *: *::*", text());
+    file.dynamic.skips_system_folders |=
+        entry.getTag() == DT_FLAGS_1 && (entry.getVal() & DF_1_NODEFLIB) != 0;
     file.dynamic.has_debug_entry |= entry.getTag() == DT_DEBUG;
     constexpr int64_t kDepAudit = 0x6ffffefb;
     file.dynamic.names_auditor |= entry.getTag() == kDepAudit || entry.getTag() == kDepAudit + 1;
@@ -140,6 +146,20 @@ void read_dynamic(const Elf& elf, Binary& file) {
     file.symbols = read_symbol_table(elf, SHT_DYNSYM, file);
     Versions(file, strings).read(elf);
   }
+}
+
+int demanded_level(const Binary& file) {
+  constexpr uint64_t kNoteHeader = 16;
+  constexpr uint64_t kAlignment = 8;
+  const Section* note = file.machine == Machine::x86_64 ? file.section(".note.gnu.property") : nullptr;
+  const llvm::DataExtractor properties(note == nullptr ? "" : note->data, true, kAlignment);
+  for (uint64_t at = kNoteHeader; properties.isValidOffsetForDataOfSize(at, 3 * sizeof(uint32_t));) {
+    const uint32_t type = properties.getU32(&at);
+    const uint64_t size = properties.getU32(&at);
+    if (type == GNU_PROPERTY_X86_ISA_1_NEEDED) return std::bit_width(properties.getU32(&at));
+    at += llvm::alignTo(size, kAlignment);
+  }
+  return 0;
 }
 
 Layout judge_layout(const Elf& elf, const Binary& file) {
@@ -176,6 +196,7 @@ void read_linked(const Elf& elf, Binary& file) {
     }
     has_dynamic |= segment.p_type == PT_DYNAMIC && segment.p_filesz != 0;
   }
+  file.dynamic.processor_level = demanded_level(file);
   file.layout = judge_layout(elf, file);
   if (has_dynamic) read_dynamic(elf, file);
   // libc and libcap can be run, and mold gives any output the loader that it is told.

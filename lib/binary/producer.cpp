@@ -51,6 +51,18 @@ void read_nvhpc_stamps(std::string_view strings, Producer& producer) {
 
 /// "GCC: (Debian 12.2.0-14) 12.2.0", "Debian clang version 19.1.4".
 Producer read_host_stamps(std::string_view comments) {
+  constexpr std::array<std::pair<std::string_view, Family>, 3> kVendors{
+      {{"Cray ", Family::cray}, {"IBM XL ", Family::ibm}, {"Intel(R) ", Family::intel}}};
+  for (const llvm::StringRef text : llvm::split(comments, '\0')) {
+    for (const auto& [mark, family] : kVendors) {
+      if (!text.contains(mark) || text.starts_with("GCC: ")) continue;
+      Producer vendor{family};
+      for (const llvm::StringRef word : llvm::split(text, ' ')) {
+        if (!vendor.version) vendor.version = parse_version(word.ltrim("Vv"));
+      }
+      return vendor;
+    }
+  }
   Producer gcc;
   for (const llvm::StringRef text : llvm::split(comments, '\0')) {
     if (text.contains("clang version ") || text.contains("flang version ")) {
@@ -91,6 +103,11 @@ Producer identify_part(const Binary& file) {
   } else if (const Section* comments = file.section(".comment")) {
     producer = read_host_stamps(comments->data);
   }
+  // ifort and ifx leave no stamp.
+  if (producer.family <= Family::gcc &&
+      file.imports("for_set_reentrancy for_rtl_init_ for_write_seq_* for_alloc_allocatable* _intel_fast_mem* "
+                   "__intel_new_feature_proc_init"))
+    producer = {Family::intel};
   if (producer.family == Family::unknown && file.imports("GOACC_* _gfortran_*"))
     producer.family = Family::gcc;
   if (producer.language == Language::unknown && file.kind == FileKind::object)
@@ -114,7 +131,7 @@ std::optional<Version> find_toolkit(const Binary& file) {
 }  // namespace
 
 std::string_view to_string(Family family) {
-  constexpr std::array kNames{"unknown", "clang", "gcc", "nvcc", "nvhpc"};
+  constexpr std::array kNames{"unknown", "clang", "gcc", "cray", "ibm", "intel", "nvcc", "nvhpc"};
   return kNames.at(static_cast<size_t>(family));
 }
 

@@ -63,7 +63,7 @@ class Translator {
   }
 
   void edit(const LinkEdit& edit) {
-    is_whole_ = edit.driver.empty() && !link_.plan.device_link_only &&
+    is_whole_ = edit.driver.empty() && edit.objects.empty() && !link_.plan.device_link_only &&
                 (edit.removed.empty() || finding_.rule == "link-order");
     Words options;
     for (const std::string& flag : edit.flags) {

@@ -15,14 +15,13 @@ void weigh_built_output(Report& report, const Link& link, const Build& build, co
     return input.argument && !input.file->is_linked() && is_newer(input.file->path);
   });
   const Binary* output = checker.workspace.files.try_open(link.output);
-  if (output == nullptr || changed != link.inputs.end()) {
+  if (output == nullptr || changed != link.inputs.end() || target.has_new_command) {
     if (has_fault(report)) return;
     report.complete = false;
-    Finding& note = report.findings.emplace_back(unchecked(link.output,
-                                                           output == nullptr
-                                                               ? "is not linked, though its inputs are built"
-                                                               : "is older than " + changed->file->path,
-                                                           Bearing::doubt));
+    std::string why = "was made by another command than the build has now";
+    if (changed != link.inputs.end()) why = "is older than " + changed->file->path;
+    if (output == nullptr) why = "is not linked, though its inputs are built";
+    Finding& note = report.findings.emplace_back(unchecked(link.output, why, Bearing::doubt));
     note.details = {"If its link fails, `accdoctor run --` before the build's command explains that."};
     return;
   }
@@ -32,11 +31,10 @@ void weigh_built_output(Report& report, const Link& link, const Build& build, co
     report.witness = Witness::linker;
     return;
   }
-  // The linker has seen neither a command nor a library that has changed since.
+  // The linker has not seen a library that has changed since.
   const bool has_news =
-      is_newer(in_folder(target.object_folder, "link.txt")) ||
-      is_newer(in_folder(build.root, "build.ninja")) ||
-      std::ranges::any_of(link.inputs, [&](const Input& input) { return is_newer(input.file->path); });
+      std::ranges::any_of(link.inputs, [&](const Input& input) { return is_newer(input.file->path); }) ||
+      is_newer(in_folder(build.root, "build.ninja"));
   if (fails && (has_news || !link.missing_libraries.empty())) return;
   weigh_success(report, output->is_linked()
                             ? diagnose(resolve_finished_file(*output, {}, checker.workspace), checker.ignores)

@@ -71,7 +71,11 @@ std::string absent_input(const PlacedLink& placed, const Checker& checker) {
     for (const std::string& file : argument.values) {
       const bool is_input = argument.role == Role::input || argument.role == Role::source ||
                             (argument.role == Role::linker && matches("[!-]*.a [!-]*.o", file));
-      if (is_input && !is_file(file) && !is_same_file(file, made)) return file;
+      // An outside library that is absent is a fault, and nothing that is still to be built.
+      const bool is_outside = placed.build != nullptr && matches("/*.so /*.so.* /*.a", file) &&
+                              placed.build->owner_of(file) == nullptr &&
+                              !real_path(file).starts_with(placed.build->root + "/");
+      if (is_input && !is_outside && !is_file(file) && !is_same_file(file, made)) return file;
     }
   }
   return "";

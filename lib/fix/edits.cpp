@@ -26,6 +26,7 @@ LinkEdit merge(const std::vector<LinkEdit>& edits) {
   for (const LinkEdit& edit : edits) {
     if (!edit.driver.empty()) return with_plain_libraries(edit, edits);
     add_unique(flags, edit.flags);
+    append(merged.objects, edit.objects);
     for (const Words& library : edit.libraries) add_unique(merged.libraries, library);
     append(merged.removed, edit.removed);
     merged.replaced.insert(edit.replaced.begin(), edit.replaced.end());
@@ -78,13 +79,14 @@ LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits
     words.push_back(object);
   }
 
+  append(words, edit.objects);
   const auto backwards = std::views::reverse(old.arguments);
   const auto last_file = std::ranges::find_if(backwards, is_linked_file);
   for (size_t i = 0; i < old.arguments.size(); ++i) {
     const Argument& argument = old.arguments[i];
     if (edit.replaced.contains(i)) {
       append(words, edit.replaced.at(i));
-    } else if (new_driver) {
+    } else if (new_driver && !contains(edit.removed, i)) {
       for (const std::string& word :
            translate(argument, old.driver.kind, new_driver->kind).value_or(Words{})) {
         if (argument.role != Role::option || !contains(edit.flags, word)) words.push_back(word);

@@ -94,7 +94,11 @@ Examination Examiner::examine(const LinkSteps& steps, const Words& library_path,
   } else if (attempt.result == Result::refused) {
     weigh_refusal(report, attempt, link.output, ignores_);
   } else if (attempt.result == Result::inconclusive || find_program(steps.link.program.back())) {
-    report.findings.push_back(not_run(link.output, attempt));
+    // It is why the model's doubts stay, so the verdict should name it.
+    Finding note = not_run(link.output, attempt);
+    if (first_doubt(report) != nullptr) note.bearing = Bearing::doubt;
+    report.findings.insert(std::ranges::find(report.findings, Severity::note, &Finding::severity),
+                           std::move(note));
     report.complete = false;
   }
   return examination;
@@ -113,6 +117,7 @@ void Examiner::examine_output(Examination& examination, const Link& link, const 
   // It is judged as if it stood in its place, from which $ORIGIN starts.
   Binary in_place = *file;
   in_place.path = link.output;
+  in_place.is_unwritten = true;
   const Link finished =
       resolve_finished_file(workspace_.files.adopt(std::move(in_place)), {}, workspace_, library_path);
   weigh_success(report, diagnose(finished, ignores_));

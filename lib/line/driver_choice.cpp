@@ -29,9 +29,18 @@ bool wraps_nvhpc(const Driver& wrapper, const Needs& needs, DriverQueries& queri
                  : needs.nvhpc() || needs.built_by_nvhpc;
 }
 
-Driver mpi_wrapper(Language language) {
-  if (language == Language::fortran) return known_driver("mpif90");
-  return known_driver(language == Language::cxx ? "mpicxx" : "mpicc");
+/// Cray's if that is loaded, or else one of the files' family.
+Driver mpi_wrapper(const Needs& needs, DriverQueries& queries) {
+  const auto of_language = [&](const Words& names) {
+    return known_driver(names.at(static_cast<size_t>(std::max(needs.language, Language::c)) - 1));
+  };
+  if (!environment_variable("CRAYPE_VERSION").empty()) return of_language({"cc", "CC", "ftn"});
+  if (needs.mpi_family != MpiFamily::unknown) {
+    for (const MpiWrapper& wrapper : find_mpi_wrappers(needs.language, queries)) {
+      if (wrapper.family == needs.mpi_family) return known_driver(wrapper.program);
+    }
+  }
+  return of_language({"mpicc", "mpicxx", "mpif90"});
 }
 
 Driver first_installed(const Words& names, const Driver& otherwise) {
@@ -42,7 +51,7 @@ Driver first_installed(const Words& names, const Driver& otherwise) {
 }
 
 Driver best_driver(const DriverWish& wish, const Needs& needs, const Driver& nvhpc, DriverQueries& queries) {
-  Driver wrapper = mpi_wrapper(needs.language);
+  Driver wrapper = mpi_wrapper(needs, queries);
   if (needs.nvhpc() || (needs.built_by_nvhpc && !needs.gcc_offload))
     return needs.mpi && wraps_nvhpc(wrapper, needs, queries) ? wrapper : nvhpc;
   if (needs.mpi) return wrapper;

@@ -4,7 +4,9 @@
 
 #include "binary/gcc_sections.h"
 #include "link/nvlink.h"
+#include "rules/mpi_fixes.h"
 #include "support/lists.h"
+#include "toolchain/known_libraries.h"
 
 namespace accdoctor {
 namespace {
@@ -52,8 +54,9 @@ Needs find_needs(const Link& loose) {
   Needs needs{.nvhpc_release = nvhpc_release(loose.loaded())};
   for (const Unresolved& symbol : loose.unresolved) {
     if (const Runtime* owner = loose.runtime_of(symbol)) add_unique(needs.runtimes, owner->id);
-    needs.mpi |= matches("MPI_* PMPI_* mpi_*_ ompi_* _ZN3MPI* _ZNK3MPI*", symbol.name);
+    needs.mpi |= matches(mpi_library().calls, symbol.name);
   }
+  needs.mpi_family = common_mpi_family(loose);
   for (const Binary* object : loose.objects) add_needs_of_object(*object, needs);
   for (const Input& input : loose.inputs) {
     needs.suits_nvcc &= input.file->kind == FileKind::shared || matches("*.o *.a", input.file->path);

@@ -15,6 +15,7 @@ struct Needs {
   std::optional<Version> nvhpc_release;
   bool built_by_nvhpc = false;
   bool mpi = false;
+  MpiFamily mpi_family = MpiFamily::unknown;
   bool clang = false;  // bitcode, or LLVM's OpenMP
   bool gcc_offload = false;
   bool cuda = false;  // code from nvcc

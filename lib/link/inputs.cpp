@@ -10,7 +10,6 @@
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
-#include "toolchain/installations.h"
 
 namespace accdoctor {
 namespace {
@@ -50,6 +49,15 @@ class Locator {
         {.file = &store_.adopt(std::move(object)), .mode = {.group = in_place ? item.mode.group : 0}});
   }
 
+  void add_addresses(const LinkerItem& item) {
+    Binary object{.path = "--just-symbols=" + item.name, .kind = FileKind::object, .machine = machine_};
+    for (const Symbol& symbol : read_static_symbols(store_.open(item.name))) {
+      if (symbol.is_definition())
+        object.symbols.push_back({.name = symbol.name, .binding = Binding::weak, .defined = true});
+    }
+    located_.files.push_back({.file = &store_.adopt(std::move(object))});
+  }
+
   [[nodiscard]] bool fits(const Binary& file) const {
     return file.machine == machine_ || file.machine == Machine::none || file.machine == Machine::cuda;
   }
@@ -57,10 +65,15 @@ class Locator {
   void add_item(const LinkerItem& item, int depth) {
     if (item.kind == Kind::assignment || item.kind == Kind::requirement) {
       add_option(item);
+    } else if (item.kind == Kind::addresses) {
+      add_addresses(item);
     } else if (item.kind == Kind::library) {
       search(item, "-l" + item.name, library_file_names(item.name, item.mode.static_only), depth);
     } else if (planned_ != nullptr && item.name == planned_->path) {
       add_file(item, *planned_, depth);
+    } else if (matches("/*.so /*.so.* /*.a", item.name) && !is_file(item.name) && !is_irregular(item.name)) {
+      // Another machine's library hides no more than a -l that is not found.
+      located_.missing.push_back({{.name = item.name, .stops_link = true}, !item.argument});
     } else if (depth > 0 && !is_file(item.name)) {
       search(item, item.name, {item.name}, depth);
     } else {
@@ -74,18 +87,20 @@ class Locator {
   }
 
   void search(const LinkerItem& item, const std::string& title, const Words& names, int depth) {
-    MissingLibrary missing{
-        .name = title, .stops_link = true, .searched = linker_search_folders(line_, machine_)};
-    for (const std::string& folder : missing.searched) {
-      for (const std::string& name : names) {
-        const std::string path = in_folder(folder, name);
-        if (!is_file(path)) continue;
-        if (const Binary* file = open_candidate(path, missing.rejected)) {
-          add_file(item, *file, depth);
-          return;
-        }
-      }
-    }
+    MissingLibrary missing{.name = title, .stops_link = true};
+    const auto is_in = [&](const std::string& folder) {
+      return std::ranges::any_of(names, [&](const std::string& name) {
+        const std::string path = in_folder(line_.rooted(folder), name);
+        const Binary* file = is_file(path) ? open_candidate(path, missing.rejected) : nullptr;
+        if (file != nullptr) add_file(item, *file, depth);
+        return file != nullptr;
+      });
+    };
+    // A script among the files may add folders.
+    if (std::ranges::any_of(Words(line_.library_folders), is_in) ||
+        std::ranges::any_of(line_.default_folders(), is_in))
+      return;
+    missing.searched = linker_search_folders(line_);
     for (const std::string& folder : missing.searched) {
       missing.only_shared |= item.mode.static_only && is_file(in_folder(folder, "lib" + item.name + ".so"));
     }
@@ -130,6 +145,17 @@ class Locator {
     return script->second;
   }
 
+  /// An absolute name in a script below the sysroot starts there.
+  [[nodiscard]] std::string named_by_script(const std::string& name, const Binary& script) const {
+    if (name.starts_with('/')) {
+      const bool is_below =
+          !line_.sysroot.empty() && real_path(script.path).starts_with(real_path(line_.sysroot) + "/");
+      return is_below ? line_.rooted("=" + name) : name;
+    }
+    const std::string beside = in_folder(folder_of(script.path), name);
+    return is_file(beside) ? beside : line_.rooted(name);
+  }
+
   void add_file(const LinkerItem& item, const Binary& file, int depth) {
     constexpr int kDeepestScript = 16;
     if (file.kind == FileKind::executable)
@@ -155,9 +181,8 @@ class Locator {
     for (const ScriptInput& input : script.inputs) {
       const bool is_library = input.name.starts_with("-l");
       LinkerItem inner{input.name, is_library ? Kind::library : Kind::file, item.argument, item.mode};
-      const std::string beside_script = in_folder(folder_of(file.path), input.name);
       if (is_library) inner.name.erase(0, 2);
-      if (!is_library && is_file(beside_script)) inner.name = beside_script;
+      if (!is_library) inner.name = named_by_script(input.name, file);
       inner.mode.as_needed |= input.as_needed;
       if (input.grouped && inner.mode.group == 0) inner.mode.group = group;
       add_item(inner, depth + 1);
@@ -187,11 +212,10 @@ Words library_file_names(const std::string& name, bool static_only) {
   return {"lib" + name + ".so", "lib" + name + ".a"};
 }
 
-Words linker_search_folders(const LinkerLine& line, Machine machine) {
+Words linker_search_folders(const LinkerLine& line) {
   Words folders = line.library_folders;
-  if (!line.linker.has(Habit::has_default_folders)) return folders;
-  append(folders, Words{"/usr/local/lib64", "/usr/local/lib"});
-  append(folders, system_library_folders(machine));
+  append(folders, line.default_folders());
+  for (std::string& folder : folders) folder = line.rooted(folder);
   return folders;
 }
 

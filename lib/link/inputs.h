@@ -27,6 +27,6 @@ LocatedInputs locate_inputs(LinkerLine& line, Machine machine, FileStore& store,
 Words library_file_names(const std::string& name, bool static_only);
 
 /// The folders that -l searches: those of the line, then the linker's own.
-Words linker_search_folders(const LinkerLine& line, Machine machine);
+Words linker_search_folders(const LinkerLine& line);
 
 }  // namespace accdoctor

@@ -8,7 +8,6 @@
 #include "link/symbol_table.h"
 #include "support/lists.h"
 #include "support/system.h"
-#include "toolchain/installations.h"
 
 namespace accdoctor {
 namespace {
@@ -23,20 +22,29 @@ const Input* named_on_line(const std::string& name, const Link& link) {
 const Binary* search(MissingLibrary& wanted, const Link& link, const LinkerLine& line, Workspace& workspace) {
   if (const Input* input = named_on_line(wanted.name, link)) return input->file;
   const Binary& user = *wanted.needed_by;
+  const auto below_sysroot = [&](Words folders) {
+    for (std::string& folder : folders) folder = folder.starts_with('/') ? line.rooted("=" + folder) : folder;
+    return folders;
+  };
   Words entries = line.link_path;
-  append(entries, link.run_path);
+  append(entries, below_sysroot(link.run_path));
   append(entries, library_path_from_environment());
-  append(entries, user.dynamic.runpath.empty() ? user.dynamic.rpath : user.dynamic.runpath);
+  append(entries, below_sysroot(user.dynamic.runpath.empty() ? user.dynamic.rpath : user.dynamic.runpath));
+  const LoaderFacts& loader = loader_of({.machine = link.machine}, workspace);
   // Even in the output's own run path, ld takes $ORIGIN for the folder of the library that it is reading.
-  wanted.searched = expand_run_path(entries, user);
+  wanted.searched = expand_run_path(entries, user, loader);
   Words paths;
   for (const std::string& folder : wanted.searched) paths.push_back(in_folder(folder, wanted.name));
-  append(paths, workspace.loader_cache.paths_of(wanted.name));
-  for (const std::string& folder : system_library_folders(link.machine))
-    paths.push_back(in_folder(folder, wanted.name));
+  // It reads ld.so.conf, of which the cache is made.
+  if (line.rooted("=").empty()) append(paths, loader.cached_paths(wanted.name));
   if (wanted.name.find('/') != std::string::npos) paths.insert(paths.begin(), wanted.name);
   for (const std::string& path : paths) {
     if (const Binary* library = open_library(path, link.machine, workspace.files)) return library;
+  }
+  for (const std::string& folder : line.default_folders()) {
+    if (const Binary* library =
+            open_library(in_folder(line.rooted(folder), wanted.name), link.machine, workspace.files))
+      return library;
   }
   return nullptr;
 }

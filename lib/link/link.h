@@ -8,6 +8,7 @@
 
 #include "link/device_link.h"
 #include "toolchain/link_plan.h"
+#include "toolchain/mpi_family.h"
 
 namespace accdoctor {
 
@@ -136,6 +137,18 @@ struct StaticFaults {
   bool lacks_loader = false;             // for the shared libraries that it uses all the same
 };
 
+struct MpiFile {
+  const Binary* file = nullptr;
+  MpiFamily family = MpiFamily::unknown;
+};
+
+struct MpiUse {
+  std::vector<MpiFile> users;      // those whose family shows
+  std::vector<MpiFile> libraries;  // the first answers the calls
+  /// For the language of the link, if it lacks MPI or has the wrong one.
+  std::vector<MpiWrapper> wrappers;
+};
+
 /// A link, resolved as the real tools would resolve it. The rules' only input.
 struct Link {
   Subject subject = Subject::command;
@@ -161,13 +174,17 @@ struct Link {
   std::vector<TlsConflict> tls_conflicts;
   std::vector<VersionFault> version_faults;
   std::vector<UnreadLto> unread_lto;
+  /// Objects whose LTO or offload bytecode the link must compile, and that another release of GCC wrote.
+  Files foreign_bytecode;
   /// Thin archives whose members nvlink cannot open.
   Files thin_for_nvlink;
   std::vector<MissingLibrary> missing_libraries;
   /// The loader that a program names, if it is not on this machine.
   std::string missing_interpreter;
 
+  const Binary* file_for_newer_processor = nullptr;
   StaticFaults static_faults;
+  MpiUse mpi;
   std::vector<DeviceLink> device_links;
   std::vector<GpuShortfall> gpu_shortfalls;
   /// If there are any: what the nvcc here can build, where that is known.
@@ -178,6 +195,8 @@ struct Link {
 
   /// For unresolved symbols, best first.
   std::map<std::string_view, std::vector<Provider>> providers;
+  /// For unresolved symbols: an object beside the inputs that defines it, and is not on the line.
+  std::map<std::string_view, const Binary*> left_out;
   /// The runtimes whose library is on this machine, so that `providers` tells what it defines.
   std::vector<RuntimeId> installed_runtimes;
   /// NVHPC's acc_init_link_cuda.o, where it lies beside the OpenACC runtime.

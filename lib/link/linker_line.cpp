@@ -22,9 +22,8 @@ struct Switch {
 // "NAME:VALUE".
 constexpr std::array kSwitches{
     Switch{"pie pic-executable", &LinkerLine::pie, true},
+    Switch{"z:nodefaultlib", &LinkerLine::skips_system_folders, true},
     Switch{"no-pie", &LinkerLine::pie, false},
-    Switch{"enable-new-dtags", &LinkerLine::new_dtags, true},
-    Switch{"disable-new-dtags", &LinkerLine::new_dtags, false},
     Switch{"gc-sections", &LinkerLine::gc_sections, true},
     Switch{"no-gc-sections", &LinkerLine::gc_sections, false},
     Switch{"z:text", &LinkerLine::refuses_text_relocations, true},
@@ -39,11 +38,15 @@ constexpr std::array kSwitches{
     Switch{"no-undefined-version", &LinkerLine::refuses_undefined_version, true},
     Switch{"undefined-version", &LinkerLine::refuses_undefined_version, false},
     Switch{"allow-multiple-definition z:muldefs noinhibit-exec", &LinkerLine::allow_duplicates, true},
-    Switch{"warn-unresolved-symbols noinhibit-exec just-symbols unresolved-symbols:ignore-all "
+    Switch{"warn-unresolved-symbols noinhibit-exec unresolved-symbols:ignore-all "
            "unresolved-symbols:ignore-in-object-files",
            &LinkerLine::allow_undefined, true},
-    Switch{"no-undefined z:defs", &LinkerLine::no_undefined, true},
+    Switch{
+        "no-undefined z:defs Bgroup unresolved-symbols:report-all unresolved-symbols:ignore-in-shared-libs",
+        &LinkerLine::no_undefined, true},
     Switch{"z:undefs", &LinkerLine::no_undefined, false},
+    Switch{"z:undefs", &LinkerLine::allow_undefined, true},
+    Switch{"no-undefined z:defs unresolved-symbols:report-all", &LinkerLine::allow_undefined, false},
     Switch{"copy-dt-needed-entries add-needed", &LinkerLine::copy_needed, true},
 };
 
@@ -58,6 +61,8 @@ constexpr std::array kLists{
     List{"rpath R", &LinkerLine::run_path, ':'},
     List{"rpath-link", &LinkerLine::link_path, ':'},
     List{"u undefined require-defined e entry init fini", &LinkerLine::required},
+    List{"ignore-unresolved-symbol", &LinkerLine::excused},
+    List{"Y", &LinkerLine::library_folders, ':'},
     List{"wrap", &LinkerLine::wrapped},
     List{"version-script", &LinkerLine::version_scripts},
     List{"dynamic-list export-dynamic-symbol-list", &LinkerLine::dynamic_lists},
@@ -86,12 +91,11 @@ class Parser {
         continue;
       }
       const OptionWord option = read_option(Tool::linker, word);
-      const std::string name = option.name.substr(option.name.starts_with("--") ? 2 : 1);
+      std::string name = option.name.substr(option.name.starts_with("--") ? 2 : 1);
+      if (!option.usual_name.empty()) name = option.usual_name;
       std::string value =
           option.takes_next_word() && i + 1 < words.size() ? words[++i].text : option.value.value_or("");
       after_unknown_option = option.row == nullptr && !option.value;
-      // A leading = stands for the sysroot, which is / here.
-      if (name == "L" && value.starts_with('=')) value.erase(0, 1);
       apply_switches(name, value);
       apply_mode(name);
       apply_value(name, value);
@@ -114,7 +118,10 @@ class Parser {
         matches("unresolved-symbols:ignore-all unresolved-symbols:ignore-in-shared-libs", with_value)) {
       line_.allow_library_undefined = true;
     }
-    if (name == "no-allow-shlib-undefined") line_.allow_library_undefined = false;
+    if (matches("enable-new-dtags disable-new-dtags", name)) line_.new_dtags = name.starts_with("en");
+    if (matches("no-allow-shlib-undefined Bgroup", name) ||
+        matches("unresolved-symbols:report-all unresolved-symbols:ignore-in-object-files", with_value))
+      line_.allow_library_undefined = false;
     line_.is_static |= name == "static" && line_.items.empty();
     if (matches("shared Bshareable", name)) line_.output_kind = OutputKind::shared;
     if (matches("r i Ur relocatable", name)) line_.output_kind = OutputKind::partial;
@@ -138,6 +145,13 @@ class Parser {
   }
 
   void apply_value(const std::string& name, const std::string& value) {
+    // It takes only the addresses of that file's symbols.
+    if (name == "just-symbols" || (name == "R" && is_file(value))) {
+      add_item(value, Kind::addresses);
+      return;
+    }
+    if (matches("I dynamic-linker", name)) line_.interpreter = value;
+    if (name == "sysroot") line_.sysroot = value;
     for (const List& list : kLists) {
       if (!matches(list.names, name)) continue;
       for (const std::string& word : split(value, list.separator)) add_unique(line_.*list.field, word);
@@ -170,6 +184,12 @@ class Parser {
 
 }  // namespace
 
+std::string LinkerLine::rooted(const std::string& path) const {
+  llvm::StringRef rest = path;
+  if (!rest.consume_front("=") && !rest.consume_front("$SYSROOT")) return path;
+  return llvm::StringRef(sysroot).rtrim('/').str() + rest.str();
+}
+
 bool LinkerLine::compiles(const Binary& object) const {
   if (object.lto != Lto::llvm)
     return object.lto != Lto::none && gcc_plugin && !linker.has(Habit::reads_bitcode);
@@ -189,7 +209,7 @@ bool LinkerLine::can_read(const Binary& object) const {
 LinkerLine parse_linker_line(const std::vector<LinkerWord>& words, const Linker& linker) {
   std::vector<LinkerWord> expanded;
   for (const LinkerWord& word : words) {
-    for (std::string& text : expand_response_files({word.text}))
+    for (std::string& text : expand_linker_words({word.text}))
       expanded.push_back({std::move(text), word.argument});
   }
   return Parser(linker).parse(expanded);

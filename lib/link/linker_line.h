@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@ struct LinkerItem {
     library,
     assignment,   // --defsym NAME=VALUE
     requirement,  // --require-defined
+    addresses,    // --just-symbols
   };
   std::string name;
   Kind kind = Kind::file;
@@ -27,12 +29,17 @@ struct LinkerLine {
   Linker linker;
   std::vector<LinkerItem> items;
   Words library_folders;
+  /// Gives the linker's own, which cost a process to learn.
+  std::function<Words()> default_folders = [] { return Words{}; };
+  std::string sysroot;
+  std::string interpreter;
+  bool skips_system_folders = false;
   Words run_path;
   Words link_path;  // -rpath-link
   OutputKind output_kind = OutputKind::executable;
   bool pie = false;
-  bool is_static = false;  // -static before the first input
-  bool new_dtags = true;   // -rpath makes DT_RUNPATH rather than DT_RPATH
+  bool is_static = false;         // -static before the first input
+  std::optional<bool> new_dtags;  // -rpath makes DT_RUNPATH rather than DT_RPATH
   bool gc_sections = false;
   bool refuses_text_relocations = false;
   bool gcc_plugin = false;
@@ -61,7 +68,10 @@ struct LinkerLine {
   Words required;  // -u, -e
   Words provided;  // patterns: assignments in scripts
   Words wrapped;
+  Words excused;  // --ignore-unresolved-symbol
 
+  /// A leading = or $SYSROOT stands for the sysroot.
+  [[nodiscard]] std::string rooted(const std::string& path) const;
   /// Whether the link compiles this object's LTO code.
   [[nodiscard]] bool compiles(const Binary& object) const;
   /// Whether the linker sees this object's symbols.

@@ -6,7 +6,9 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
+#include <unistd.h>
 
+#include "binary/elf.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchain/installations.h"
@@ -17,12 +19,21 @@ namespace {
 class Loader {
  public:
   Loader(const Binary& root, const Words& library_path, Workspace& workspace, const Substitute& substitute)
-      : root_(root), library_path_(library_path), workspace_(workspace), substitute_(substitute) {
+      : root_(root),
+        library_path_(library_path),
+        workspace_(workspace),
+        substitute_(substitute),
+        facts_(loader_of(root, workspace)) {
     if (!root.dynamic.soname.empty()) process_.by_name[root.dynamic.soname] = &root;
     by_path_[real_path(root.path)] = &root;
   }
 
   Process load() && {
+    for (const std::string& name : facts_.preloaded()) {
+      // The loader only warns of one that it cannot load.
+      MissingLibrary missing;
+      if (const Binary* library = search(name, root_, missing)) process_.by_name[name] = add(*library, root_);
+    }
     load_needed(root_);
     // Breadth first: the list grows while it is walked.
     size_t next = 0;
@@ -34,7 +45,9 @@ class Loader {
 
  private:
   void load_needed(const Binary& user) {
-    for (const std::string& name : user.dynamic.needed) {
+    Words names = user.dynamic.needed;
+    append(names, user.dynamic.filtered);
+    for (const std::string& name : names) {
       if (process_.by_name.contains(name)) continue;
       MissingLibrary missing{.name = name, .needed_by = &user};
       const Binary* library = search(name, user, missing);
@@ -58,35 +71,63 @@ class Loader {
     return entry->second;
   }
 
+  [[nodiscard]] Words run_path_of(const Binary& file, Words entries) const {
+    if (file.dynamic.has_empty_path_entry && !entries.empty()) entries.emplace_back(".");
+    return expand_run_path(entries, file, facts_);
+  }
+
   [[nodiscard]] Words folders_for(const Binary& user) const {
     Words folders;
     if (user.dynamic.runpath.empty()) {
       for (const Binary* file = &user; file != nullptr;
            file = file == &root_ ? nullptr : loaded_by_.at(file)) {
-        if (file->dynamic.runpath.empty()) append(folders, expand_run_path(file->dynamic.rpath, *file));
+        if (file->dynamic.runpath.empty()) append(folders, run_path_of(*file, file->dynamic.rpath));
       }
     }
-    append(folders, expand_run_path(library_path_, root_));
-    append(folders, expand_run_path(user.dynamic.runpath, user));
+    append(folders, expand_run_path(library_path_, root_, facts_));
+    append(folders, run_path_of(user, user.dynamic.runpath));
     return folders;
   }
 
-  const Binary* search(const std::string& name, const Binary& user, MissingLibrary& missing) {
+  Words candidates_for(const std::string& name, const Binary& user, Words& searched) {
+    if (name.find('/') != std::string::npos) return expand_run_path({name}, user, facts_);
     Words candidates;
-    if (name.find('/') != std::string::npos) {
-      candidates = expand_run_path({name}, user);
-    } else {
-      missing.searched = folders_for(user);
-      for (const std::string& folder : missing.searched) candidates.push_back(in_folder(folder, name));
-      append(candidates, workspace_.loader_cache.paths_of(name));
-      for (const std::string& folder : system_library_folders(root_.machine))
-        candidates.push_back(in_folder(folder, name));
+    const auto add_folders = [&](const Words& folders) {
+      for (const std::string& folder : folders) {
+        for (const std::string& variant : facts_.variants_of(folder))
+          candidates.push_back(in_folder(variant, name));
+      }
+    };
+    add_folders(searched = folders_for(user));
+    for (const std::string& path : facts_.cached_paths(name)) {
+      const auto holds_it = [&](const std::string& folder) { return path.starts_with(folder + "/"); };
+      if (!user.dynamic.skips_system_folders || std::ranges::none_of(facts_.system_folders(), holds_it))
+        candidates.push_back(path);
     }
-    for (const std::string& path : candidates) {
-      if (const Binary* library = open_library(path, root_.machine, workspace_.files)) return library;
-      if (is_file(path))
-        missing.rejected =
-            fmt::format("{} is not a sound shared library for {}", path, to_string(root_.machine));
+    if (!user.dynamic.skips_system_folders) add_folders(facts_.system_folders());
+    return candidates;
+  }
+
+  /// It passes over a file for another processor, or one that it may not read, and stops at any other.
+  const Binary* search(const std::string& name, const Binary& user, MissingLibrary& missing) {
+    for (const std::string& path : candidates_for(name, user, missing.searched)) {
+      if (access(path.c_str(), R_OK) != 0) continue;
+      bool is_foreign = false;
+      try {
+        const Binary& file = workspace_.files.open(path);
+        is_foreign = file.machine != root_.machine && file.kind != FileKind::archive;
+        const bool is_program = file.kind == FileKind::executable && file.dynamic.soname.empty() &&
+                                !is_same_file(path, root_.path);
+        if (!is_foreign && file.is_linked() && !is_program) return &file;
+      } catch (const ForeignFileError&) {
+        is_foreign = true;
+      } catch (const InputError&) {
+        is_foreign = false;
+      }
+      missing.rejected =
+          fmt::format("{} is not a sound shared library for {}{}", path, to_string(root_.machine),
+                      is_foreign ? "" : ", and the loader stops there");
+      if (!is_foreign) break;
     }
     return nullptr;
   }
@@ -114,6 +155,7 @@ class Loader {
   const Words& library_path_;
   Workspace& workspace_;
   const Substitute& substitute_;
+  LoaderFacts& facts_;
   Process process_;
 
   std::map<std::string, const Binary*> by_path_;
@@ -122,33 +164,37 @@ class Loader {
 
 }  // namespace
 
+LoaderFacts& loader_of(const Binary& root, Workspace& workspace) {
+  std::string path = root.dynamic.interpreter;
+  if (!is_file(path)) path = root.machine == this_machine() ? usual_loader() : "";
+  return workspace.loaders
+      .try_emplace({path, root.machine}, open_library(path, root.machine, workspace.files), root.machine)
+      .first->second;
+}
+
 Process load_process(const Binary& root, const Words& library_path, Workspace& workspace,
                      const Substitute& substitute) {
   return Loader(root, library_path, workspace, substitute).load();
 }
 
-Words expand_run_path(const Words& entries, const Binary& owner) {
+Words expand_run_path(const Words& entries, const Binary& owner, const LoaderFacts& loader) {
   // A program's $ORIGIN follows symbolic links; a library's is where it was found.
-  const std::string origin =
-      folder_of(owner.kind == FileKind::executable ? real_path(owner.path) : owner.path);
+  const std::string origin = folder_of(
+      owner.kind == FileKind::executable && !owner.is_unwritten ? real_path(owner.path) : owner.path);
   const std::string machine(to_string(owner.machine));
   Words folders;
-  for (const std::string& entry : entries) {
-    // $LIB is fixed when glibc is built, in one of these two ways.
-    for (const std::string& lib : {"lib/" + machine + "-linux-gnu", std::string("lib64")}) {
-      std::string folder = entry;
-      for (const auto& [token, text] : {std::pair{"ORIGIN", origin}, {"LIB", lib}, {"PLATFORM", machine}}) {
-        folder = llvm::join(llvm::split(folder, fmt::format("${{{}}}", token)), text);
-        folder = llvm::join(llvm::split(folder, fmt::format("${}", token)), text);
-      }
-      add_unique(folders, folder);
-    }
+  for (std::string folder : entries) {
+    for (const auto& [token, text] :
+         {std::pair{"ORIGIN", origin}, {"LIB", loader.lib()}, {"PLATFORM", machine}})
+      folder =
+          replaced(replaced(folder, fmt::format("${{{}}}", token), text), fmt::format("${}", token), text);
+    add_unique(folders, folder);
   }
   return folders;
 }
 
 Words library_path_from_environment() {
-  const std::string value = environment_variable("LD_LIBRARY_PATH");
+  const std::string value = replaced(environment_variable("LD_LIBRARY_PATH"), ";", ":");
   Words folders;
   if (value.empty()) return folders;
   for (const llvm::StringRef folder : llvm::split(value, ':'))

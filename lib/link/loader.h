@@ -23,13 +23,16 @@ struct Process {
 /// Offers a file to read in place of one that the loader would not find, or null.
 using Substitute = std::function<const Binary*(const std::string& name)>;
 
-/// Follows DT_NEEDED in glibc's order: DT_RPATH up the chain of loaders, `library_path`, DT_RUNPATH, the
-/// cache, the system's folders.
+/// The loader that the program names; for a library, or where that one is absent, this machine's.
+LoaderFacts& loader_of(const Binary& root, Workspace& workspace);
+
+/// Follows what is preloaded, and DT_NEEDED, in glibc's order: DT_RPATH up the chain of loaders,
+/// `library_path`, DT_RUNPATH, the cache, the system's folders.
 Process load_process(const Binary& root, const Words& library_path, Workspace& workspace,
                      const Substitute& substitute = {});
 
 /// A run path's entries with $ORIGIN, $LIB and $PLATFORM filled in for `owner`.
-Words expand_run_path(const Words& entries, const Binary& owner);
+Words expand_run_path(const Words& entries, const Binary& owner, const LoaderFacts& loader);
 
 /// LD_LIBRARY_PATH, where an empty entry is the current folder.
 Words library_path_from_environment();

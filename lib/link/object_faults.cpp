@@ -5,13 +5,16 @@
 
 #include <llvm/BinaryFormat/ELF.h>
 
+#include "support/lists.h"
+
 namespace accdoctor {
 namespace {
 
 bool is_unresolved(const Symbol& symbol, const HostLink& link, const LinkerLine& line) {
   const bool is_use =
       symbol.defined ? link.target_of(symbol) != symbol.name : symbol.binding == Binding::global;
-  return is_use && !link.state_of(symbol).is_defined() && !is_linker_defined(symbol.name, line);
+  return is_use && !link.state_of(symbol).is_defined() && !is_linker_defined(symbol.name, line) &&
+         !contains(line.excused, symbol.name);
 }
 
 bool has_assembler_text(const Binary* object) {

@@ -12,6 +12,8 @@
 #include "link/symbol_lookup.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchain/installations.h"
+#include "toolchain/linker_defaults.h"
 
 namespace accdoctor {
 namespace {
@@ -30,16 +32,22 @@ void export_to_indirect_libraries(HostLink& host, const IndirectLibraries& indir
 
 /// The output as the loader would see it.
 const Binary& predict_output(const Link& link, const HostLink& host, const LinkerLine& line,
-                             FileStore& store) {
+                             Workspace& workspace) {
   Binary output{.path = link.output,
                 .kind = link.output_kind == OutputKind::shared ? FileKind::shared : FileKind::executable,
                 .machine = link.machine};
+  output.is_unwritten = true;
   std::map<const Binary*, std::string> needed;
   for (const Input* library : host.libraries) {
     output.dynamic.needed.push_back(needed_name(*library));
     needed[library->file] = needed_name(*library);
   }
-  (line.new_dtags ? output.dynamic.runpath : output.dynamic.rpath) = link.run_path;
+  if (output.kind == FileKind::executable) output.dynamic.interpreter = line.interpreter;
+  output.dynamic.skips_system_folders = line.skips_system_folders;
+  const bool must_ask = !line.new_dtags && !link.run_path.empty();
+  const bool new_dtags = must_ask ? writes_runpath(line.linker, usual_loader(), workspace.queries)
+                                  : line.new_dtags.value_or(true);
+  (new_dtags ? output.dynamic.runpath : output.dynamic.rpath) = link.run_path;
   std::set<std::pair<std::string, std::string>> versions;
   for (const auto& [name, state] : host.symbols) {
     if (state.defined_in_object() ? state.privacy == Privacy::none || line.exports_unknown
@@ -54,13 +62,16 @@ const Binary& predict_output(const Link& link, const HostLink& host, const Linke
   std::ranges::sort(output.symbols, {}, &Symbol::name);
   for (const auto& [library, version] : versions)
     output.dynamic.versions_needed.push_back({library, version});
-  return store.adopt(std::move(output));
+  return workspace.files.adopt(std::move(output));
 }
 
 /// -lfoo found libfoo.so; the loader will want the libfoo.so.1 beside it.
 const Binary* by_soname(const Binary* library, const std::string& name, FileStore& store) {
   if (library == nullptr) return nullptr;
-  const Binary* named = open_library(in_folder(folder_of(library->path), name), library->machine, store);
+  // Some toolkits have the linker take a stub, from a folder below the real library's.
+  std::string folder = folder_of(library->path);
+  if (file_name(folder) == "stubs" && is_file(in_folder(folder_of(folder), name))) folder = folder_of(folder);
+  const Binary* named = open_library(in_folder(folder, name), library->machine, store);
   return named == nullptr ? library : named;
 }
 
@@ -156,12 +167,14 @@ void merge_unresolved(Link& link, const HostLink& host, const std::vector<Unreso
 
 void add_output_process(Link& link, HostLink& host, const LinkerLine& line, const Words& library_path,
                         Workspace& workspace) {
-  link.run_path = line.run_path.empty() ? split(environment_variable("LD_RUN_PATH"), ':') : line.run_path;
+  link.run_path = line.run_path.empty() && line.linker.has(Habit::reads_run_path_variable)
+                      ? split(environment_variable("LD_RUN_PATH"), ':')
+                      : line.run_path;
   IndirectLibraries indirect = find_indirect_libraries(link, host, line, workspace);
   const bool reads_indirect =
       line.linker.has(Habit::reads_indirect_libraries) && (line.checks_libraries() || line.copy_needed);
   if (reads_indirect) export_to_indirect_libraries(host, indirect);
-  link.linked = &predict_output(link, host, line, workspace.files);
+  link.linked = &predict_output(link, host, line, workspace);
 
   Process process = load_process(*link.linked, library_path, workspace, [&](const std::string& name) {
     return by_soname(indirect.by_name[name], name, workspace.files);
@@ -182,6 +195,9 @@ void add_output_process(Link& link, HostLink& host, const LinkerLine& line, cons
   merge_unresolved(link, host, refused);
   merge_unresolved(link, host, find_unresolved_in_process(process.libraries, suppliers));
   absorb_process(link, process);
+  if (const std::string& loader = link.linked->dynamic.interpreter;
+      !loader.empty() && !host.libraries.empty() && link.machine == this_machine() && !is_file(loader))
+    link.missing_interpreter = loader;
   link.stub_library = find_stub_library(link, process, library_path, workspace.files);
 }
 

@@ -29,6 +29,10 @@ void excuse_host_program_symbols(Link& link) {
 
 void absorb_process(Link& link, const Process& process) {
   link.libraries = process.libraries;
+  for (const Binary* file : link.loaded()) {
+    if (link.machine == this_machine() && file->dynamic.processor_level > processor_level())
+      link.file_for_newer_processor = file;
+  }
   // What the linker itself misses is certain, whatever the loader would not find afterwards.
   const bool link_fails = std::ranges::any_of(link.unresolved, &Unresolved::stops_link);
   Words foreign;
@@ -49,9 +53,9 @@ void absorb_process(Link& link, const Process& process) {
     } else if (unread) {
       link.gaps.push_back({GapKind::missing_library, missing.name, ""});
     }
-    if (link.machine == this_machine()) {
+    if (link.machine == this_machine() || missing.stops_link) {
       link.missing_libraries.push_back(missing);
-    } else {
+    } else if (unread) {
       foreign.push_back(missing.name);
     }
   }

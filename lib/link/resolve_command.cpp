@@ -3,12 +3,15 @@
 
 #include <fmt/format.h>
 
+#include "binary/gcc_sections.h"
 #include "link/doubts.h"
 #include "link/driver_objects.h"
 #include "link/exports.h"
 #include "link/gcc_offload.h"
 #include "link/gpu_cover.h"
 #include "link/inputs.h"
+#include "link/left_out.h"
+#include "link/mpi_use.h"
 #include "link/nvlink.h"
 #include "link/object_faults.h"
 #include "link/output_process.h"
@@ -20,6 +23,7 @@
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchain/installations.h"
+#include "toolchain/linker_defaults.h"
 #include "toolchain/plan_steps.h"
 #include "toolchain/refusals.h"
 
@@ -29,6 +33,10 @@ namespace {
 InputFacts read_input_facts(const LinkSteps& steps, FileStore& store) {
   Words paths;
   for (const Argument& argument : steps.link.arguments) {
+    // As in -Wl,--whole-archive,libx.a.
+    if (argument.role == Role::linker)
+      std::ranges::copy_if(argument.values, std::back_inserter(paths),
+                           [](const std::string& word) { return matches("[!-]*.[ao]", word); });
     if (argument.role != Role::input ||
         (steps.device_link && argument.values.front() == steps.device_link->output()))
       continue;
@@ -69,6 +77,12 @@ class CommandResolver {
     link_.gaps = link_.plan.gaps;
     link_.targets = workspace.targets;
     line_ = parse_linker_line(link_.plan.linker_words, link_.plan.linker);
+    line_.default_folders = [this] {
+      return default_library_folders(line_.linker, link_.machine, workspace_.queries);
+    };
+    // A driver passes its sysroot on.
+    if (line_.sysroot.empty() && link_.plan.host_driver.kind == DriverKind::linker)
+      line_.sysroot = default_sysroot(line_.linker, workspace_.queries);
     line_.optimises = find_option(link_.plan.host_arguments, "-O -O[!0]*") != nullptr;
     // A driver that was not asked may load either plugin, and NVHPC's does more than it prints.
     if (!link_.plan.derived || link_.plan.nvhpc || link_.plan.device_link_only)
@@ -103,6 +117,7 @@ class CommandResolver {
       }
       link_.tls_conflicts = find_tls_conflicts(host, line_);
       link_.unread_lto = find_unread_lto(link_.inputs, line_);
+      find_foreign_bytecode();
       add_output_process(link_, host, line_, library_path, workspace_);
       drop_doubtful_faults(link_, line_, workspace_.missed_symbols, steps_.was_refused);
       if (link_.output_kind == OutputKind::executable && line_.entry == "_start")
@@ -114,7 +129,9 @@ class CommandResolver {
     }
     for (DeviceLink& device : link_.device_links) add_definitions_out_of_reach(device, link_);
     judge_gpu_cover(link_, workspace_.queries);
+    judge_mpi_use(link_, workspace_.queries);
     survey();
+    find_left_out_objects(link_, store_);
     return std::move(link_);
   }
 
@@ -210,6 +227,18 @@ class CommandResolver {
     link_.inputs.insert(first_of_user, added.begin(), added.end());
   }
 
+  void find_foreign_bytecode() {
+    const std::optional<Version> own = link_.plan.gcc_release;
+    std::ranges::copy_if(
+        link_.objects, std::back_inserter(link_.foreign_bytecode), [&](const Binary* object) {
+          const bool is_compiled = (object->lto != Lto::llvm && line_.compiles(*object)) ||
+                                   (link_.plan.gcc_offload && has_gcc_offload(*object));
+          if (!own || !is_compiled) return false;
+          const Producer producer = identify_producer(*object);
+          return producer.family == Family::gcc && producer.version && producer.version->major != own->major;
+        });
+  }
+
   void find_missing_entry(const HostLink& host) {
     const std::string_view entry = store_.intern(line_.entry);
     if (link_.output_kind != OutputKind::executable || entry.empty() || !link_.gaps.empty() ||
@@ -249,7 +278,7 @@ class CommandResolver {
 
   void survey() {
     SurveyFolders folders{
-        .searched = linker_search_folders(line_, link_.machine),
+        .searched = linker_search_folders(line_),
         .static_only = find_option(link_.plan.host_arguments, "-static -static-pie") != nullptr};
     for (const Argument& argument : steps_.link.arguments) {
       if (argument.role == Role::library_folder) append(folders.nearby, argument.values);
@@ -258,6 +287,12 @@ class CommandResolver {
       if (input.argument && !input.searched && input.file->kind != FileKind::object &&
           !is_system_library(input.file->path)) {
         add_unique(folders.nearby, folder_of(input.file->path));
+      }
+    }
+    for (const LinkerWord& word : link_.plan.linker_words) {
+      // CMake names the folder of each of a build's libraries in the run path.
+      for (const std::string& folder : word.argument ? split(word.text, ':') : Words{}) {
+        if (contains(line_.run_path, folder)) folders.in_run_path.push_back(folder);
       }
     }
     survey_machine(link_, folders, workspace_);

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "link/gpu_cover.h"
+#include "link/mpi_use.h"
 #include "link/nvlink.h"
 #include "link/object_faults.h"
 #include "link/process_outcome.h"
@@ -86,6 +87,7 @@ Link resolve_finished_file(const Binary& file, const Files& companions, Workspac
   SurveyFolders folders{.nearby = {folder_of(file.path)}};
   append(folders.nearby, link.run_path);
   survey_machine(link, folders, workspace);
+  judge_mpi_use(link, workspace.queries);
   judge_gpu_cover(link, workspace.queries);
   return link;
 }
@@ -119,6 +121,7 @@ Link resolve_loose_files(const Files& files, Workspace& workspace) {
   add_device_link(link, {.linker = DeviceLinker::unknown}, offered, {}, workspace);
   for (DeviceLink& device : link.device_links) add_definitions_out_of_reach(device, link);
   note_unread_inputs(link);
+  judge_mpi_use(link, workspace.queries);
   judge_gpu_cover(link, workspace.queries);
   return link;
 }

@@ -38,17 +38,14 @@ Words find_null_thread_functions(const HostLink& host) {
 StaticFaults find_static_faults(const HostLink& host, const LinkerLine& line, const Link& link) {
   const SymbolState& region = host.state(kStartsRegion);
   const bool is_program = line.output_kind == OutputKind::executable;
-  const bool names_loader = std::ranges::any_of(link.plan.linker_words, [](const LinkerWord& word) {
-    return matches("-dynamic-linker* --dynamic-linker*", word.text);
-  });
   const auto is_import = [](const auto& entry) {
     return entry.second.wanted_by_object && entry.second.is_defined() && !entry.second.defined_in_object();
   };
   return {.null_thread_functions = is_program ? find_null_thread_functions(host) : Words{},
           .has_own_openacc_runtime =
               link.plan.gcc_offload && region.defined_in_object() && region.wanted_by_object,
-          .lacks_loader =
-              is_program && line.is_static && !names_loader && std::ranges::any_of(host.symbols, is_import)};
+          .lacks_loader = is_program && line.is_static && line.interpreter.empty() &&
+                          std::ranges::any_of(host.symbols, is_import)};
 }
 
 StaticFaults find_static_faults(const Binary& finished) {

@@ -49,6 +49,7 @@ std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& giv
   };
   add(workspace.search_folders, true);
   add(given.nearby, true);
+  add(given.in_run_path, true);
   // A stale library is common in a build folder, so one that the line does not point to proves little.
   add({"."}, false);
   add(cuda_library_folders(), false);
@@ -169,11 +170,12 @@ Words linkable_files(const std::string& folder, bool static_only) {
   return files;
 }
 
-void find_providers(Link& link, const std::vector<Folder>& folders, bool static_only, Workspace& workspace) {
+void find_providers(Link& link, const std::vector<Folder>& folders, const SurveyFolders& given,
+                    bool reads_system, Workspace& workspace) {
   ProviderSearch search(link, workspace);
   std::vector<Provider> rest;
   for (const Folder& folder : folders) {
-    for (const std::string& path : linkable_files(folder.path, static_only)) {
+    for (const std::string& path : linkable_files(folder.path, given.static_only)) {
       const Provider provider{path, folder.nearby, !folder.searched};
       if (folder.nearby || is_compiler_library(path)) {
         search.consider(provider);
@@ -183,11 +185,28 @@ void find_providers(Link& link, const std::vector<Folder>& folders, bool static_
     }
   }
   // The system has hundreds of libraries, so they are read only when the likely ones leave something open.
-  if (search.has_open_symbols())
+  if (reads_system && search.has_open_symbols())
     std::ranges::for_each(rest, [&](const Provider& provider) { search.consider(provider); });
   // A dependency of a dependency may be installed without the name that -l needs.
   if (!search.has_open_symbols()) return;
   for (const Binary* library : link.libraries) search.consider({library->path, true, true});
+}
+
+/// -l may reach the same file through a link in a folder that is searched anyway.
+void spare_folders(Link& link, const Words& searched) {
+  std::map<std::string, bool> is_reached;
+  for (auto& [name, providers] : link.providers) {
+    for (Provider& provider : providers) {
+      const auto [known, is_new] = is_reached.try_emplace(provider.path);
+      if (is_new) {
+        const std::string file = file_name(provider.path);
+        const auto first = std::ranges::find_if(
+            searched, [&](const std::string& folder) { return is_file(in_folder(folder, file)); });
+        known->second = first != searched.end() && is_same_file(in_folder(*first, file), provider.path);
+      }
+      provider.needs_folder &= !known->second;
+    }
+  }
 }
 
 void find_elsewhere(MissingLibrary& missing, const std::vector<Folder>& folders, const Link& link,
@@ -230,10 +249,12 @@ void survey_machine(Link& link, const SurveyFolders& folders, Workspace& workspa
   const std::vector<Folder> all = folders_to_survey(link, folders, workspace);
   for (MissingLibrary& missing : link.missing_libraries)
     find_elsewhere(missing, all, link, folders.static_only, workspace.files);
-  const bool would_be_reported =
+  if (link.unresolved.empty()) return;
+  // While a library is absent, only the user's own and the compilers' prove anything.
+  const bool reads_system =
       std::ranges::find(link.gaps, GapKind::missing_library, &Gap::kind) == link.gaps.end();
-  if (!link.unresolved.empty() && would_be_reported)
-    find_providers(link, all, folders.static_only, workspace);
+  find_providers(link, all, folders, reads_system, workspace);
+  spare_folders(link, folders.searched);
 }
 
 }  // namespace accdoctor

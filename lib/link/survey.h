@@ -7,7 +7,8 @@ namespace accdoctor {
 
 /// Where to look for what a link lacks.
 struct SurveyFolders {
-  Words nearby;    // the user's own
+  Words nearby;  // the user's own
+  Words in_run_path;
   Words searched;  // those that the linker searches anyway
   bool static_only = false;
 };

@@ -4,7 +4,7 @@
 
 #include "binary/compatibility.h"
 #include "binary/file_store.h"
-#include "link/loader_cache.h"
+#include "link/loader_facts.h"
 #include "toolchain/queries.h"
 
 namespace accdoctor {
@@ -13,7 +13,7 @@ namespace accdoctor {
 struct Workspace {
   FileStore files;
   DriverQueries queries;
-  LoaderCache loader_cache;
+  std::map<std::pair<std::string, Machine>, LoaderFacts> loaders;
   GpuTargets targets;
   Words search_folders;  // --search
   /// Hashes of the names that each library of the system defines; none if it cannot be read. Kept open, the

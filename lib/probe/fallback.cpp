@@ -23,12 +23,13 @@ std::string setting_for_host(const Trace& trace, bool has_openacc) {
 
 bool has_plugin(const std::string& folder) { return is_file(in_folder(folder, kGompPlugin)); }
 
-void find_missing_plugin(const Binary& runtime, const Binary* file, Children& children, Fallback& facts) {
+void find_missing_plugin(const Binary& runtime, const Binary* file, const LoaderFacts& loader,
+                         Children& children, Fallback& facts) {
   // The child has the same environment, but not the run paths in which libgomp looks too.
   Words folders = expand_run_path(
-      runtime.dynamic.runpath.empty() ? runtime.dynamic.rpath : runtime.dynamic.runpath, runtime);
+      runtime.dynamic.runpath.empty() ? runtime.dynamic.rpath : runtime.dynamic.runpath, runtime, loader);
   if (file != nullptr && file->dynamic.runpath.empty())
-    append(folders, expand_run_path(file->dynamic.rpath, *file));
+    append(folders, expand_run_path(file->dynamic.rpath, *file, loader));
   if (std::ranges::any_of(folders, has_plugin)) return;
   const Observed child = children.ask({"load", kGompPlugin});
   const Event* refusal = child.find("not-loaded");
@@ -58,7 +59,7 @@ Fallback examine_fallback(const Trace& trace, const Binary* file, Children& chil
   // NVHPC has a libgomp.so.1 too, which is its own runtime under that name.
   const Binary* runtime = workspace.files.try_open(trace.openacc_runtime);
   if (runtime != nullptr && runtime->defines("GOMP_PLUGIN_fatal"))
-    find_missing_plugin(*runtime, file, children, facts);
+    find_missing_plugin(*runtime, file, loader_of(*runtime, workspace), children, facts);
   return facts;
 }
 

@@ -74,7 +74,7 @@ class Filter {
 
   Words keep_for_linker(const Argument& argument) {
     Words values;
-    for (const std::string& value : expand_response_files(argument.values)) {
+    for (const std::string& value : expand_linker_words(argument.values)) {
       const bool is_value = std::exchange(awaits_value_, matches(kWithValue, value));
       const bool is_kept = value.starts_with("-l")
                                ? is_toolchains_library(value.substr(2))

@@ -32,7 +32,7 @@ std::string why_sound(const Report& report) {
   if (report.witness == Witness::model)
     return report.has_finished_file ? "no fault found in the files, and no linker was run"
                                     : "no fault found in what these files show by themselves";
-  if (report.linker.empty()) return "the linker has accepted each link, and no fault was found";
+  if (report.linker.empty()) return "the linker has accepted each link that is built, and no fault was found";
   return report.linker + " linked it" + (report.has_finished_file ? ", and its libraries resolve" : "");
 }
 

@@ -34,7 +34,6 @@ OrderedJson rule_json(const RulePage& page) {
   const llvm::StringRef body = llvm::StringRef(page.text).split("\n\n").second.split("\n\n#").first;
   const auto braced = [](std::string_view text) { return replaced(replaced(text, "{", "{{"), "}", "}}"); };
   return {{"id", page.rule},
-          {"name", page.rule},
           {"shortDescription", text_json(braced(page.summary()))},
           {"fullDescription", text_json(braced(body.size() < kLongestDescription - 64 ? std::string_view(body)
                                                                                       : page.summary()))},

@@ -22,7 +22,13 @@ Finding explain_refusal(const std::string& file, const std::string& tool, const 
   constexpr size_t kLongestLine = 400;
   Words lines = without_repeats(split(complaint, '\n'));
   for (std::string& line : lines) line.resize(std::min(line.size(), kLongestLine));
-  auto first = std::ranges::find_if_not(lines, is_side_remark);
+  // A map on standard output may come first.
+  auto first = std::ranges::find_if(lines, [](const std::string& line) {
+    return !is_side_remark(line) && matches("*:?*", line) &&
+           matches("*[Ee]rror* *fatal* *ld:* *ld.*:* *relocation?truncated*", line);
+  });
+  const auto plain = std::ranges::find_if_not(lines, is_side_remark);
+  if (first == lines.end() || first - plain < 5) first = plain;
   if (first == lines.end()) first = lines.begin();
   Finding finding{.rule = "command-fails",
                   .message = fmt::format("{} fails: {}", file_name(tool), first == lines.end() ? "" : *first),

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "support/lists.h"
+#include "toolchain/known_libraries.h"
 
 namespace accdoctor {
 namespace {
@@ -46,6 +47,24 @@ bool Diagnosis::lacks(std::initializer_list<GapKind> kinds) const {
 
 bool Diagnosis::sees_everything() const {
   return sees_user_code() && !lacks({GapKind::driver_libraries, GapKind::unknown_libraries});
+}
+
+bool Diagnosis::sees_definers_of(const Unresolved& symbol) const {
+  const Runtime* owner = link.runtime_of(symbol);
+  const bool by_nvhpc = owner != nullptr && owner->supplier == Supplier::nvhpc_driver;
+  return std::ranges::none_of(link.gaps, [&](const Gap& gap) {
+    if (gap.kind != GapKind::missing_library) return gap.kind == GapKind::unread_input;
+    const std::optional<Driver> driver = identify_driver(gap.file);
+    if (driver && driver->kind == DriverKind::mpi) {
+      // Its compiler may bring any runtime that needs no flag, and an MPI for GPUs brings CUDA's.
+      if (owner != nullptr) return !by_nvhpc || owner->flag.empty() || !link.plan.nvhpc;
+      return may_define("mpi", symbol.name, false);
+    }
+    if (driver) return !symbol.name.starts_with("__pgi_uacc_");
+    // What the loader is left to find may lie in the libraries of that library.
+    const bool is_open_ended = !symbol.stops_link && !is_compiler_library(gap.file);
+    return is_open_ended || may_define(gap.file, symbol.name, by_nvhpc);
+  });
 }
 
 std::string Diagnosis::spelling_of(const Input& input) const {

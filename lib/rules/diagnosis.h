@@ -78,6 +78,8 @@ class Diagnosis {
   [[nodiscard]] bool sees_user_code() const {
     return !lacks({GapKind::missing_library, GapKind::unread_input});
   }
+  /// No file that was not read, but for a driver's own libraries, can define this symbol.
+  [[nodiscard]] bool sees_definers_of(const Unresolved& symbol) const;
   [[nodiscard]] bool sees_device_code() const { return sees_user_code() && !lacks({GapKind::device_code}); }
 
   /// The syntax of the user's command; GCC's where there is none.

@@ -29,6 +29,7 @@ enum class Confidence : uint8_t { documented, derived, verified };
 /// A change to the link command, in its driver's own spelling.
 struct LinkEdit {
   Words flags;                   // go right after the driver
+  Words objects;                 // go before the first input
   std::vector<Words> libraries;  // go after the last input
   std::vector<size_t> removed;   // arguments of the command
   std::map<size_t, Words> replaced;

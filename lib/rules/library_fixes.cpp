@@ -12,7 +12,11 @@ Words library_words(const Diagnosis& diagnosis, const Provider& provider) {
   const bool name_is_taken = std::ranges::any_of(diagnosis.link.inputs, [&](const Input& input) {
     return input.searched && library_stem(input.file->path) == stem;
   });
-  if (name_is_taken || !matches("lib*.so lib*.a", file_name(provider.path)))
+  // A -L of that folder would put its C library before the one of the compiler's sysroot.
+  const bool is_other_systems = provider.needs_folder &&
+                                is_file(in_folder(folder_of(provider.path), "libc.so")) &&
+                                diagnosis.link.plan.derived && diagnosis.syntax() != DriverKind::linker;
+  if (name_is_taken || is_other_systems || !matches("lib*.so lib*.a", file_name(provider.path)))
     return spell_file(diagnosis.syntax(), provider.path);
   Words words;
   if (provider.needs_folder) words.push_back("-L" + folder_of(provider.path));

@@ -29,11 +29,15 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
           LinkEdit{.libraries = {spell_for_linker(diagnosis.syntax(), {"-Bdynamic"})}};
     }
   } else if (missing.found_at.empty()) {
-    finding.details.push_back(fmt::format("It is not in {}.", listing(missing.searched)));
+    if (!missing.searched.empty())
+      finding.details.push_back(fmt::format("It is not in {}.", listing(missing.searched)));
     finding.fixes.push_back(
         {.kind = FixKind::environment,
          .description = "install the library or load its module, and add its folder with -L",
          .confidence = Confidence::documented});
+  } else if (missing.name.starts_with('/')) {
+    finding.fixes.push_back(
+        {.description = fmt::format("correct the path; {} has the same name", missing.found_at)});
   } else {
     finding.details.push_back(
         fmt::format("It is at {}, in a folder that the linker does not search.", missing.found_at));
@@ -163,6 +167,18 @@ void report_interpreter(Diagnosis& diagnosis) {
            {.description = "link it with this machine's compiler driver, and without --dynamic-linker"}}});
 }
 
+void report_processor_level(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  if (link.file_for_newer_processor == nullptr) return;
+  diagnosis.findings.push_back(
+      {.fails_at = Stage::load,
+       .message = fmt::format("demands an x86-64-v{} processor, and the loader refuses it on this one",
+                              link.file_for_newer_processor->dynamic.processor_level),
+       .files = {link.file_for_newer_processor->name()},
+       .fixes = {{.kind = FixKind::environment,
+                  .description = "run it on a node that has one, or build it with an older -march"}}});
+}
+
 void report_thin_archives(Diagnosis& diagnosis) {
   const Files& archives = diagnosis.link.thin_for_nvlink;
   if (archives.empty()) return;
@@ -226,6 +242,7 @@ void library_not_found(Diagnosis& diagnosis) {
   }
   report_stubs(diagnosis);
   report_interpreter(diagnosis);
+  report_processor_level(diagnosis);
 }
 
 }  // namespace accdoctor

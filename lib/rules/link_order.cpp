@@ -99,12 +99,12 @@ void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const
 }  // namespace
 
 void link_order(Diagnosis& diagnosis) {
-  if (diagnosis.link.subject != Subject::command || diagnosis.host.empty() || !diagnosis.sees_user_code())
-    return;
+  if (diagnosis.link.subject != Subject::command || diagnosis.host.empty()) return;
   const auto definers = passed_over(diagnosis);
   const auto too_early = [&](const Unresolved* symbol) {
     const Input* input = definers.at(symbol->name);
-    if (input == nullptr || symbol->private_in != nullptr) return static_cast<const Input*>(nullptr);
+    if (input == nullptr || symbol->private_in != nullptr || !diagnosis.sees_definers_of(*symbol))
+      return static_cast<const Input*>(nullptr);
     return (symbol->hidden && input->file->kind == FileKind::shared) || !symbol->version.empty() ? nullptr
                                                                                                  : input;
   };

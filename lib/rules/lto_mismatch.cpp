@@ -45,6 +45,20 @@ void explain_llvm(const Diagnosis& diagnosis, const Binary& file, Finding& findi
   }
 }
 
+void report_other_release(Diagnosis& diagnosis) {
+  const Files& files = diagnosis.link.foreign_bytecode;
+  if (files.empty()) return;
+  const int theirs = identify_producer(*files.front()).version.value_or(Version{}).major;
+  const int ours = diagnosis.link.plan.gcc_release.value_or(Version{}).major;
+  diagnosis.findings.push_back(
+      {.message = fmt::format("has {} bytecode of GCC {}, which GCC {} cannot read",
+                              files.front()->lto == Lto::none ? "offload" : "LTO", theirs, ours),
+       .files = names_of(files),
+       .fixes = {
+           {.kind = FixKind::environment, .description = fmt::format("link with GCC {}", theirs)},
+           {.kind = FixKind::compile, .description = fmt::format("compile it again with GCC {}", ours)}}});
+}
+
 void report_host(Diagnosis& diagnosis, const std::vector<const UnreadLto*>& group) {
   Files files;
   for (const UnreadLto* unread : group) add_unique(files, unread->file);
@@ -88,6 +102,7 @@ void report_host(Diagnosis& diagnosis, const std::vector<const UnreadLto*>& grou
 }  // namespace
 
 void lto_mismatch(Diagnosis& diagnosis) {
+  report_other_release(diagnosis);
   std::vector<const UnreadLto*> open;
   open.reserve(diagnosis.link.unread_lto.size());
   for (const UnreadLto& unread : diagnosis.link.unread_lto) open.push_back(&unread);

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include "rules/library_fixes.h"
+#include "rules/mpi_fixes.h"
 #include "rules/name_mismatch.h"
 #include "rules/nvhpc_fixes.h"
 #include "rules/rules.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchain/known_libraries.h"
 
 namespace accdoctor {
 namespace {
@@ -67,6 +69,36 @@ void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbo
   diagnosis.findings.push_back(std::move(finding));
 }
 
+/// Those that are on no folder of this machine. NVHPC has a BLAS and a LAPACK of its own.
+void report_known_libraries(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  // Cray's wrappers add them for the modules that are loaded, and an unknown wrapper may.
+  if (!link.command || link.command->driver.kind == DriverKind::cray || link.command->unknown_wrapper) return;
+  const auto library_of = [&](const Unresolved* symbol) -> const KnownLibrary* {
+    const KnownLibrary* library = known_library_of(symbol->name);
+    const auto is_its = [&](const Input& input) {
+      return matches(library->libraries, library_stem(input.file->path));
+    };
+    const bool is_absent = library != nullptr && symbol->stops_link && diagnosis.sees_definers_of(*symbol) &&
+                           !link.left_out.contains(symbol->name) && std::ranges::none_of(link.inputs, is_its);
+    return is_absent ? library : nullptr;
+  };
+  for (const auto& [library, symbols] : take_groups(diagnosis.host, library_of)) {
+    Finding finding = diagnosis.about(symbols);
+    finding.message = fmt::format("needs {}, which is not linked", library->title);
+    const std::string option(library->usual_option);
+    if (link.plan.nvhpc && matches("-lblas -llapack", option)) {
+      finding.fixes = add_to_link(diagnosis, {}, {.libraries = {{option}}}, Confidence::documented);
+    } else {
+      finding.fixes = {{.kind = FixKind::environment,
+                        .description = fmt::format("install {} or load its module, and add {}",
+                                                   library->title, option.empty() ? "its libraries" : option),
+                        .confidence = Confidence::documented}};
+    }
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
+
 void report_gcc_device_libraries(Diagnosis& diagnosis) {
   const auto library_of = [](const DeviceSymbolInLink& symbol) -> std::optional<std::string> {
     const auto found = symbol.link->library_for_symbol.find(symbol.reference->name);
@@ -88,13 +120,14 @@ void report_gcc_device_libraries(Diagnosis& diagnosis) {
 
 void missing_library(Diagnosis& diagnosis) {
   if (diagnosis.sees_device_code()) report_gcc_device_libraries(diagnosis);
+  report_missing_mpi(diagnosis);
   std::map<std::string, size_t> coverage;
   for (const Unresolved* symbol : diagnosis.host) {
     for (const Provider& provider : diagnosis.providers_of(*symbol)) ++coverage[provider.path];
   }
   const auto provider_of = [&](const Unresolved* symbol) -> std::optional<Provider> {
     const Provider* provider = best_provider(diagnosis, *symbol, coverage);
-    if (provider == nullptr || !diagnosis.sees_user_code()) return std::nullopt;
+    if (provider == nullptr || !diagnosis.sees_definers_of(*symbol)) return std::nullopt;
     // A driver that could not be asked may link any of the system's libraries, but is known not to add these.
     const bool certain = diagnosis.sees_everything() || provider->nearby ||
                          (diagnosis.link.plan.nvhpc && diagnosis.link.runtime_of(*symbol) != nullptr);
@@ -103,6 +136,7 @@ void missing_library(Diagnosis& diagnosis) {
   for (const auto& [provider, symbols] : take_groups(diagnosis.host, provider_of)) {
     if (provider) report_host(diagnosis, *provider, symbols);
   }
+  report_known_libraries(diagnosis);
 }
 
 }  // namespace accdoctor

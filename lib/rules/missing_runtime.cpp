@@ -71,14 +71,6 @@ const Runtime* missing_owner(Diagnosis& diagnosis, const Unresolved& symbol) {
   return disproved || is_users_own_name(diagnosis, symbol) ? nullptr : owner;
 }
 
-/// A library that is absent may define anything. But none of these can be the OpenACC runtime.
-bool absent_libraries_are_not_openacc(const Link& link) {
-  return std::ranges::all_of(link.gaps, [](const Gap& gap) {
-    return gap.kind != GapKind::missing_library || identify_driver(gap.file) ||
-           (is_compiler_library(gap.file) && !library_stem(gap.file).starts_with("acc"));
-  });
-}
-
 Finding start_finding(const Diagnosis& diagnosis, const HostSymbols& symbols, const std::string& what) {
   Finding finding = diagnosis.about(symbols);
   if (diagnosis.link.subject == Subject::loose_files) {
@@ -181,13 +173,9 @@ void report_device_runtime(Diagnosis& diagnosis) {
 
 void missing_runtime(Diagnosis& diagnosis) {
   report_device_runtime(diagnosis);
-  const bool only_openacc = diagnosis.lacks({GapKind::missing_library});
-  if (only_openacc && !absent_libraries_are_not_openacc(diagnosis.link)) return;
-  const auto enters_regions = [](const Binary* file) { return file->imports(kOpenAccRegionSymbols); };
+  const bool lacks_library = diagnosis.lacks({GapKind::missing_library});
   auto groups = take_groups(diagnosis.host, [&](const Unresolved* symbol) -> const Runtime* {
-    if (only_openacc &&
-        !(symbol->name.starts_with("__pgi_uacc_") && std::ranges::any_of(symbol->users, enters_regions)))
-      return nullptr;
+    if (lacks_library && !diagnosis.sees_definers_of(*symbol)) return nullptr;
     return missing_owner(diagnosis, *symbol);
   });
 

@@ -50,6 +50,23 @@ Fix gcc_fix(const Diagnosis& diagnosis, const Binary& file) {
           .confidence = Confidence::documented};
 }
 
+/// Whether -acc or -cuda serves in its place is not known.
+void note_openmp_without_its_flag(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  if (!link.plan.nvhpc || link.plan.nvhpc->openmp_gpu) return;
+  const auto object = std::ranges::find_if(link.objects, [](const Binary* file) {
+    return file->imports("__hxRegisterKernels") && has_rdc(*file);
+  });
+  if (object == link.objects.end()) return;
+  diagnosis.findings.push_back(
+      {.severity = Severity::note,
+       .message = "has OpenMP regions for the GPU, and the link lacks -mp=gpu",
+       .details = {"They may stay on the host."},
+       .files = {(*object)->name()},
+       .fixes = {{.description = "add -mp=gpu to the link", .confidence = Confidence::documented}},
+       .bearing = Bearing::doubt});
+}
+
 /// `is_unmeant`: nothing in the build says that it is for the host.
 Finding start_finding(const Link& link, const Files& files, bool is_unmeant) {
   Finding finding{.fails_at = Stage::run,
@@ -69,6 +86,7 @@ Finding start_finding(const Link& link, const Files& files, bool is_unmeant) {
 void no_offload_image(Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
   if (link.output_kind == OutputKind::partial) return;
+  note_openmp_without_its_flag(diagnosis);
   Files open = link.loaded();
   const auto gcc_cause = [&](const Binary* file) {
     return lacks_gcc_image(link, *file)

@@ -50,16 +50,15 @@ Fix add_flags(const Link& link, const NvhpcSpelling& spelling, Words flags, bool
     append(edit.flags,
            spell_for_host_compiler(link.command ? link.command->driver.kind : DriverKind::nvhpc, flag));
   }
+  std::string in_the_way =
+      "-noacc -gpu=nordc -ta=tesla:nordc -acc=host -acc=multicore -ta=host -ta=multicore";
+  if (matches("*-gpu=*managed* *-gpu=*pinned*", join(flags, " "))) in_the_way += " -gpu=mem:separate";
   Words dropped;
   for (const Argument& argument : link.plan.host_arguments) {
-    if (!argument.index ||
-        !matches("-noacc -gpu=nordc -ta=tesla:nordc -acc=host -acc=multicore -ta=host -ta=multicore",
-                 argument.name) ||
-        contains(flags, argument.name)) {
-      continue;
-    }
+    const std::string word = join(argument.words, "=");
+    if (!argument.index || !matches(in_the_way, word) || contains(flags, word)) continue;
     edit.removed.push_back(*argument.index);
-    dropped.push_back(argument.name);
+    dropped.push_back(word);
   }
   Words steps;
   if (!edit.flags.empty()) steps.push_back(fmt::format("add {} to the link", shell_join(edit.flags)));

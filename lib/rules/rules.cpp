@@ -18,6 +18,7 @@ struct Rule {
 constexpr std::array kRules{
     Rule{"not-pic", not_pic},
     Rule{"toolkit-mismatch", toolkit_mismatch},
+    Rule{"mpi-mismatch", mpi_mismatch},
     Rule{"lto-mismatch", lto_mismatch},
     Rule{"thread-local-mismatch", thread_local_mismatch},
     Rule{"version-script-mismatch", version_script_mismatch},

@@ -36,6 +36,7 @@ void missing_device_link(Diagnosis& diagnosis);
 void missing_library(Diagnosis& diagnosis);
 void missing_runtime(Diagnosis& diagnosis);
 void mixed_runtimes(Diagnosis& diagnosis);
+void mpi_mismatch(Diagnosis& diagnosis);
 void no_code_for_gpu(Diagnosis& diagnosis);
 void no_device_version(Diagnosis& diagnosis);
 void no_offload_image(Diagnosis& diagnosis);

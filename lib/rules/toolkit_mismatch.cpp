@@ -42,6 +42,20 @@ void check_nvcc_targets(Diagnosis& diagnosis, const std::vector<Arch>& targets, 
   diagnosis.findings.push_back(std::move(finding));
 }
 
+void report_unknown_target(Diagnosis& diagnosis, Arch target, Version toolkit) {
+  if (target.number < oldest_arch(toolkit).number) {
+    check_nvcc_targets(diagnosis, {target}, toolkit);
+    return;
+  }
+  diagnosis.findings.push_back(
+      {.message = fmt::format("would be linked for {}, which the nvcc of CUDA {} does not know",
+                              to_string(target), to_string(toolkit)),
+       .files = {diagnosis.link.output},
+       .fixes = {
+           {.kind = FixKind::environment,
+            .description = "name a target of nvcc --list-gpu-code, or use a toolkit that has this one"}}});
+}
+
 void check_newer_objects(Diagnosis& diagnosis, const DeviceLink& device, Version toolkit) {
   if (device.newer_than_toolkit.empty()) return;
   const std::string newer = to_string(device.newer_than_toolkit.front().toolkit);
@@ -103,7 +117,17 @@ void check_driver(Diagnosis& diagnosis, Version driver) {
 void toolkit_mismatch(Diagnosis& diagnosis) {
   const LinkPlan& plan = diagnosis.link.plan;
   if (const std::optional<Version> driver = diagnosis.link.targets.driver) check_driver(diagnosis, *driver);
-  if (plan.nvlink && plan.toolkit) check_nvcc_targets(diagnosis, plan.nvlink->archs, *plan.toolkit);
+  if (const std::string& number = diagnosis.link.targets.unknown_driver; !number.empty()) {
+    diagnosis.findings.push_back(
+        unchecked(diagnosis.link.output, fmt::format("was not held against driver {}, whose CUDA release is "
+                                                     "not known; give the one that nvidia-smi shows",
+                                                     number)));
+  }
+  if (plan.toolkit && !plan.unknown_archs.empty()) {
+    report_unknown_target(diagnosis, plan.unknown_archs.front(), *plan.toolkit);
+  } else if (plan.nvlink && plan.toolkit) {
+    check_nvcc_targets(diagnosis, plan.nvlink->archs, *plan.toolkit);
+  }
   for (const DeviceLink& device : diagnosis.link.device_links) {
     if (!device.toolkit) continue;
     const Version toolkit = *device.toolkit;

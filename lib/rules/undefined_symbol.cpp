@@ -35,6 +35,38 @@ std::optional<Fix> drop_unneeded_users(const Diagnosis& diagnosis, const Files& 
              .edit = edit};
 }
 
+/// The symbols that a file of the build defines, and the link leaves out.
+void report_left_out(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  const auto definer_of = [&](const Unresolved* symbol) -> std::optional<std::pair<std::string, bool>> {
+    if (const auto object = link.left_out.find(symbol->name); object != link.left_out.end())
+      return std::pair(object->second->path, diagnosis.sees_definers_of(*symbol));
+    // missing-library has taken a library's symbols where it is certain.
+    const std::vector<Provider>& providers = diagnosis.providers_of(*symbol);
+    const auto own = std::ranges::find_if(
+        providers, [](const Provider& one) { return one.nearby && !is_compiler_library(one.path); });
+    if (own == providers.end() || diagnosis.sees_definers_of(*symbol)) return std::nullopt;
+    return std::pair(own->path, false);
+  };
+  for (const auto& [cause, symbols] : take_groups(diagnosis.host, definer_of)) {
+    const auto [path, is_certain] = cause.value_or(std::pair("", false));
+    Finding finding = diagnosis.about(symbols);
+    finding.message =
+        fmt::format("uses {}, which {} defines, and the link leaves that out", symbol_listing(finding), path);
+    finding.fixes = {{.description = fmt::format("add {} to the link", path)}};
+    if (is_certain) {
+      finding.fixes.front().edit = LinkEdit{.objects = spell_file(diagnosis.syntax(), path)};
+      if (finding.fails_at == Stage::load && link.output_kind == OutputKind::shared)
+        finding.severity = Severity::warning;
+    } else {
+      finding.severity = Severity::note;
+      finding.bearing = Bearing::doubt;
+      finding.details.emplace_back("That is a fault unless a file that was not read defines the same.");
+    }
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
+
 void report(Diagnosis& diagnosis, const HostSymbols& symbols) {
   constexpr size_t kMostHints = 10;
   const Link& link = diagnosis.link;
@@ -80,6 +112,7 @@ void undefined_symbol(Diagnosis& diagnosis) {
     }
   }
   std::erase_if(diagnosis.host, [&](const Unresolved* symbol) { return explained.contains(symbol->name); });
+  report_left_out(diagnosis);
   if (diagnosis.host.empty() || diagnosis.lacks({GapKind::missing_library})) return;
 
   const auto stage = [](const Unresolved* symbol) { return std::optional(symbol->stops_link); };

@@ -19,6 +19,8 @@ struct BuildTarget {
   std::optional<PlacedCommand> device_link;
   /// None for a static or an object library.
   std::optional<PlacedCommand> link;
+  /// Its output was made by another command than today's.
+  bool has_new_command = false;
   /// Why its commands are not known, where a file of the build is damaged.
   std::string damage;
 };

@@ -69,6 +69,7 @@ void read_cmake_files(Build& build) {
     try {
       read_script(in_folder(folder, "dlink.txt"), binary_folder, target.device_link);
       target.output = read_script(in_folder(folder, "link.txt"), binary_folder, target.link);
+      target.has_new_command = is_newer_than(in_folder(folder, "link.txt"), target.output);
     } catch (const InputError& error) {
       target.damage = file_name(error.file()) + ": " + error.cause();
     }

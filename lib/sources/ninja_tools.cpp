@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <nlohmann/json.hpp>
 
+#include "sources/ninja_log.h"
 #include "sources/shell_line.h"
 #include "support/error.h"
 #include "support/lists.h"
@@ -15,9 +16,11 @@
 namespace accdoctor {
 namespace {
 
+Permission find_ninja() { return permission_for(find_program("ninja") ? "ninja" : "ninja-build"); }
+
 /// These tools only read the manifest.
 Run ask_ninja(const Build& build, const std::string& manifest, const Words& tool) {
-  const Permission ninja = permission_for(find_program("ninja") ? "ninja" : "ninja-build");
+  const Permission ninja = find_ninja();
   if (ninja.file.empty())
     throw InputError(
         build.root, "only `ninja -t` can list the links of this build, and ninja " + to_string(ninja.denial));
@@ -90,6 +93,30 @@ void add_link(Build& build, const PlacedCommand& link) {
   build.targets.push_back({.name = name.empty() ? "a.out" : name, .output = output, .link = link});
 }
 
+/// Only a manifest that is newer than an output can have a new command for it.
+void mark_new_commands(Build& build, const std::string& manifest) {
+  std::map<std::string, BuildTarget*> older;
+  for (BuildTarget& target : build.targets) {
+    if (target.link && is_newer_than(in_folder(build.root, manifest), target.output))
+      older[target.output] = &target;
+  }
+  if (older.empty()) return;
+  const auto target_of = [&](const std::string& output) {
+    return older.find(real_path(in_folder(build.root, output)));
+  };
+  const auto edges = nlohmann::json::parse(ask_ninja(build, manifest, {"compdb"}).output, nullptr,
+                                           /*allow_exceptions=*/false);
+  std::map<std::string, std::string> commands;
+  for (const nlohmann::json& edge : edges.is_array() ? edges : nlohmann::json::array()) {
+    const std::string command = edge.value("command", "");
+    // The hash also covers a response file.
+    if (!command.empty() && !matches("*.rsp*", command) && target_of(edge.value("output", "")) != older.end())
+      commands[edge.value("output", "")] = command;
+  }
+  for (const std::string& output : outputs_with_new_commands(find_ninja().file, build.root, commands))
+    target_of(output)->second->has_new_command = true;
+}
+
 void read_manifest(Build& build, const std::string& manifest) {
   if (build.system != BuildSystem::ninja) name_outputs(build, manifest);
   for (const std::string& line : command_lines(build, manifest)) {
@@ -98,6 +125,7 @@ void read_manifest(Build& build, const std::string& manifest) {
       add_link(build, link);
     }
   }
+  mark_new_commands(build, manifest);
 }
 
 bool has_objects(const BuildTarget& target) {

@@ -109,6 +109,17 @@ void within_memory(const std::string& path, const std::function<void()>& read) {
   }
 }
 
+Words expand_linker_words(const Words& words) {
+  Words expanded;
+  for (const std::string& word : words) {
+    const bool names_file =
+        word.starts_with('@') && (is_file(word.substr(1)) || is_irregular(word.substr(1)));
+    const Words more = names_file ? expand_response_files({word}) : Words{word};
+    expanded.insert(expanded.end(), more.begin(), more.end());
+  }
+  return expanded;
+}
+
 Words expand_response_files(const Words& words) {
   Words expanded;
   ResponseFiles files;

@@ -21,5 +21,7 @@ void within_memory(const std::string& path, const std::function<void()>& read);
 
 /// Replaces each `@FILE` by the words in that file.
 Words expand_response_files(const Words& words);
+/// The same, but an @WORD that names no file stays, as in -rpath @loader_path.
+Words expand_linker_words(const Words& words);
 
 }  // namespace accdoctor

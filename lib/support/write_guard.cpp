@@ -6,6 +6,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
 
 #include "support/error.h"
 #include "support/source_names.h"
@@ -53,11 +54,24 @@ std::string why_precious(const std::string& path) {
   for (const std::string& name : {file_name(path), file_name(real_path(path))}) {
     if (is_source_name(name)) return "a source file";
     if (matches("[Mm]akefile GNUmakefile Makefile.* CMakeLists.txt CMakeCache.txt meson.build *.ninja "
-                "configure configure.ac setup.py compile_commands.json .accdoctor.toml",
+                "configure configure.ac setup.py CMake*Presets.json meson_options.txt compile_commands.json "
+                ".accdoctor.toml",
                 name))
       return "a file of the build";
   }
   return "";
+}
+
+void require_old_report(const std::string& path) {
+  if (!is_file(path) || matches("*.json *.sarif *.xml *.txt *.log *.out *.err", path)) return;
+  const auto file = llvm::MemoryBuffer::getFile(path);
+  const llvm::StringRef text = file ? (*file)->getBuffer() : "";
+  const auto has = [&](llvm::StringRef mark) { return text.contains(mark); };
+  constexpr std::array<llvm::StringRef, 10> kMarks{
+      "\"schema\"",  "\"fingerprint\"", "accdoctor\"", "title=", "Sound: ",
+      "Undecided: ", "More: accdoctor", "Pass: ",      "Fail: ", "device code:"};
+  if (text.trim().size() > 2 && llvm::none_of(kMarks, has) && file_name(path).find('.') != std::string::npos)
+    throw InputError(path, "is not an earlier report; --output will not replace it");
 }
 
 void require_replaceable(const std::string& path, const Words& words) {

@@ -37,8 +37,7 @@ void unwrap_cray(LinkPlan& plan, const InputFacts& facts, DriverQueries& queries
       plan.assumed_runtimes.push_back(row.id);
     }
   }
-  if (nvhpc && has_gpu_target)
-    append(plan.host_arguments, parse_arguments(DriverKind::gnu, {"-acc", "-cuda"}));
+  if (nvhpc && has_gpu_target) append(plan.host_arguments, parse_arguments(DriverKind::gnu, {"-acc"}));
   if (plan.stand_in) return;
   plan.gaps.push_back(
       {GapKind::driver_libraries, wrapper.program,

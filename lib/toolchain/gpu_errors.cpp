@@ -28,13 +28,22 @@ constexpr std::array kErrors{
     GpuErrorKind{3, machine, "initialization error|cudaErrorInitializationError", kAskTheSite},
     GpuErrorKind{9, other, "invalid configuration argument|cudaErrorInvalidConfiguration",
                  "check the launch's sizes: none may be 0, and a block has at most 1024 threads"},
-    GpuErrorKind{kStubDriverError, machine, "CUDA driver is a stub library|cudaErrorStubLibrary",
+    GpuErrorKind{
+        13, other, "invalid device symbol|cudaErrorInvalidSymbol",
+        "pass the __device__ variable itself, not its name or address, and build its file for this GPU"},
+    GpuErrorKind{kStubDriverError, machine,
+                 "CUDA driver is a stub library|cudaErrorStubLibrary|CUDA_ERROR_STUB_LIBRARY",
                  "take the toolkit's stubs folder off LD_LIBRARY_PATH and the run path"},
     GpuErrorKind{35, machine,
                  "CUDA driver version is insufficient for CUDA runtime version|cudaErrorInsufficientDriver",
                  "build with a CUDA of the driver's major release or older, or run with a newer driver"},
+    GpuErrorKind{36, machine,
+                 "API call is not supported in the installed CUDA driver|cudaErrorCallRequiresNewerDriver|"
+                 "CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER",
+                 "build with a CUDA that is no newer than the driver, or run with a newer driver"},
     GpuErrorKind{kUnavailableError, busy,
-                 "CUDA-capable device(s) is/are busy or unavailable|cudaErrorDevicesUnavailable",
+                 "CUDA-capable device(s) is/are busy or unavailable|cudaErrorDevicesUnavailable|"
+                 "all CUDA-capable devices are busy or unavailable|CUDA_ERROR_DEVICE_UNAVAILABLE",
                  "see in nvidia-smi which process has the GPU; in exclusive mode only one can, and in any "
                  "other the GPU may need a reset"},
     GpuErrorKind{98, no_code, "invalid device function|cudaErrorInvalidDeviceFunction", ""},
@@ -43,7 +52,8 @@ constexpr std::array kErrors{
                  "ask the scheduler for a GPU, and see whether CUDA_VISIBLE_DEVICES hides it"},
     GpuErrorKind{101, other, "invalid device ordinal",
                  "hold the GPU's number against CUDA_VISIBLE_DEVICES, after which the numbers start at 0"},
-    GpuErrorKind{200, other, "device kernel image is invalid|cudaErrorInvalidKernelImage",
+    GpuErrorKind{200, other,
+                 "device kernel image is invalid|cudaErrorInvalidKernelImage|CUDA_ERROR_INVALID_IMAGE",
                  "build it again with a CUDA that is no newer than the driver"},
     GpuErrorKind{209, no_code,
                  "no kernel image is available for execution on the device|cudaErrorNoKernelImageForDevice|"
@@ -65,6 +75,10 @@ constexpr std::array kErrors{
                  "unset CUDA_DISABLE_PTX_JIT, or add machine code for this GPU"},
     GpuErrorKind{226, broken_gpu, "Invalid access of peer GPU memory over nvlink or a hardware error",
                  kAskTheSite},
+    GpuErrorKind{303, machine,
+                 "shared object initialization failed|cudaErrorSharedObjectInitFailed|"
+                 "CUDA_ERROR_SHARED_OBJECT_INIT_FAILED",
+                 "make the GPU driver's own libraries reachable, in a container too"},
     GpuErrorKind{304, machine, "OS call failed or operation not supported on this OS", kAskTheSite},
     GpuErrorKind{500, no_code, "named symbol not found|cudaErrorSymbolNotFound", ""},
     GpuErrorKind{
@@ -86,15 +100,23 @@ constexpr std::array kErrors{
     GpuErrorKind{719, kernel_fault,
                  "unspecified launch failure|cudaErrorLaunchFailure|CUDA_ERROR_LAUNCH_FAILED", kSanitizer},
     GpuErrorKind{721, kernel_fault, "tensor memory not completely freed", ""},
-    GpuErrorKind{802, machine, "system not yet initialized|cudaErrorSystemNotReady",
+    GpuErrorKind{802, machine,
+                 "system not yet initialized|cudaErrorSystemNotReady|CUDA_ERROR_SYSTEM_NOT_READY",
                  "have the site's administrators start nvidia-fabricmanager on this node"},
     GpuErrorKind{
         803, machine,
-        "system has unsupported display driver / cuda driver combination|cudaErrorSystemDriverMismatch",
+        "system has unsupported display driver / cuda driver combination|cudaErrorSystemDriverMismatch|"
+        "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
         "libcuda.so.1 and the kernel's module differ: take any other libcuda off LD_LIBRARY_PATH, or "
         "have the node restarted"},
-    GpuErrorKind{804, machine, "forward compatibility was attempted on non supported HW",
+    GpuErrorKind{804, machine,
+                 "forward compatibility was attempted on non supported HW|"
+                 "cudaErrorCompatNotSupportedOnDevice|CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE",
                  "take CUDA's compat folder off LD_LIBRARY_PATH"},
+    GpuErrorKind{805, machine,
+                 "MPS client failed to connect to the MPS control daemon or the MPS server|"
+                 "cudaErrorMpsConnectionFailed|CUDA_ERROR_MPS_CONNECTION_FAILED",
+                 "start nvidia-cuda-mps-control on this node, or correct CUDA_MPS_PIPE_DIRECTORY"},
     GpuErrorKind{999, machine, "unknown error|cudaErrorUnknown|CUDA_ERROR_UNKNOWN", kAskTheSite},
     GpuErrorKind{0, no_offload_image, "target function wasn't mapped", ""},
     GpuErrorKind{0, no_offload_image, "No CUDA device code available", ""},

@@ -16,6 +16,7 @@ struct DriverBranch {
 };
 
 constexpr std::array kBranches{
+    DriverBranch{410, {10, 0}}, DriverBranch{418, {10, 1}}, DriverBranch{440, {10, 2}},
     DriverBranch{450, {11, 0}}, DriverBranch{455, {11, 1}}, DriverBranch{460, {11, 2}},
     DriverBranch{465, {11, 3}}, DriverBranch{470, {11, 4}}, DriverBranch{495, {11, 5}},
     DriverBranch{510, {11, 6}}, DriverBranch{515, {11, 7}}, DriverBranch{520, {11, 8}},
@@ -23,15 +24,22 @@ constexpr std::array kBranches{
     DriverBranch{545, {12, 3}}, DriverBranch{550, {12, 4}}, DriverBranch{555, {12, 5}},
     DriverBranch{560, {12, 6}}, DriverBranch{565, {12, 7}}, DriverBranch{570, {12, 8}},
     DriverBranch{575, {12, 9}}, DriverBranch{580, {13, 0}}, DriverBranch{590, {13, 1}},
+    DriverBranch{615, {13, 4}},
 };
 
-Version parse_driver(const std::string& text) {
+/// Nothing for a branch whose CUDA release is not known.
+std::optional<Version> parse_driver(const std::string& text) {
   constexpr int kFirstBranch = 100;
   const std::optional<Version> version =
       matches("*[!0-9.]*", text) ? std::nullopt : parse_version(text + ".0");
   if (version && version->major > 0 && version->major < kFirstBranch) return *version;
-  const auto* branch = std::ranges::find(kBranches, version.value_or(Version{}).major, &DriverBranch::number);
-  if (branch != kBranches.end()) return branch->cuda;
+  constexpr int kLastWithoutGap = 594;
+  const int number = version.value_or(Version{}).major;
+  const auto* next = std::ranges::upper_bound(kBranches, number, {}, &DriverBranch::number);
+  if (next != kBranches.begin()) {
+    const DriverBranch& branch = *std::prev(next);
+    return number <= kLastWithoutGap || number == branch.number ? std::optional(branch.cuda) : std::nullopt;
+  }
   throw InputError(
       "", "--driver-version " + text + ": give the CUDA version that nvidia-smi shows, such as 12.4");
 }
@@ -64,6 +72,7 @@ GpuTargets parse_gpu_targets(const Words& gpus, const std::string& driver, Drive
       add_unique(targets.gpus, gpu);
   }
   if (!driver.empty()) targets.driver = parse_driver(driver);
+  if (!targets.driver) targets.unknown_driver = driver;
   return targets;
 }
 

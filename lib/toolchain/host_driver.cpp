@@ -21,14 +21,12 @@ constexpr std::string_view kGnuModeFlags =
     "-fno-lto -fno-use-linker-plugin --driver-mode=*";
 constexpr std::string_view kNvhpcModeFlags =
     "-shared -r -acc -acc[=:]* -noacc -ta[=:]* -gpu[=:]* -cuda -cuda=* -Mcuda -Mcuda=* -cudalib* -Mcudalib* "
-    "-mp -mp=* -nomp -fopenmp -stdpar -stdpar=* -fortranlibs -pgf90libs -c++libs -pgc++libs -pgcpplibs "
+    "-mp -mp=* -nomp -cudaforlibs -fopenmp -stdpar -stdpar=* -fortranlibs -pgf90libs -c++libs -pgc++libs "
+    "-pgcpplibs "
     "-Mnomain -static-nvidia -Bstatic_pgi -pie -fPIC -fpic -pthread -nostdlib -Mnostdlib -nostartfiles "
     "-Mnostartup";
 // These change where the driver finds its files, and cannot be passed on safely.
-constexpr std::string_view kRedirectingOptions =
-    "-specs* --specs* -B* --sysroot* -wrapper -target --target=* "
-    "--gcc-toolchain=* "
-    "--gcc-install-dir=* --config* --hip-link";
+constexpr std::string_view kRedirectingOptions = "-specs* --specs* -B* -wrapper --config* --hip-link";
 
 Words mode_flags(const Arguments& arguments, std::string_view allowed) {
   Words flags;
@@ -37,6 +35,21 @@ Words mode_flags(const Arguments& arguments, std::string_view allowed) {
         matches("-fprofile-generate=* -fprofile-instr-generate=* -flto=*", argument.name);
     const std::string flag = drops_value ? argument.name.substr(0, argument.name.find('=')) : argument.name;
     if (matches(allowed, flag) && !matches("*[!A-Za-z0-9+=:,._-]*", flag)) flags.push_back(flag);
+  }
+  return flags;
+}
+
+/// The options that choose a target and its folders. A driver reads below those, and starts nothing there.
+Words target_flags(const Arguments& arguments) {
+  Words flags;
+  for (const Argument& argument : arguments) {
+    const auto [name, attached] = llvm::StringRef(argument.words.front()).split('=');
+    const std::string value = argument.words.size() > 1 ? argument.words.back() : attached.str();
+    if (argument.role != Role::option || value.empty()) continue;
+    if (matches("--sysroot --gcc-toolchain --gcc-install-dir", name))
+      flags.push_back(name.str() + "=" + absolute_path(value));
+    if (matches("-target --target", name) && !matches("*[!A-Za-z0-9,._-]*", value))
+      flags.push_back((argument.words.size() > 1 ? "--target" : name.str()) + "=" + value);
   }
   return flags;
 }
@@ -89,6 +102,7 @@ PrintedCommand assume_link_line(const LinkPlan& plan, Machine machine) {
 /// NVHPC may run the linker through a wrapper (acclnk), whose own arguments come first.
 std::optional<PrintedCommand> ask_nvhpc(const LinkPlan& plan, DriverQueries& queries) {
   Words question = mode_flags(plan.host_arguments, kNvhpcModeFlags);
+  append(question, target_flags(plan.host_arguments));
   append(question, Words{"-dryrun", kPlaceholder});
   std::optional<PrintedCommand> printed =
       find_printed_command(queries.ask(plan.host_driver.program, question), kPlaceholder);
@@ -105,10 +119,10 @@ void find_gcc_offload(LinkPlan& plan, const std::string& answer, const PrintedCo
   for (const Argument& argument : plan.host_arguments) {
     if (argument.name.starts_with("-foffload")) step.options.push_back(argument.name);
   }
-  step.release = parse_version(file_name(folder_of(printed.program)) + ".0").value_or(Version{}).major;
+  step.release = plan.gcc_release.value_or(Version{}).major;
   // The linker plugin starts the offload compiler, and neither lld nor mold does so.
   const Argument* lto = find_option(plan.host_arguments, "-flto -flto=* -fno-lto");
-  const LinkerKind linker = choose_linker(plan.host_arguments, printed.program).kind;
+  const LinkerKind linker = plan.linker.kind;
   const bool plugin_runs = linker != LinkerKind::lld && linker != LinkerKind::mold &&
                            (lto == nullptr || lto->name != "-fno-lto") &&
                            find_option(plan.host_arguments, "-fno-use-linker-plugin -r") == nullptr;
@@ -118,6 +132,9 @@ void find_gcc_offload(LinkPlan& plan, const std::string& answer, const PrintedCo
   const bool is_installed = matches("*OFFLOAD_TARGET_NAMES=*nvptx*", answer) &&
                             is_file(in_folder(step.library_folder, "mkoffload"));
   plan.loses_gcc_offload = wanted && (is_installed ? !plugin_runs : !step.options.empty());
+  // Its programs may lie in libexec, and its libraries never do.
+  if (!is_file(in_folder(step.library_folder, "libgcc.a")))
+    step.library_folder = replaced(step.library_folder, "/libexec/", "/lib/");
   if (plugin_runs && wanted && is_installed) plan.gcc_offload = std::move(step);
 }
 
@@ -125,11 +142,19 @@ std::optional<PrintedCommand> ask_gnu(LinkPlan& plan, DriverQueries& queries) {
   // Clang wants its input to exist.
   const std::string placeholder = "/dev/null";
   Words question = mode_flags(plan.host_arguments, kGnuModeFlags);
+  append(question, target_flags(plan.host_arguments));
   append(question, Words{"-###", placeholder});
   const std::optional<std::string>& answer = queries.ask(plan.host_driver.program, question);
   std::optional<PrintedCommand> printed = find_printed_command(answer, placeholder);
   if (!printed) return std::nullopt;
-  find_gcc_offload(plan, answer.value_or(""), *printed);
+  const std::string text = answer.value_or("");
+  const auto line_after = [&](llvm::StringRef start) {
+    return llvm::StringRef(text).split(start).second.split('\n').first;
+  };
+  plan.linker = choose_linker(plan.host_arguments, printed->program,
+                              accdoctor::split(line_after("\nCOMPILER_PATH=").str(), ':'));
+  plan.gcc_release = parse_version(line_after("\ngcc version "));
+  find_gcc_offload(plan, text, *printed);
   // Asked with these options, Clang would start a program to look for GPUs.
   if (find_option(plan.host_arguments, "--offload-arch* -fopenmp-targets=*") != nullptr &&
       find_option(plan.host_arguments, "-fopenmp -fopenmp=*") != nullptr) {
@@ -155,16 +180,17 @@ void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& 
     plan.nvhpc = mode;
   }
   std::optional<PrintedCommand> printed;
-  if (!facts.foreign && !plan.stand_in)
-    printed = plan.nvhpc ? ask_nvhpc(plan, queries) : ask_gnu(plan, queries);
+  const bool is_foreign = facts.foreign && (plan.nvhpc || target_flags(plan.host_arguments).empty());
+  if (!is_foreign && !plan.stand_in) printed = plan.nvhpc ? ask_nvhpc(plan, queries) : ask_gnu(plan, queries);
   plan.derived = printed.has_value();
-  plan.linker = choose_linker(plan.host_arguments, printed ? printed->program : "");
+  if (plan.nvhpc || !printed)
+    plan.linker = choose_linker(plan.host_arguments, printed ? printed->program : "", {});
   splice(plan, printed ? *printed : assume_link_line(plan, facts.machine));
 
   if (!printed) {
     if (plan.nvhpc) append(plan.assumed_runtimes, plan.nvhpc->runtimes);
     Gap& gap = plan.gaps.emplace_back(queries.unanswered(plan.host_driver.program));
-    if (facts.foreign || plan.stand_in) {
+    if (is_foreign || plan.stand_in) {
       gap = {gap.kind, gap.file,
              (plan.stand_in ? "runs a compiler that is not known"
                             : fmt::format("does not build for {} here", to_string(facts.machine))) +
@@ -172,8 +198,9 @@ void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& 
              "", true};
     }
   }
-  const auto option = std::ranges::find_if(plan.host_arguments, [](const Argument& argument) {
-    return matches(kRedirectingOptions, argument.name) &&
+  const auto option = std::ranges::find_if(plan.host_arguments, [&](const Argument& argument) {
+    return (matches(kRedirectingOptions, argument.name) ||
+            (!printed && !plan.nvhpc && !target_flags({argument}).empty())) &&
            !matches("-Bstatic* -Bdynamic -Bsymbolic*", argument.name) && !only_chooses_linker(argument);
   });
   if (option != plan.host_arguments.end()) {

@@ -41,8 +41,7 @@ LinkPlan plan_link(const Command& command, const InputFacts& facts, DriverQuerie
     if (argument.values.front() != "-" && !llvm::sys::fs::exists(argument.values.front()))
       throw InputError(argument.values.front(), "No such file or directory");
     plan.gaps.push_back({GapKind::unread_input, argument.values.front(),
-                         "is a source file, whose symbols are not known",
-                         "Compile it first, or check without --predict."});
+                         "is a source file, whose symbols are not known", "Compile it first."});
   }
   return plan;
 }

@@ -67,8 +67,10 @@ struct LinkPlan {
   std::optional<GccOffloadStep> gcc_offload;
   /// The command asks for GCC's offload code, or gets it unasked, but its link would not compile that.
   bool loses_gcc_offload = false;
-  std::optional<Version> toolkit;  // of the nvcc that links
-  bool device_link_only = false;   // nvcc -dlink, or a bare nvlink
+  std::optional<Version> gcc_release;
+  std::optional<Version> toolkit;   // of the nvcc that links
+  std::vector<Arch> unknown_archs;  // the command names them, and that nvcc does not list them
+  bool device_link_only = false;    // nvcc -dlink, or a bare nvlink
   std::vector<Refusal> refusals;
   std::vector<Gap> gaps;
 };

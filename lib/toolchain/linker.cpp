@@ -22,6 +22,7 @@ struct HabitRow {
 // between are taken for the more lenient.
 constexpr std::array kHabits{
     HabitRow{Habit::has_default_folders, "ld gold"},
+    HabitRow{Habit::reads_run_path_variable, "ld"},
     HabitRow{Habit::needs_archive_index, "ld gold"},
     HabitRow{Habit::reads_indirect_libraries, "ld"},
     HabitRow{Habit::checks_named_libraries, "gold lld"},
@@ -89,9 +90,9 @@ std::string_view Linker::name() const {
 Linker identify_linker(const std::string& program) {
   const std::optional<std::string> path = find_program(program);
   const std::string name = file_name(path ? real_path(*path) : program);
-  if (matches("*lld*", name)) return {LinkerKind::lld, path ? lld_release(*path) : std::nullopt};
-  if (matches("*mold*", name)) return {LinkerKind::mold};
-  return {matches("*gold*", name) ? LinkerKind::gold : LinkerKind::bfd};
+  if (matches("*lld*", name)) return {LinkerKind::lld, path ? lld_release(*path) : std::nullopt, program};
+  if (matches("*mold*", name)) return {LinkerKind::mold, std::nullopt, program};
+  return {matches("*gold*", name) ? LinkerKind::gold : LinkerKind::bfd, std::nullopt, program};
 }
 
 bool is_linker_program(const std::string& word) {

@@ -13,6 +13,7 @@ enum class LinkerKind : uint8_t { bfd, gold, lld, mold };
 /// A way in which the linkers differ, beside how they choose archive members.
 enum class Habit : uint8_t {
   has_default_folders,  // -l searches the system's folders without a -L
+  reads_run_path_variable,
   needs_archive_index,
   reads_indirect_libraries,   // follows DT_NEEDED, and checks all that it finds
   checks_named_libraries,     // checks each library on its line, needed or not, whose own needs are there too
@@ -44,6 +45,7 @@ enum class Habit : uint8_t {
 struct Linker {
   LinkerKind kind = LinkerKind::bfd;
   std::optional<Version> release;  // known only for lld
+  std::string program;
 
   [[nodiscard]] bool has(Habit habit) const;
   [[nodiscard]] std::string_view name() const;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "support/permissions.h"
 #include "support/system.h"
 #include "toolchain/plan_steps.h"
 
@@ -21,7 +22,7 @@ bool only_chooses_linker(const Argument& argument) {
          list_folder(folder, "lib* *crt*.o specs collect2").empty();
 }
 
-Linker choose_linker(const Arguments& arguments, const std::string& printed) {
+Linker choose_linker(const Arguments& arguments, const std::string& printed, const Words& own_folders) {
   const auto value_of = [](const Argument* option) {
     return option->name.substr(option->name.find('=') + 1);
   };
@@ -33,8 +34,14 @@ Linker choose_linker(const Arguments& arguments, const std::string& printed) {
     const std::string folder = prefix_folder(argument);
     if (!folder.empty() && is_file(in_folder(folder, name))) return identify_linker(in_folder(folder, name));
   }
-  // GCC prints collect2, which looks for the linker on PATH.
-  return identify_linker(matches(name + " *-" + name, file_name(printed)) ? printed : name);
+  // GCC prints collect2, which looks in the compiler's own folders, and then on PATH.
+  std::string program = matches(name + " *-" + name, file_name(printed)) ? printed : "";
+  for (const std::string& folder : own_folders) {
+    if (program.empty() && is_file(in_folder(folder, name))) program = in_folder(folder, name);
+  }
+  // It is the driver's own choice, and no data.
+  if (!program.empty()) permit_program(program);
+  return identify_linker(program.empty() ? name : program);
 }
 
 }  // namespace accdoctor

@@ -105,6 +105,12 @@ void unwrap_nvcc(LinkPlan& plan, DriverQueries& queries) {
   const Arguments after = implicit_arguments(printed->after);
 
   plan.toolkit = queries.toolkit_beside(nvcc);
+  if (const std::vector<Arch> named = named_targets(arguments); !named.empty()) {
+    const std::vector<Arch> listed = queries.buildable_archs(nvcc);
+    std::ranges::copy_if(named, std::back_inserter(plan.unknown_archs), [&](Arch target) {
+      return !listed.empty() && std::ranges::find(listed, target.number, &Arch::number) == listed.end();
+    });
+  }
   plan.device_link_only = find_option(arguments, "-dlink") != nullptr;
   if (find_option(arguments, "-nodlink") == nullptr) {
     NvlinkStep step = read_nvlink_step(arguments);

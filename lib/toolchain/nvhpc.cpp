@@ -11,6 +11,7 @@ namespace {
 using enum RuntimeId;
 
 constexpr Version kFirstHpcSdk{20, 7};
+constexpr Version kFirstWithMemoryModes{24, 5};
 constexpr Version kFirstWithTesla{14, 1};  // -ta=nvidia before
 // Up to here, -cuda alone links no OpenACC library. From 25.1 it does; in between is not known.
 constexpr Version kLastSeparateCuda{23, 5};
@@ -24,9 +25,9 @@ bool is_on(const Arguments& arguments, const std::string& on, const std::string&
   return last != nullptr && !matches(off, last->name);
 }
 
-bool openacc_targets_gpu(const Arguments& arguments) {
+bool openacc_targets_gpu(const Arguments& arguments, bool by_default) {
   const Argument* last = find_option(arguments, "-ta[=:]* -acc[=:]*gpu* -acc[=:]*host* -acc[=:]*multicore*");
-  return last == nullptr || matches("*gpu* *tesla* *nvidia*", last->name);
+  return last == nullptr ? by_default : matches("*gpu* *tesla* *nvidia*", last->name);
 }
 
 /// PGI takes the GPUs and the memory mode as one list, after -ta or else after -Mcuda.
@@ -75,7 +76,11 @@ std::vector<Arch> named_archs(const Arguments& arguments) {
 
 NvhpcMode read_nvhpc_mode(const Driver& driver, const Arguments& arguments, std::optional<Version> release) {
   const bool openacc = is_on(arguments, "-acc -acc[=:]* -ta[=:]* -fopenacc", "-noacc");
-  const bool openmp_gpu = is_on(arguments, "-mp[=:]*gpu*", "-nomp");
+  // -target holds for each model that names none itself.
+  const Argument* target = find_option(arguments, "-target");
+  const bool has_target = target != nullptr && !target->values.empty();
+  const bool all_for_gpu = has_target && matches("*gpu*", target->values.front());
+  const bool openmp_gpu = is_on(arguments, all_for_gpu ? "-mp -mp[=:]* -fopenmp" : "-mp[=:]*gpu*", "-nomp");
   const bool stdpar = has(arguments, "-stdpar -stdpar[=:]*");
   const bool stdpar_gpu = has(arguments, "-stdpar -stdpar[=:]*gpu*");
   const bool cuda_source = std::ranges::any_of(arguments, [](const Argument& argument) {
@@ -85,11 +90,14 @@ NvhpcMode read_nvhpc_mode(const Driver& driver, const Arguments& arguments, std:
   const bool fortran =
       driver.language == Language::fortran || has(arguments, "-fortranlibs -pgf90libs -pgf77libs");
 
-  NvhpcMode mode{.offload = openacc || openmp_gpu || stdpar,
-                 .gpu = (openacc && openacc_targets_gpu(arguments)) || openmp_gpu || stdpar_gpu,
-                 .cuda = cuda_source || stdpar_gpu || has(arguments, "-cuda -cuda[=:]* -Mcuda* -cudalib*"),
-                 .nordc = has(arguments, "-gpu*nordc* -ta*nordc* -Mcuda*nordc*"),
-                 .fortran_main = driver.language == Language::fortran && !has(arguments, "-Mnomain -shared")};
+  NvhpcMode mode{
+      .offload = openacc || openmp_gpu || stdpar,
+      .gpu =
+          (openacc && openacc_targets_gpu(arguments, !has_target || all_for_gpu)) || openmp_gpu || stdpar_gpu,
+      .openmp_gpu = openmp_gpu,
+      .cuda = cuda_source || stdpar_gpu || has(arguments, "-cuda -cuda[=:]* -Mcuda* -cudalib* -cudaforlibs"),
+      .nordc = has(arguments, "-gpu*nordc* -ta*nordc* -Mcuda*nordc*"),
+      .fortran_main = driver.language == Language::fortran && !has(arguments, "-Mnomain -shared")};
   // libnvomp is on every line, and answers to LLVM's and GCC's OpenMP calls as well.
   mode.runtimes = {nvhpc_support, nvhpc_openmp, nvhpc_openmp_offload, llvm_openmp, llvm_offload, gcc_openmp};
   const auto add_if = [&](bool condition, const std::vector<RuntimeId>& ids) {
@@ -101,7 +109,7 @@ NvhpcMode read_nvhpc_mode(const Driver& driver, const Arguments& arguments, std:
   add_if(mode.offload || (mode.cuda && (!release || release > kLastSeparateCuda)),
          {nvhpc_openacc, nvhpc_multicore, nvhpc_pinned});
   add_if(mode.cuda, {nvhpc_cuda, cudart, cuda_device_runtime});
-  add_if(mode.cuda && fortran, {nvhpc_cuda_fortran});
+  add_if((mode.cuda && fortran) || has(arguments, "-cudaforlibs"), {nvhpc_cuda_fortran});
   add_if(stdpar || has(arguments, "-gpu*managed* -gpu*unified* -ta*managed*"), {nvhpc_managed});
   add_cuda_libraries(arguments, mode.runtimes);
   mode.archs = named_archs(arguments);
@@ -126,7 +134,10 @@ std::string NvhpcSpelling::driver(Language language) const {
 }
 
 Words NvhpcSpelling::flags(const Runtime& runtime) const {
-  return split(is_pgi() ? runtime.pgi_flag : runtime.flag, ' ');
+  std::string flags(is_pgi() ? runtime.pgi_flag : runtime.flag);
+  if (release_ && release_ < kFirstWithMemoryModes)
+    flags = replaced(replaced(flags, "mem:managed", "managed"), "mem:separate:pinnedalloc", "pinned");
+  return split(flags, ' ');
 }
 
 Words NvhpcSpelling::flags(const std::vector<RuntimeId>& runtimes, const std::vector<Arch>& archs) const {

@@ -14,6 +14,7 @@ namespace accdoctor {
 struct NvhpcMode {
   bool offload = false;  // OpenACC, OpenMP offload or stdpar, for any target
   bool gpu = false;      // one of them for the GPU
+  bool openmp_gpu = false;
   bool cuda = false;
   bool nordc = false;
   bool fortran_main = false;  // the driver adds f90main.o, which defines main and calls MAIN_

@@ -50,6 +50,17 @@ NvlinkStep read_nvlink_step(const Arguments& arguments) {
   return step;
 }
 
+std::vector<Arch> named_targets(const Arguments& arguments) {
+  std::vector<Arch> archs;
+  for (const Argument& argument : arguments) {
+    for (const llvm::StringRef value : matches(kArchOptions, argument.name) ? argument.values : Words{}) {
+      const llvm::StringRef name = value.substr(value.find('=') + 1).trim("[]\"\\");
+      if (const std::optional<Arch> arch = parse_arch(name)) add_unique(archs, *arch);
+    }
+  }
+  return archs;
+}
+
 std::vector<Arch> printed_archs(const std::string& output) {
   std::vector<Arch> archs;
   for (const std::string& word : split(output, ' ')) {

@@ -78,7 +78,7 @@ constexpr std::array kCompiler{
         "-pedantic* -undef -unwindlib -nostd* -nodefaultlibs -nostartfiles -nolibc -cpp -nocpp -std -stdlib "
         "-rtlib --rtlib --unwindlib --target --offload-arch --cuda-gpu-arch -O* -W[!lap]* -Wl[!,]* -Wa[!,]* "
         "-Wp[!,]* -m* -g* -R[a-z]* -Bstatic_* -Bsymbolic* -acc -ta -cuda -cudalib -stdpar -Mcuda* -Minfo "
-        "-Mnomain -fopenmp* -fuse-ld"},
+        "-Mnomain -fopenmp* -fuse-ld -fdiagnostics-path-format"},
     OptionRow{"-f*", flag, unknown},
 };
 

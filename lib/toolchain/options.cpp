@@ -62,13 +62,17 @@ const Entry* first_match(const std::vector<Entry>& patterns, llvm::StringRef tex
   return found == patterns.end() ? nullptr : &*found;
 }
 
-/// GNU ld takes any start of a name that no other has. That matters where the option writes.
-const Entry* abbreviated(const OptionIndex& index, llvm::StringRef name) {
+/// GNU ld takes any start of a name that no other has. Of several, one that writes is the safe guess.
+std::optional<Entry> abbreviated(const OptionIndex& index, llvm::StringRef name, bool has_two_dashes) {
+  std::vector<Entry> fitting;
   for (const auto& [known, entry] : index.exact) {
-    const bool writes = entry.row->effect == Effect::writes || entry.row->effect == Effect::sets_output;
-    if (writes && name.size() > 1 && known.starts_with(name)) return &entry;
+    if (name.size() < 2 || !known.starts_with(name)) continue;
+    if (entry.row->effect == Effect::writes || entry.row->effect == Effect::sets_output) return entry;
+    // The other is lld's.
+    if (!known.ends_with("-lib")) fitting.push_back({entry.row, entry.name, entry.name});
   }
-  return nullptr;
+  const bool is_clear = fitting.size() == 1 && has_two_dashes && name.size() > 2;
+  return is_clear ? std::optional(fitting.front()) : std::nullopt;
 }
 
 /// nvcc splits a list at commas that are neither quoted nor escaped, and hands the parts to a shell.
@@ -109,7 +113,10 @@ OptionWord read_option(Tool tool, const std::string& word) {
       value = text.substr(name.size());
   }
   if (entry == nullptr) entry = first_match(index.families, name);
-  if (entry == nullptr && tool == Tool::linker && !word.starts_with("-l")) entry = abbreviated(index, name);
+  std::optional<Entry> in_full;
+  if (entry == nullptr && tool == Tool::linker && !word.starts_with("-l"))
+    in_full = abbreviated(index, name, has_two_dashes);
+  if (in_full) entry = &*in_full;
   for (const Entry& prefix : index.prefixes) {
     if (entry != nullptr || has_two_dashes || !text.starts_with(prefix.name)) continue;
     entry = &prefix;

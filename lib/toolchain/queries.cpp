@@ -8,6 +8,7 @@
 #include "support/permissions.h"
 #include "support/process.h"
 #include "support/system.h"
+#include "toolchain/driver.h"
 
 namespace accdoctor {
 
@@ -44,9 +45,9 @@ Gap DriverQueries::unanswered(const std::string& program) const {
       denial != Denial::forbidden};
 }
 
-std::vector<Arch> DriverQueries::buildable_archs() {
+std::vector<Arch> DriverQueries::buildable_archs(const std::string& nvcc) {
   std::vector<Arch> archs;
-  for (const std::string& line : split(ask("nvcc", {"--list-gpu-code"}).value_or(""), '\n')) {
+  for (const std::string& line : split(ask(nvcc, {"--list-gpu-code"}).value_or(""), '\n')) {
     if (const std::optional<Arch> arch = parse_arch(line)) archs.push_back(*arch);
   }
   std::ranges::sort(archs);
@@ -68,7 +69,8 @@ std::optional<PrintedCommand> find_printed_command(const std::optional<std::stri
     const Words words = shell_split(line.starts_with("#$ ") ? line.substr(3) : line);
     const auto at = std::ranges::find(words, placeholder);
     if (at == words.end() || at == words.begin()) continue;
-    return PrintedCommand{words.front(), {words.begin() + 1, at}, {at + 1, words.end()}};
+    const auto program = words.begin() + (is_launcher(words.front()) && at != words.begin() + 1 ? 1 : 0);
+    return PrintedCommand{*program, {program + 1, at}, {at + 1, words.end()}};
   }
   return std::nullopt;
 }

@@ -27,8 +27,8 @@ class DriverQueries {
   /// The gap for a driver that gave none.
   [[nodiscard]] Gap unanswered(const std::string& program) const;
 
-  /// The machine code that the nvcc on PATH can build; empty if that is not known.
-  std::vector<Arch> buildable_archs();
+  /// The machine code that an nvcc can build; empty if that is not known.
+  std::vector<Arch> buildable_archs(const std::string& nvcc = "nvcc");
 
   /// The release of the CUDA Toolkit whose nvcc stands beside `program`.
   std::optional<Version> toolkit_beside(const std::string& program);

@@ -51,10 +51,10 @@ constexpr std::array kRuntimes{
             "cudaforwrap*", "-cuda -cudalib=cublas", "-Mcuda -Mcudalib=cublas"},
     Runtime{nvhpc_managed, nvhpc_driver, "managed-memory",
             "malloc_managed calloc_managed realloc_managed free_managed posix_memalign_managed", "",
-            "nvhpcman pgiman", "-acc -gpu=managed", "-acc -ta=tesla:managed"},
+            "nvhpcman pgiman", "-acc -gpu=mem:managed", "-acc -ta=tesla:managed"},
     Runtime{nvhpc_pinned, nvhpc_driver, "pinned-memory",
-            "malloc_pinned calloc_pinned free_pinned __pgi_pinned_*", "", kAccLibraries, "-acc -gpu=pinned",
-            "-acc -ta=tesla:pinned"},
+            "malloc_pinned calloc_pinned free_pinned __pgi_pinned_*", "", kAccLibraries,
+            "-acc -gpu=mem:separate:pinnedalloc", "-acc -ta=tesla:pinned"},
     Runtime{
         nvhpc_fortran, nvhpc_driver, "Fortran",
         "pgf90io_* pghpfio_* pgf90_* pghpf_* f90_compiled __io_environ __io_set_arg? __pgio_* __get_size_of "

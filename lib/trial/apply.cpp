@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include <llvm/ADT/ScopeExit.h>
+#include <llvm/BinaryFormat/Magic.h>
 
 #include "support/error.h"
 #include "support/system.h"
@@ -17,7 +18,11 @@ void require_harmless(const Command& command, const std::string& scratch) {
     if (!is_file(path)) continue;
     std::string what = why_precious(path);
     // An old output is read where a library needs it.
-    if (was_read(path) && path != command.output()) what = "an input";
+    llvm::file_magic magic;
+    const bool is_old_output =
+        path == command.output() && !llvm::identify_magic(path, magic) &&
+        (magic == llvm::file_magic::elf_shared_object || magic == llvm::file_magic::elf_executable);
+    if (was_read(path) && !is_old_output) what = "an input";
     if (!what.empty()) throw InputError(path, "is " + what + ", and the command would write over it");
   }
 }

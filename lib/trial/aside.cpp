@@ -27,7 +27,7 @@ bool may_name_path(const std::string& name, const std::string& value) {
          matches(
              "*file* *dir* *path* *out* *dump* *log* *[Mm]ap* *report* *trace* *stat* *save* *cache* *list* "
              "*print* *write* *emit* *record* *note* *dep*",
-             name);
+             replaced(name, "profile", ""));
 }
 
 /// Follows the words of one command into each tool that they are passed on to.
@@ -52,7 +52,7 @@ class Redirector {
 
   Words rewrite(Tool tool, const Words& words, bool is_passed_on) {
     Words result;
-    for (const std::string& word : expand_response_files(words)) {
+    for (const std::string& word : expand_linker_words(words)) {
       const Open before = std::exchange(open_[{tool, is_passed_on}], {});
       if (before.awaits_value) {
         append(result, rewrite(tool, before.option, {before.word, word}, word, is_passed_on));
@@ -61,6 +61,8 @@ class Redirector {
         if (!before.word.empty() && !is_source_name(word) && !has_binary_magic(word) &&
             may_name_path(before.word, word))
           stop_at_unknown(before.word + " " + word);
+        if (!before.word.empty() && !aside_.obstacle.empty())
+          note_untried(tool, {before.word, unused_path()}, is_passed_on);
         // ptxas and the plugins have options without a dash too.
         append(result, tool == Tool::backend ? start_option(tool, word, true) : Words{stand_in(word)});
       } else {
@@ -93,7 +95,9 @@ class Redirector {
     if (scratch_.empty()) return words;
     switch (effect) {
       case Effect::unknown:
-        if (may_name_path(option.name, value)) stop_at_unknown(words.front());
+        if (!may_name_path(option.name, value)) break;
+        stop_at_unknown(words.front());
+        note_untried(tool, {option.name + "=" + unused_path()}, is_passed_on);
         break;
       case Effect::holds_options:
         read_options_file(option, value);
@@ -112,15 +116,26 @@ class Redirector {
         return words.size() == 1 ? Words{option.name + "=" + elsewhere(value)}
                                  : Words{words.front(), elsewhere(value)};
       case Effect::leaves_files:
-        if (!value.empty()) aside_.side_files.push_back(value);
+        if (value.empty()) {
+          note_untried(tool, words, is_passed_on);
+        } else {
+          aside_.side_files.push_back(value);
+          const std::string folder =
+              matches("*keep-dir -odir --output-directory", option.name) ? value : folder_of(value);
+          if (!is_folder(folder) && matches("-MF *-dir -odir *-output*", option.name))
+            aside_.absent_folder = folder;
+        }
         return {};
       case Effect::leaves_parts:
         aside_.lacks_parts = true;
+        note_untried(tool, {option.name}, is_passed_on);
         // The same calls and the same runtime, without the notes.
         return option.name == "--coverage" ? Words{"-fprofile-arcs"} : Words{};
       case Effect::writes_modules:
         // Modules are still read from the folder that they were to be written to.
-        return {"-I" + value};
+        return {option.name,
+                is_folder(value) || option.name != "-J" ? scratch_ : in_folder(scratch_, "absent"),
+                "-I" + value};
       default:
         break;
     }
@@ -175,6 +190,14 @@ class Redirector {
   [[nodiscard]] std::string stand_in(const std::string& path) const {
     const auto found = stand_ins_.empty() ? stand_ins_.end() : stand_ins_.find(real_path(path));
     return found == stand_ins_.end() ? path : found->second;
+  }
+
+  [[nodiscard]] std::string unused_path() const { return in_folder(scratch_, "unknown-value"); }
+
+  void note_untried(Tool tool, const Words& words, bool is_passed_on) {
+    if (!is_passed_on) append(aside_.untried, words);
+    if (is_passed_on && tool == Tool::linker && driver_ == Tool::compiler)
+      append(aside_.untried, spell_for_linker(DriverKind::gnu, words));
   }
 
   void stop_at_unknown(const std::string& option) {
@@ -255,9 +278,11 @@ Aside put_aside(const Command& command, const std::string& output, const std::st
   }
 
   Words words = first_words(command, stand_ins);
-  if (compiles_fortran(command))
-    append(words, command.driver.kind == DriverKind::nvhpc ? Words{"-module", scratch}
-                                                           : Words{"-J" + scratch, "-I" + scratch});
+  if (compiles_fortran(command)) {
+    words.push_back("-I" + scratch);
+    if (!contains(aside.words, scratch) && !contains(aside.words, in_folder(scratch, "absent")))
+      append(words, Words{command.driver.kind == DriverKind::nvhpc ? "-module" : "-J", scratch});
+  }
   append(words, std::exchange(aside.words, {}));
   // Response files are spelt out, so nvcc would not see what it may refuse.
   if (is_nvcc && !command.response_files.empty()) words.emplace_back("@/dev/null");

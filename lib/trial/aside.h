@@ -18,6 +18,10 @@ struct Aside {
   std::string obstacle;
   /// The further files that the real command's options name to write.
   Words side_files;
+  /// Options that the try leaves out or stops at, with any path in the scratch folder, for the tools to vet.
+  Words untried;
+  /// A folder that such an option needs, and that does not exist.
+  std::string absent_folder;
   /// The real output would name files beside it, such as coverage notes.
   bool lacks_parts = false;
   /// The programs, folders and files by which options choose the compiler or the linker that runs.

@@ -139,8 +139,33 @@ Attempt Rehearsal::link(const LinkSteps& steps, StandIns stand_ins) {
   return attempt(command, output, stand_ins);
 }
 
+std::optional<Attempt> Rehearsal::vet(const Command& command, const Aside& aside) {
+  const DriverKind kind = command.driver.kind;
+  if (aside.untried.empty() || command.unknown_wrapper || !aside.chosen_tools.empty() ||
+      !contains(std::array{DriverKind::gnu, DriverKind::mpi, DriverKind::nvcc}, kind))
+    return std::nullopt;
+  const std::string& program = command.program.back();
+  Words words{program.find('/') == std::string::npos ? program : absolute_path(program)};
+  for (const Argument& argument : command.arguments) {
+    if (matches("-fuse-ld=* *-forward-unknown-*", argument.name)) words.push_back(argument.name);
+  }
+  append(words, aside.untried);
+  // Neither links anything.
+  append(words, kind == DriverKind::nvcc ? Words{"--dryrun", kPlaceholder} : Words{"-Wl,--version"});
+  const Run run = scratch_.run({scratch_.folder(), words}, kWritingVariables);
+  const std::string complaint = replaced(run.output, in_folder(scratch_.folder(), "unknown-value"), "...");
+  Log log = read_complaint(command.output(), complaint);
+  if (run.succeeded() ||
+      std::ranges::find(log.symptoms, Complaint::refused_word, &Symptom::kind) == log.symptoms.end()) {
+    scratch_.runs().pop_back();
+    return std::nullopt;
+  }
+  return Attempt{.result = Result::refused, .tool = program, .complaint = complaint, .log = std::move(log)};
+}
+
 Attempt Rehearsal::attempt(const Command& command, const std::string& output, const StandIns& stand_ins) {
   const Aside aside = put_aside(command, output, scratch_.folder(), stand_ins);
+  if (std::optional<Attempt> refused = vet(command, aside)) return *refused;
   if (!aside.obstacle.empty()) return {.reason = aside.obstacle};
   if (const auto own = std::ranges::find_if(aside.chosen_tools, is_projects_own);
       !runs_own_tools_ && own != aside.chosen_tools.end())
@@ -148,6 +173,11 @@ Attempt Rehearsal::attempt(const Command& command, const std::string& output, co
   const Run run =
       scratch_.run({.words = within_system_limit(aside.words, output + ".rsp")}, kWritingVariables);
   if (run.succeeded()) {
+    const bool compiles =
+        std::ranges::find(command.arguments, Role::source, &Argument::role) != command.arguments.end();
+    if (compiles && !aside.absent_folder.empty())
+      return {Result::inconclusive,
+              fmt::format("it writes into {}, which does not exist", aside.absent_folder)};
     if (is_file(output)) return {.result = Result::succeeded, .output = output};
     return {Result::inconclusive, "it ends well, and writes no output"};
   }
@@ -161,6 +191,9 @@ Attempt Rehearsal::attempt(const Command& command, const std::string& output, co
     complaint = replaced(complaint, in_folder(scratch_.folder(), fmt::format("absent/side-output-{}", i)),
                          aside.side_files[i - 1]);
   }
+  if (const Argument* modules = find_option(command.arguments, "-J");
+      modules != nullptr && !modules->values.empty())
+    complaint = replaced(complaint, in_folder(scratch_.folder(), "absent"), modules->values.front());
   if (complaint.empty()) complaint = run.exit;
   return {.result = Result::refused,
           .tool = command.program.back(),

@@ -50,6 +50,8 @@ class Rehearsal {
   [[nodiscard]] const StandIns& device_link_object() const { return device_link_object_; }
 
  private:
+  /// The refusal of an option that the try would leave out or stop at, if there is one.
+  std::optional<Attempt> vet(const Command& command, const Aside& aside);
   Attempt attempt(const Command& command, const std::string& output, const StandIns& stand_ins);
 
   Scratch& scratch_;

@@ -62,6 +62,7 @@ void require_report_file(const OutputOptions& options, const Words& named) {
   const std::string& path = options.file;
   if (path.empty() || path == "-") return;
   require_replaceable(path, named);
+  require_old_report(path);
   if (is_irregular(path) ? is_folder(path) : !llvm::sys::fs::can_write(folder_of(real_path(path))))
     throw InputError(path, "cannot be written");
 }
