@@ -34,7 +34,8 @@ Driver mpi_wrapper(const Needs& needs, DriverQueries& queries) {
   const auto of_language = [&](const Words& names) {
     return known_driver(names.at(static_cast<size_t>(std::max(needs.language, Language::c)) - 1));
   };
-  if (!environment_variable("CRAYPE_VERSION").empty()) return of_language({"cc", "CC", "ftn"});
+  if (!environment_variable("CRAYPE_VERSION").empty())
+    return of_language({needs.cuda ? "CC" : "cc", "CC", "ftn"});
   if (needs.mpi_family != MpiFamily::unknown) {
     for (const MpiWrapper& wrapper : find_mpi_wrappers(needs.language, queries)) {
       if (wrapper.family == needs.mpi_family) return known_driver(wrapper.program);

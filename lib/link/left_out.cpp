@@ -80,7 +80,7 @@ void find_left_out_objects(Link& link, FileStore& store) {
                             [&](const Symbol& one) { return can_clash(one) && defined.contains(one.name); }))
       continue;
     for (const Symbol& symbol : object->symbols) {
-      if (!symbol.is_definition() || !wanted.contains(symbol.name)) continue;
+      if (!symbol.is_definition() || !symbol.version.empty() || !wanted.contains(symbol.name)) continue;
       if (!link.left_out.try_emplace(symbol.name, object).second) in_several.insert(symbol.name);
     }
   }

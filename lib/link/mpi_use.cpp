@@ -14,7 +14,7 @@ void judge_mpi_use(Link& link, DriverQueries& queries) {
   const auto is_part_of_mpi = [](const Binary* file) {
     return matches(mpi_library().libraries, library_stem(file->path));
   };
-  Language language = link.command ? link.command->driver.language : Language::c;
+  Language language = Language::c;
   bool lacks_calls = false;
   for (const Unresolved& symbol : link.unresolved) {
     if (!matches(mpi_library().calls, symbol.name)) continue;
@@ -36,8 +36,12 @@ void judge_mpi_use(Link& link, DriverQueries& queries) {
   const auto differs = [&](const MpiFile& user) {
     return !use.libraries.empty() && user.family != use.libraries.front().family;
   };
-  if (link.command && (lacks_calls || std::ranges::any_of(use.users, differs)))
-    use.wrappers = find_mpi_wrappers(language, queries);
+  const bool has_wrong_one = std::ranges::any_of(use.users, differs);
+  // Beside an MPI that is right, only the library of one language is missing.
+  if (link.command &&
+      (link.command->driver.kind != DriverKind::mpi || has_wrong_one || language == Language::c))
+    language = std::max(language, link.command->driver.language);
+  if (link.command && (lacks_calls || has_wrong_one)) use.wrappers = find_mpi_wrappers(language, queries);
 }
 
 }  // namespace accdoctor

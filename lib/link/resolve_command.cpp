@@ -77,6 +77,8 @@ class CommandResolver {
     link_.gaps = link_.plan.gaps;
     link_.targets = workspace.targets;
     line_ = parse_linker_line(link_.plan.linker_words, link_.plan.linker);
+    // This machine's linker knows nothing of another's folders.
+    if (facts.foreign && !link_.plan.derived) line_.linker.program.clear();
     line_.default_folders = [this] {
       return default_library_folders(line_.linker, link_.machine, workspace_.queries);
     };
@@ -289,10 +291,13 @@ class CommandResolver {
         add_unique(folders.nearby, folder_of(input.file->path));
       }
     }
-    for (const LinkerWord& word : link_.plan.linker_words) {
-      // CMake names the folder of each of a build's libraries in the run path.
-      for (const std::string& folder : word.argument ? split(word.text, ':') : Words{}) {
-        if (contains(line_.run_path, folder)) folders.in_run_path.push_back(folder);
+    // A CMake build has a folder for each of its libraries, side by side.
+    for (const std::string& folder : link_.unresolved.empty() ? Words{} : Words(folders.nearby)) {
+      if (!is_folder(in_folder(folder, "CMakeFiles")) || is_file(in_folder(folder, "CMakeCache.txt")))
+        continue;
+      const std::string above = matches(". *..", folder) ? in_folder(folder, "..") : folder_of(folder);
+      for (const std::string& sibling : list_folder(above, "*")) {
+        if (is_folder(in_folder(sibling, "CMakeFiles"))) add_unique(folders.nearby, sibling);
       }
     }
     survey_machine(link_, folders, workspace_);

@@ -49,7 +49,6 @@ std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& giv
   };
   add(workspace.search_folders, true);
   add(given.nearby, true);
-  add(given.in_run_path, true);
   // A stale library is common in a build folder, so one that the line does not point to proves little.
   add({"."}, false);
   add(cuda_library_folders(), false);

@@ -7,8 +7,7 @@ namespace accdoctor {
 
 /// Where to look for what a link lacks.
 struct SurveyFolders {
-  Words nearby;  // the user's own
-  Words in_run_path;
+  Words nearby;    // the user's own
   Words searched;  // those that the linker searches anyway
   bool static_only = false;
 };

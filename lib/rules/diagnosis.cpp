@@ -50,17 +50,25 @@ bool Diagnosis::sees_everything() const {
 }
 
 bool Diagnosis::sees_definers_of(const Unresolved& symbol) const {
+  if (sees_user_code()) return true;
   const Runtime* owner = link.runtime_of(symbol);
   const bool by_nvhpc = owner != nullptr && owner->supplier == Supplier::nvhpc_driver;
+  const bool is_for_regions =
+      symbol.name.starts_with("__pgi_uacc_") && std::ranges::any_of(symbol.users, [](const Binary* file) {
+        return file->imports(kOpenAccRegionSymbols);
+      });
   return std::ranges::none_of(link.gaps, [&](const Gap& gap) {
     if (gap.kind != GapKind::missing_library) return gap.kind == GapKind::unread_input;
     const std::optional<Driver> driver = identify_driver(gap.file);
     if (driver && driver->kind == DriverKind::mpi) {
       // Its compiler may bring any runtime that needs no flag, and an MPI for GPUs brings CUDA's.
+      if (owner != nullptr && owner->supplier == Supplier::toolkit_library)
+        return owner->id == RuntimeId::cuda_driver;
       if (owner != nullptr) return !by_nvhpc || owner->flag.empty() || !link.plan.nvhpc;
       return may_define("mpi", symbol.name, false);
     }
-    if (driver) return !symbol.name.starts_with("__pgi_uacc_");
+    if (driver) return !is_for_regions;
+    if (is_for_regions && is_compiler_library(gap.file)) return library_stem(gap.file).starts_with("acc");
     // What the loader is left to find may lie in the libraries of that library.
     const bool is_open_ended = !symbol.stops_link && !is_compiler_library(gap.file);
     return is_open_ended || may_define(gap.file, symbol.name, by_nvhpc);

@@ -128,6 +128,10 @@ void missing_library(Diagnosis& diagnosis) {
   const auto provider_of = [&](const Unresolved* symbol) -> std::optional<Provider> {
     const Provider* provider = best_provider(diagnosis, *symbol, coverage);
     if (provider == nullptr || !diagnosis.sees_definers_of(*symbol)) return std::nullopt;
+    // The user's own object is a likelier cause than a namesake in the system.
+    if (!provider->nearby && provider->path.starts_with('/') &&
+        diagnosis.link.left_out.contains(symbol->name))
+      return std::nullopt;
     // A driver that could not be asked may link any of the system's libraries, but is known not to add these.
     const bool certain = diagnosis.sees_everything() || provider->nearby ||
                          (diagnosis.link.plan.nvhpc && diagnosis.link.runtime_of(*symbol) != nullptr);

@@ -31,8 +31,9 @@ bool are_siblings(const Driver& driver, const std::string& compiler) {
 LinkEdit libraries_of(const MpiWrapper& wrapper, const Link& link, DriverKind syntax) {
   Words words;
   Words options;
+  const Words& known = link.plan.wrapper_words;
   for (const std::string& word : wrapper.linker_words)
-    (matches("-[lL]*", word) ? words : options).push_back(word);
+    if (!contains(known, word)) (matches("-[lL]*", word) ? words : options).push_back(word);
   if (!options.empty()) append(words, spell_for_linker(syntax, options));
   LinkEdit edit{.libraries = {words}};
   for (const Argument& argument : link.command ? link.command->arguments : Arguments{}) {
@@ -73,11 +74,13 @@ Fix link_with_mpi(const Diagnosis& diagnosis, MpiFamily family) {
   LinkEdit edit = libraries_of(*wrapper, link, diagnosis.syntax());
   const bool is_plain = diagnosis.syntax() != DriverKind::nvcc && diagnosis.syntax() != DriverKind::linker &&
                         diagnosis.syntax() != DriverKind::cray && !link.command->unknown_wrapper;
-  if (is_plain && are_siblings(link.plan.host_driver, wrapper->compiler)) {
+  const bool keeps_language = wrapper->language >= link.command->driver.language;
+  if (is_plain && keeps_language && are_siblings(link.plan.host_driver, wrapper->compiler)) {
     return {.description = "link with " + wrapper->program,
             .edit = LinkEdit{.removed = edit.removed, .driver = wrapper->program}};
   }
-  if (diagnosis.syntax() == DriverKind::mpi) return {.description = "link with " + wrapper->program};
+  if (diagnosis.syntax() == DriverKind::mpi && keeps_language)
+    return {.description = "link with " + wrapper->program};
   return {.description =
               fmt::format("add what {} adds: {}", wrapper->program, shell_join(edit.libraries.front())),
           .edit = edit};

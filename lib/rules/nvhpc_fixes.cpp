@@ -46,7 +46,8 @@ Fix add_flags(const Link& link, const NvhpcSpelling& spelling, Words flags, bool
     flags.push_back(spelling.fortran_libraries_flag());
   LinkEdit edit;
   for (const std::string& flag : flags) {
-    if (find_option(link.plan.host_arguments, flag) != nullptr) continue;
+    if (find_option(link.plan.host_arguments, flag == "-cuda" ? "-cuda -Mcuda -Mcuda=*" : flag) != nullptr)
+      continue;
     append(edit.flags,
            spell_for_host_compiler(link.command ? link.command->driver.kind : DriverKind::nvhpc, flag));
   }

@@ -5,6 +5,7 @@
 #include "rules/rules.h"
 #include "rules/symbol_hints.h"
 #include "support/lists.h"
+#include "toolchain/known_libraries.h"
 
 namespace accdoctor {
 namespace {
@@ -45,7 +46,9 @@ void report_left_out(Diagnosis& diagnosis) {
     const std::vector<Provider>& providers = diagnosis.providers_of(*symbol);
     const auto own = std::ranges::find_if(
         providers, [](const Provider& one) { return one.nearby && !is_compiler_library(one.path); });
-    if (own == providers.end() || diagnosis.sees_definers_of(*symbol)) return std::nullopt;
+    if (own == providers.end() || known_library_of(symbol->name) != nullptr ||
+        diagnosis.sees_definers_of(*symbol))
+      return std::nullopt;
     return std::pair(own->path, false);
   };
   for (const auto& [cause, symbols] : take_groups(diagnosis.host, definer_of)) {

@@ -162,8 +162,9 @@ std::optional<Finding> take_unlinked_rdc(Diagnosis& diagnosis, bool in_shared_ob
   const auto take_symbols = [&](const std::string& patterns) {
     return take(diagnosis.host, [&](const Unresolved* symbol) {
       // Only an archive that is not found could bring a device link; a shared library's is its own.
-      const bool archive_missing =
-          link.subject == Subject::command && diagnosis.lacks({GapKind::missing_library});
+      const bool archive_missing = link.subject == Subject::command &&
+                                   diagnosis.lacks({GapKind::missing_library}) &&
+                                   !diagnosis.sees_definers_of(*symbol);
       return !archive_missing && matches(patterns, symbol->name) && is_here(symbol->users.front());
     });
   };

@@ -38,9 +38,8 @@ constexpr std::array kLibraries{
     KnownLibrary{"FFTW", "fftw3*", "fftw_* fftwf_* dfftw_* sfftw_*", "*fftw*", "-lfftw3"},
 };
 
-/// What only NVHPC's own libraries, or a device link, can define.
+/// What only NVHPC's own libraries can define.
 bool is_compilers_own(std::string_view symbol, const Runtime* owner) {
-  if (symbol.starts_with("__cudaRegisterLinkedBinary")) return true;
   return owner != nullptr && owner->supplier == Supplier::nvhpc_driver &&
          (matches(owner->symbols, symbol) || owner->id == RuntimeId::nvhpc_cuda_fortran);
 }
@@ -75,9 +74,14 @@ bool may_define(std::string_view name, std::string_view symbol, bool by_nvhpc) {
     is_known = true;
   }
   if (is_known) return false;
+  // A device link may lie in an archive of the user's.
+  if (symbol.starts_with("__cudaRegisterLinkedBinary")) return !is_compiler_library(name);
   // Those of the toolkit and of OpenMP keep to their prefixes.
   if (is_compiler_library(name) && !is_system_library(name))
-    return matches("_* *cu* *CU* nvtx* *omp_* *OMP_* kmp* acc_* GOACC_* numa*", symbol);
+    return owner != nullptr || matches(
+                                   "__cu* __nv* _Fortran* cu[A-Z]* cuda[A-Z]* cublas* cufft* curand* "
+                                   "cusolver* cusparse* nvtx* omp* kmp* acc_* numa*",
+                                   symbol);
   return true;
 }
 

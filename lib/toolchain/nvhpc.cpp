@@ -77,9 +77,9 @@ std::vector<Arch> named_archs(const Arguments& arguments) {
 NvhpcMode read_nvhpc_mode(const Driver& driver, const Arguments& arguments, std::optional<Version> release) {
   const bool openacc = is_on(arguments, "-acc -acc[=:]* -ta[=:]* -fopenacc", "-noacc");
   // -target holds for each model that names none itself.
-  const Argument* target = find_option(arguments, "-target");
-  const bool has_target = target != nullptr && !target->values.empty();
-  const bool all_for_gpu = has_target && matches("*gpu*", target->values.front());
+  const Argument* target = find_option(arguments, "-target -target=*");
+  const bool has_target = target != nullptr;
+  const bool all_for_gpu = has_target && matches("*gpu*", target->words.back());
   const bool openmp_gpu = is_on(arguments, all_for_gpu ? "-mp -mp[=:]* -fopenmp" : "-mp[=:]*gpu*", "-nomp");
   const bool stdpar = has(arguments, "-stdpar -stdpar[=:]*");
   const bool stdpar_gpu = has(arguments, "-stdpar -stdpar[=:]*gpu*");

@@ -59,10 +59,10 @@ class Redirector {
       } else if (!word.starts_with('-') || word == "-") {
         // A source or a binary is the next input, rather than an unknown option's value.
         if (!before.word.empty() && !is_source_name(word) && !has_binary_magic(word) &&
-            may_name_path(before.word, word))
+            may_name_path(before.word, word)) {
           stop_at_unknown(before.word + " " + word);
-        if (!before.word.empty() && !aside_.obstacle.empty())
           note_untried(tool, {before.word, unused_path()}, is_passed_on);
+        }
         // ptxas and the plugins have options without a dash too.
         append(result, tool == Tool::backend ? start_option(tool, word, true) : Words{stand_in(word)});
       } else {

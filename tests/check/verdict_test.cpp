@@ -162,5 +162,48 @@ TEST_F(Verdicts, GccsDeviceMathsIsSettledByTheLink) {
   EXPECT_THAT(link_commands(confirm(link)), testing::ElementsAre(HasSubstr("-foffload-options=-lm")));
 }
 
+using RealOptions = Sandbox;
+
+TEST_F(RealOptions, ThatATryLeavesOutAreStillJudged) {
+  write("m.f90", "module m\nend module\nuse m\nend\n");
+  run("program a; object a -; mkdir mods");
+  for (const std::string link :
+       {"gfortran m.f90 -Jabsent/mods", "gfortran m.f90 -module .", "gfortran m.f90 -Jmods -J.",
+        "gcc main.o a.o -ftime-trace", "gcc -DCALLS=a main.c a.o -MD -MF absent/x.d",
+        "gcc main.o a.o --rpath=/opt/lib", "gcc main.o a.o -Wl,--rapth,/opt/lib"}) {
+    EXPECT_NE(confirm("-- " + link).at("verdict"), "sound") << link;
+    EXPECT_NE(shell(link).status, 0) << link;
+  }
+  for (const std::string link :
+       {"gfortran m.f90 -Jmods", "gcc -DCALLS=a main.c a.o --coverage -fprofile-update=atomic -MD"})
+    EXPECT_EQ(confirm("-- " + link).at("verdict"), "sound") << link;
+}
+
+TEST_F(RealOptions, ThatABuildGainsAfterItsLastLinkLeaveItUndecided) {
+  write("CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_executable(app empty.c)\n");
+  write("empty.c", "int main(void) {}\n");
+  for (const std::string generator : {"Ninja", "'Unix Makefiles'"}) {
+    run("rm -rf b; cmake -B b -G " + generator + "; cmake --build b; sleep 0.05; cmake -B b -DUNUSED=1");
+    EXPECT_EQ(confirm("b").at("verdict"), "sound") << generator;
+    run("cmake -B b -DCMAKE_EXE_LINKER_FLAGS=-Wl,--no-such-flag; ! cmake --build b");
+    EXPECT_EQ(confirm("b").at("verdict"), "undecided") << generator;
+  }
+}
+
+TEST_F(RealOptions, NeverPutAReportOrAProgramInPlaceOfAnInput) {
+  run("program a; object a -; echo 'integer n' >sizes.inc; echo main.o a.o >list.rsp");
+  EXPECT_EQ(shell("accdoctor --output sizes.inc -- gcc main.o a.o").status, 2);
+  EXPECT_EQ(shell("accdoctor fix --apply -- gcc @list.rsp -o list.rsp").status, 2);
+  EXPECT_EQ(read("sizes.inc") + read("list.rsp"), "integer n\nmain.o a.o\n");
+  run("for round in 1 2; do accdoctor --output my.report -- gcc main.o a.o; done");
+}
+
+TEST_F(RealOptions, ReplaceALinkToAProgramElsewhere) {
+  run("program a; object a -; mkdir lib far; gcc -shared a.o -o lib/liba.so; touch far/app; ln -s far/app "
+      "app");
+  EXPECT_EQ(confirm("-- gcc main.o -Llib -la '-Wl,-rpath,$ORIGIN/lib' -o app").at("verdict"), "sound");
+}
+
 }  // namespace
 }  // namespace accdoctor

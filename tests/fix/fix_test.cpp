@@ -88,10 +88,10 @@ TEST_F(FixTest, ClaimsNothingThatTheRealToolsRefuse) {
 }
 
 TEST_F(FixTest, IsNotMisledByOldFilesOrByLdd) {
-  run("object a -; shared a a.o; object b a; shared b b.o -la; object new b; program a");
+  run("object a -; shared a a.o; object b a; shared b b.o -la; object new b; program a; mv a.o a.kept");
   EXPECT_THAT(fix("--apply -- gcc -shared new.o -L. -lb -Wl,-rpath,$PWD -o liba.so", 1).at("summary"),
               HasSubstr("does not load"));
-  EXPECT_THAT(fix("-- gcc main.o a.o -Wl,--dynamic-linker=/absent/ld.so", 1).at("findings").dump(),
+  EXPECT_THAT(fix("-- gcc main.o a.kept -Wl,--dynamic-linker=/absent/ld.so", 1).at("findings").dump(),
               HasSubstr("/absent/ld.so"));
   write("sizes.f90", "module sizes\ninteger, parameter :: n = 1\nend module\nuse sizes\nprint *, n\nend\n");
   run("gfortran -c sizes.f90");

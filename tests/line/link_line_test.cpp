@@ -22,8 +22,7 @@ class LinkLineTest : public Sandbox {
 
   /// A stand-in for an installation of NVHPC, and replicas of objects that need it.
   void install_stand_in() const {
-    run(R"(bin=sdk/Linux_x86_64/24.1/compilers/bin; mkdir -p $bin; cp stand_in_driver $bin/nvc; chmod +x $bin/nvc
-      gcc -shared -fPIC runtime.c -o $bin/libacchost.so; gcc -c -fPIC -DSTART_UP runtime.c -o $bin/acc_init_link_cuda.o
+    run(R"(stand_in sdk/Linux_x86_64/24.1/compilers/bin
       gcc -c -fPIC '-DSTAMP="NVC 24.1-0"' region.c; program advance)");
   }
 };
@@ -146,7 +145,7 @@ TEST_F(LinkLineTest, AsksTheVendorsDriverWhereverItIsFound) {
   for (const std::string& setting :
        {"PATH=$PATH:" + bin, "NVHPC_ROOT=" + path("sdk/Linux_x86_64/24.1"), "NVCOMPILERS=" + path("sdk")}) {
     EXPECT_THAT(shell(setting + " accdoctor link-line --driver gcc main.o region.o").out,
-                HasSubstr(bin + "/acc_init_link_cuda.o -lacchost"))
+                HasSubstr(bin + "/acc_init_link_acc.o -lacchost"))
         << setting;
   }
   for (const std::string driver : {"gfortran", "mpicc", "nvc"}) {
@@ -170,7 +169,7 @@ TEST_F(LinkLineTest, APastedLineServesHereAndElsewhere) {
   EXPECT_EQ(document(arguments).at("complete"), false);
   run(R"(sed -i "s|$PWD/sdk|\$SDK|g" dryrun.txt)");
   EXPECT_THAT(document(arguments).at("findings").dump(), HasSubstr("has a variable in -L$SDK"));
-  run("sed -i 's/-lacchost//' dryrun.txt");
+  run("sed -i 's/-lacc[a-z]*//g' dryrun.txt");
   EXPECT_EQ(loud_rules(document(arguments, 1)), "missing-runtime");
 }
 

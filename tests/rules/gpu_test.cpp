@@ -131,9 +131,11 @@ std::vector<LinkCase> gpu_cases() {
        .relinks = true,
        .also_finished = true,
        .options = "--gpu sm_90"},
-      {.name = "healthy_static_offload",
+      {.name = "static_offload",
        .build = "program advance; gcc -c -fopenacc -foffload-options=-misa=sm_80 loop.c",
        .link = "gcc -static -fopenacc -foffload-options=-misa=sm_80 main.o loop.o -o app",
+       .rules = "static-link",
+       .relinks = true,
        .options = "--gpu sm_90"},
       {.name = "healthy_lto_switched_on_again",
        .build = "program advance; gcc -c -fopenacc loop.c",
@@ -214,7 +216,7 @@ TEST_F(GpuOptions, InspectShowsTheImageThatEachGpuTakes) {
 TEST_F(GpuOptions, NonsenseIsRefused) {
   run("object a -");
   for (const std::string option : {"--gpu H100", "--gpu sm_", "--gpu 9", "--driver-version new",
-                                   "--driver-version 999.1", "--no-exec --gpu native"}) {
+                                   "--driver-version 200.1", "--no-exec --gpu native"}) {
     const Outcome outcome = shell("accdoctor a.o " + option);
     EXPECT_EQ(outcome.status, 2) << option;
     EXPECT_THAT(outcome.err, HasSubstr(option.substr(option.rfind("--"))));

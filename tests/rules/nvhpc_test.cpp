@@ -94,7 +94,7 @@ TEST_F(NvhpcReplica, FortranMainProgramNeedsTheFortranDriver) {
 
 TEST_F(NvhpcReplica, InstalledDriverIsAskedWithoutTheUsersFiles) {
   compile("NVC++ 23.1-0");
-  run("cp stand_in_driver sdk/nvc");
+  run("stand_in sdk");
   const Json report = check("-- sdk/nvc main.o region.o -o app");
   EXPECT_EQ(report.at("complete"), true);
   EXPECT_THAT(read("sdk/asked.txt"), Not(HasSubstr("region.o")));
@@ -147,6 +147,28 @@ TEST_F(NvhpcReplica, OnlyCompilerLibrariesMayBeAbsentForAMissingRuntime) {
   EXPECT_EQ(rules_without("libnvf.so"), "library-not-found missing-runtime");
   EXPECT_EQ(rules_without("libacchost.so"), "library-not-found");
   EXPECT_EQ(rules_without("libsolver.so"), "library-not-found");
+}
+
+TEST_F(NvhpcReplica, AnAbsentLibraryDoesNotHideAMissingFlag) {
+  compile("NVC++ 23.1-0");
+  for (const std::string library : {"-lhdf5_absent", "-lsolver"})
+    EXPECT_EQ(loud_rules(check("-- nvc main.o region.o " + library)), "missing-runtime") << library;
+  EXPECT_THAT(loud_rules(check("-- nvc main.o region.o -L/absent -lacchost")),
+              Not(HasSubstr("missing-runtime")));
+}
+
+TEST_F(NvhpcReplica, FlagsHaveTheSpellingOfTheRelease) {
+  const auto link_for = [&](const std::string& release, const std::string& call, const std::string& flags) {
+    run("compile main.c '__asm__(\".ident \\\"NVC++ " + release + "-0\\\"\"); void " + call +
+        "(void); int main(void) { " + call + "(); }'");
+    return join(link_commands(check("-- nvc main.o " + flags)), "");
+  };
+  EXPECT_EQ(link_for("23.1", "malloc_managed", "-acc"), "nvc -gpu=managed main.o -acc");
+  EXPECT_EQ(link_for("25.3", "malloc_managed", "-acc -gpu=mem:separate"), "nvc -gpu=mem:managed main.o -acc");
+  EXPECT_EQ(link_for("25.3", "__pgi_uacc_set_link_mp", "-mp"), "nvc -mp=gpu main.o -mp");
+  EXPECT_EQ(link_for("25.3", "__pgi_uacc_set_link_mp", "-mp -target=gpu"), "");
+  EXPECT_EQ(link_for("25.3", "pgf90_dev_alloc04", "-cudaforlibs"), "");
+  EXPECT_EQ(link_for("25.3", "isamax_", ""), "nvc main.o -lblas");
 }
 
 TEST_F(NvhpcReplica, RelocatableCodeNeedsTheDriversDeviceLink) {

@@ -124,13 +124,15 @@ TEST_F(AnyOptions, ThatTheLinkersListLeaveTheFolderAsItWas) {
 
 TEST_F(AnyOptions, ThatAreNotKnownAndNameAPathStopTheTry) {
   for (const char* options :
-       {"-Wl,--new=kept", "-Wl,--new=fresh.txt", "-Wl,--new,kept.txt", "-fnew=mods/fresh",
-        "-fnew-report=fresh", "-wrapper touch,fresh", "-Wl,-ofresh", "-Wl,--outp=fresh"}) {
+       {"-Wl,--ctf-share-types=kept", "-fexec-charset=fresh.txt", "-finput-charset=mods/fresh",
+        "-wrapper touch,fresh", "-Wl,-ofresh", "-Wl,--outp=fresh"}) {
     for (const char* subcommand : {"check", "fix"})
       EXPECT_FALSE(expect_no_change(subcommand, split(std::string("gcc m.o -o app ") + options, ' ')))
           << options;
   }
-  for (const char* options : {"-Wl,--new=3", "-Wl,--Ma,kept", "-Wl,--dependency-f=kept"})
+  // The tools refuse most of these, which they can say without a link.
+  for (const char* options : {"-Wl,--new=3", "-Wl,--new=kept", "-Wl,--new,mods/fresh", "-fnew=mods/fresh",
+                              "-fnew-report=fresh", "-Wl,--Ma,kept", "-Wl,--dependency-f=kept"})
     EXPECT_TRUE(expect_no_change("check", split(std::string("gcc m.o -o app ") + options, ' '))) << options;
 }
 

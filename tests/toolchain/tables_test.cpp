@@ -33,8 +33,8 @@ TEST(Toolchain, EachFamilyHasItsFlag) {
        "-cuda"},
       {"__pgi_cublassgemm", "-cuda -cudalib=cublas"},
       {"cufftExecC2C", "-cudalib=cufft"},
-      {"free_managed", "-acc -gpu=managed"},
-      {"__pgi_pinned_new", "-acc -gpu=pinned"},
+      {"free_managed", "-acc -gpu=mem:managed"},
+      {"__pgi_pinned_new", "-acc -gpu=mem:separate:pinnedalloc"},
       {"pgf90io_ldw pghpf_init ftn_str_copy _iso_c_binding_8_ __c_mset4 __fd_cos_1 __fsd_exp_vex "
        "__mth_i_dpowi __sync_add_and_fetch_4",
        ""}};
