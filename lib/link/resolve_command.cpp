@@ -163,7 +163,7 @@ class CommandResolver {
     for (const Binary* file : nvlink_inputs(step->arguments, workspace_)) {
       append(offered, file->parts());
       // Not known of later releases, nor of what NVHPC hands to nvlink.
-      constexpr Version kLastMeasured{13, 0};
+      constexpr Version kLastMeasured{13, 2};
       if (device.toolkit && device.toolkit <= kLastMeasured && !step->by_nvhpc && is_lost_on_nvlink(file))
         link_.thin_for_nvlink.push_back(file);
     }
@@ -216,6 +216,13 @@ class CommandResolver {
     }
   }
 
+  /// Even an empty device link has a function that calls the runtime, which keeps a shared one needed.
+  [[nodiscard]] bool keeps_idle_registration() const {
+    const Argument* runtime = find_option(steps_.link.arguments, "-cudart");
+    return runtime != nullptr && contains(runtime->values, "shared") && !line_.optimises &&
+           (!line_.gc_sections || line_.linker.kind != LinkerKind::lld);
+  }
+
   void add_driver_objects() {
     const auto first_of_user =
         std::ranges::find_if(link_.inputs, [](const Input& input) { return input.argument.has_value(); });
@@ -224,6 +231,12 @@ class CommandResolver {
     if (!link_.plan.derived) added.push_back({.file = &assumed_start_up_object(link_, store_), .mode = mode});
     if (registration_ != nullptr && !steps_.device_link)
       added.push_back({.file = registration_, .mode = mode});
+    if (registration_ != nullptr && registration_->symbols.empty() && keeps_idle_registration())
+      added.push_back({.file = &store_.adopt({.path = registration_->path,
+                                              .kind = FileKind::object,
+                                              .machine = link_.machine,
+                                              .symbols = {{.name = "__cudaUnregisterFatBinary"}}}),
+                       .mode = mode});
     if (link_.plan.nvhpc && link_.plan.nvhpc->links_device_code())
       added.push_back({.file = &nvhpc_device_link_object(link_, store_), .mode = mode});
     link_.inputs.insert(first_of_user, added.begin(), added.end());

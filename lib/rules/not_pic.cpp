@@ -42,7 +42,9 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
         fmt::format("The same holds for {}.", listing({finding.files.begin() + 1, finding.files.end()})));
   }
   if (!shared && !link.plan.nvhpc && !first.is_protected &&
-      find_option(link.plan.host_arguments, "-static-pie") == nullptr) {
+      find_option(link.plan.host_arguments, "-static-pie") == nullptr &&
+      std::ranges::none_of(link.objects,
+                           [](const Binary* file) { return file->path.ends_with("/rcrt1.o"); })) {
     const Words flag = spell_for_host_compiler(diagnosis.syntax(), "-no-pie");
     LinkEdit edit = take_off_link(diagnosis, "-pie --pie").value_or(Fix{}).edit.value_or(LinkEdit{});
     edit.flags = flag;

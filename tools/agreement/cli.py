@@ -16,15 +16,14 @@ from . import installed, report
 from .device_units import cuda_units, openacc_units
 from .host_units import host_units
 from .pool import Pool
-from .process import CannotRun
+from .process import CannotRun, run
 from .trial import Result, Setting, run_trial
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 # Each program, and the Debian package that has it.
 PROGRAMS = {"gcc": "gcc", "gcc-ar": "gcc", "g++": "g++", "gfortran": "gfortran", "clang-19": "clang-19",
             "clang++-19": "clang-19", "llvm-ar-19": "llvm-19", "mpicc": "libopenmpi-dev", "ld.bfd": "binutils",
-            "ld.gold": "binutils", "ld.lld": "lld", "ld.lld-19": "lld-19", "mold": "mold", "ldd": "libc-bin",
-            "x86_64-linux-gnu-accel-nvptx-none-gcc-12": "gcc-12-offload-nvptx"}
+            "ld.gold": "binutils", "ld.lld": "lld", "ld.lld-19": "lld-19", "mold": "mold", "ldd": "libc-bin"}
 
 
 def positive(text: str) -> int:
@@ -65,7 +64,10 @@ def _setting(arguments: argparse.Namespace) -> Setting:
         if os.environ.get("ACCDOCTOR_REQUIRE_NVCC"):
             raise CannotRun("nvcc is not on PATH, and ACCDOCTOR_REQUIRE_NVCC is set")
         print("nvcc is not on PATH: CUDA is left out.\n")
-    units = host_units() + openacc_units() + (cuda_units() if cuda else [])
+    offloads = "OFFLOAD_TARGET_NAMES=nvptx" in run(["gcc", "-v"]).err
+    if not offloads:
+        print("This GCC has no offload compiler: OpenACC is left out.\n")
+    units = host_units() + (openacc_units() if offloads else []) + (cuda_units() if cuda else [])
     return Setting(arguments.accdoctor.resolve(), arguments.seed, Pool(arguments.pool, cuda), units, cuda,
                    arguments.keep.resolve() if arguments.keep else None, arguments.predict)
 

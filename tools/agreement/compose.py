@@ -37,12 +37,12 @@ def weighted(rng: Random, weights: dict[T, float]) -> T:
     return rng.choices(list(weights), list(weights.values()))[0]
 
 
-def draw_theme(rng: Random, cuda: bool) -> Theme:
+def draw_theme(rng: Random, cuda: bool, openacc: bool) -> Theme:
     linker = weighted(rng, {"bfd": 32, "lld": 32, "mold": 32, "gold": 4})
     # GCC's offload compiler runs only under these two, so OpenACC has more to show there.
     acc = rng.random() < (0.22 if linker in ("bfd", "gold") else 0.04)
     gpu = weighted(rng, {"": 64, "rdc": 31, "cudart": 5})
-    return Theme(linker, frozenset((["acc"] if acc else []) + ([gpu, "cudart"] if gpu and cuda else [])))
+    return Theme(linker, frozenset((["acc"] if acc and openacc else []) + ([gpu, "cudart"] if gpu and cuda else [])))
 
 
 def version_script(rng: Random, ports: list[str]) -> str:

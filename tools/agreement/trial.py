@@ -128,7 +128,8 @@ def _repair_failure(result: Result) -> list[str]:
 
 def _draw(setting: Setting, index: int, draw: int, folder: Path) -> tuple[Plan, Link]:
     rng = Random(f"{setting.seed} {index}")
-    theme, mistakes = draw_theme(rng, setting.cuda), rng.choice(MISTAKES)
+    openacc = any("acc" in unit.wants for unit in setting.units)
+    theme, mistakes = draw_theme(rng, setting.cuda, openacc), rng.choice(MISTAKES)
     rng = Random(f"{setting.seed} {index} {draw}")
     plan = compose(rng, setting.units, theme)
     for _ in range(mistakes):
@@ -137,7 +138,12 @@ def _draw(setting: Setting, index: int, draw: int, folder: Path) -> tuple[Plan, 
         mutate_beyond_model(rng, plan)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    return plan, render(rng, plan, setting.pool, folder)
+    try:
+        return plan, render(rng, plan, setting.pool, folder)
+    except CannotRun as error:
+        if "Unsupported gpu architecture" in str(error):
+            raise NotALink(str(error)) from error
+        raise
 
 
 def _compare(setting: Setting, index: int, draw: int, folder: Path) -> Result:
