@@ -28,6 +28,7 @@ const Binary* search(MissingLibrary& wanted, const Link& link, const LinkerLine&
   };
   Words entries = line.link_path;
   append(entries, below_sysroot(link.run_path));
+  append(entries, link.plan.library_path);
   append(entries, library_path_from_environment());
   append(entries, below_sysroot(user.dynamic.runpath.empty() ? user.dynamic.rpath : user.dynamic.runpath));
   const LoaderFacts& loader = loader_of({.machine = link.machine}, workspace);
@@ -102,16 +103,19 @@ std::vector<Unresolved> find_refused_library_symbols(const Link& link, const Hos
                                                      const LinkerLine& line,
                                                      const IndirectLibraries& indirect) {
   if (!line.checks_libraries()) return {};
+  const bool is_requested =
+      line.linker.has(Habit::checks_libraries_on_request) && line.allow_library_undefined.has_value();
   Files checked;
   Files known;
   if (line.linker.has(Habit::reads_indirect_libraries)) {
     checked = indirect.all;
     known = indirect.all;
-  } else if (line.linker.has(Habit::checks_named_libraries)) {
+  } else if (line.linker.has(Habit::checks_named_libraries) || is_requested) {
     const auto is_on_line = [&](const std::string& name) { return named_on_line(name, link) != nullptr; };
     for (const Input& input : link.inputs) {
       if (input.file->kind != FileKind::shared) continue;
       known.push_back(input.file);
+      if (is_requested && !input.used) continue;
       if (std::ranges::all_of(input.file->dynamic.needed, is_on_line)) add_unique(checked, input.file);
     }
   }

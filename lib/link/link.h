@@ -134,6 +134,7 @@ struct StaticFaults {
   /// libgfortran refers to these weakly, and calls them once anything else brings threads in.
   Words null_thread_functions;
   bool has_own_openacc_runtime = false;  // beside GPU code
+  bool has_run_path = false;             // in a static PIE, which glibc asserts against
   bool lacks_loader = false;             // for the shared libraries that it uses all the same
 };
 

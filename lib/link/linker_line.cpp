@@ -75,7 +75,7 @@ class Parser {
   explicit Parser(const Linker& linker)
       : line_{.linker = linker,
               .refuses_text_relocations = linker.has(Habit::refuses_text_relocations),
-              .llvm_release = linker.release,
+              .llvm_release = linker.kind == LinkerKind::lld ? linker.release : std::nullopt,
               .refuses_undefined_version = linker.has(Habit::refuses_undefined_version)} {}
 
   LinkerLine parse(const std::vector<LinkerWord>& words) && {

@@ -82,9 +82,7 @@ class CommandResolver {
     line_.default_folders = [this] {
       return default_library_folders(line_.linker, link_.machine, workspace_.queries);
     };
-    // A driver passes its sysroot on.
-    if (line_.sysroot.empty() && link_.plan.host_driver.kind == DriverKind::linker)
-      line_.sysroot = default_sysroot(line_.linker, workspace_.queries);
+    if (line_.sysroot.empty()) line_.sysroot = default_sysroot(line_.linker, workspace_.queries);
     line_.optimises = find_option(link_.plan.host_arguments, "-O -O[!0]*") != nullptr;
     // A driver that was not asked may load either plugin, and NVHPC's does more than it prints.
     if (!link_.plan.derived || link_.plan.nvhpc || link_.plan.device_link_only)
@@ -98,6 +96,7 @@ class CommandResolver {
     run_device_link();
     locate();
     add_driver_objects();
+    keep_runtime_of_hidden_calls();
     const bool gcc_offload = link_.plan.gcc_offload && link_.output_kind != OutputKind::partial;
     HostLink host =
         resolve_host_symbols(link_.inputs, line_, store_,
@@ -213,6 +212,20 @@ class CommandResolver {
       link_.gaps.push_back(
           {GapKind::missing_library, stem,
            fmt::format("{} was not found, but may lie in a folder that the driver adds", name)});
+    }
+  }
+
+  /// GCC's LTO table lacks the calls that directives become, and they may keep an --as-needed libgomp.
+  void keep_runtime_of_hidden_calls() {
+    const auto has_directives = [&](const Binary* part) {
+      return part->lto == Lto::gcc_slim && line_.compiles(*part) &&
+             contains(read_gcc_lto_options(*part), "-fopenmp");
+    };
+    for (Input& library : link_.inputs) {
+      if (!library.mode.as_needed || library_stem(library.file->path) != "gomp") continue;
+      library.mode.as_needed = std::ranges::none_of(link_.inputs, [&](const Input& input) {
+        return std::ranges::any_of(input.file->parts(), has_directives);
+      });
     }
   }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "binary/elf.h"
+#include "binary/gcc_sections.h"
 #include "binary/image.h"
+#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -36,14 +38,21 @@ Words find_null_thread_functions(const HostLink& host) {
 }  // namespace
 
 StaticFaults find_static_faults(const HostLink& host, const LinkerLine& line, const Link& link) {
-  const SymbolState& region = host.state(kStartsRegion);
+  // LTO code does not show the call.
+  const auto starts_regions = [](const Binary* object) {
+    return object->imports(kStartsRegion) ||
+           (object->needs_lto() && contains(read_gcc_offload_options(*object), "-fopenacc"));
+  };
   const bool is_program = line.output_kind == OutputKind::executable;
   const auto is_import = [](const auto& entry) {
     return entry.second.wanted_by_object && entry.second.is_defined() && !entry.second.defined_in_object();
   };
   return {.null_thread_functions = is_program ? find_null_thread_functions(host) : Words{},
-          .has_own_openacc_runtime =
-              link.plan.gcc_offload && region.defined_in_object() && region.wanted_by_object,
+          .has_own_openacc_runtime = link.plan.gcc_offload &&
+                                     host.state("GOMP_offload_register_ver").defined_in_object() &&
+                                     std::ranges::any_of(host.objects, starts_regions),
+          .has_run_path = is_program && line.pie && line.interpreter.empty() && line.is_static &&
+                          !link.run_path.empty() && host.state("_dl_relocate_static_pie").is_defined(),
           .lacks_loader = is_program && line.is_static && line.interpreter.empty() &&
                           std::ranges::any_of(host.symbols, is_import)};
 }
@@ -51,6 +60,9 @@ StaticFaults find_static_faults(const HostLink& host, const LinkerLine& line, co
 StaticFaults find_static_faults(const Binary& finished) {
   StaticFaults faults{.lacks_loader = finished.dynamic.imports_without_loader};
   const bool is_static = finished.kind == FileKind::executable && finished.dynamic.needed.empty();
+  faults.has_run_path = is_static && finished.dynamic.interpreter.empty() &&
+                        finished.section(".note.ABI-tag") != nullptr &&
+                        (!finished.dynamic.rpath.empty() || !finished.dynamic.runpath.empty());
   const bool offloads = has_linked_gcc_image(finished);
   if (!is_static && !offloads) return faults;
   const std::vector<Symbol> symbols = read_static_symbols(finished);

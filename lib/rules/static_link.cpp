@@ -29,6 +29,12 @@ void static_link(Diagnosis& diagnosis) {
     finding.message = "is linked statically, and takes symbols from shared libraries that nothing will load";
     finding.fixes = {link_dynamically(diagnosis, "-static -static-pie", "link it without -static"),
                      {.description = "link the archives of those libraries instead"}};
+  } else if (faults.has_run_path) {
+    finding.message = "is a static PIE with a run path, on which the C library crashes at the start";
+    Fix fix{.description = "link it with -static in place of -static-pie, or without -rpath"};
+    fix.edit = take_off_link(diagnosis, "-static-pie").value_or(Fix{}).edit;
+    if (fix.edit) fix.edit->flags = spell_for_host_compiler(diagnosis.syntax(), "-static");
+    finding.fixes = {fix};
   } else if (faults.has_own_openacc_runtime) {
     finding.message = "has OpenACC code for the GPU, and libgomp from an archive";
     finding.details = {

@@ -5,6 +5,7 @@
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchain/installations.h"
+#include "toolchain/linker_defaults.h"
 #include "toolchain/plan_steps.h"
 
 namespace accdoctor {
@@ -120,10 +121,9 @@ void find_gcc_offload(LinkPlan& plan, const std::string& answer, const PrintedCo
     if (argument.name.starts_with("-foffload")) step.options.push_back(argument.name);
   }
   step.release = plan.gcc_release.value_or(Version{}).major;
-  // The linker plugin starts the offload compiler, and neither lld nor mold does so.
+  // The linker plugin starts the offload compiler.
   const Argument* lto = find_option(plan.host_arguments, "-flto -flto=* -fno-lto");
-  const LinkerKind linker = plan.linker.kind;
-  const bool plugin_runs = linker != LinkerKind::lld && linker != LinkerKind::mold &&
+  const bool plugin_runs = plan.linker.has(Habit::compiles_gcc_offload) &&
                            (lto == nullptr || lto->name != "-fno-lto") &&
                            find_option(plan.host_arguments, "-fno-use-linker-plugin -r") == nullptr;
   const Argument* targets = find_option(
@@ -153,6 +153,7 @@ std::optional<PrintedCommand> ask_gnu(LinkPlan& plan, DriverQueries& queries) {
   };
   plan.linker = choose_linker(plan.host_arguments, printed->program,
                               accdoctor::split(line_after("\nCOMPILER_PATH=").str(), ':'));
+  ask_release(plan.linker, queries);
   plan.gcc_release = parse_version(line_after("\ngcc version "));
   find_gcc_offload(plan, text, *printed);
   // Asked with these options, Clang would start a program to look for GPUs.
@@ -168,6 +169,7 @@ std::optional<PrintedCommand> ask_gnu(LinkPlan& plan, DriverQueries& queries) {
 void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& queries) {
   if (plan.host_driver.kind == DriverKind::linker) {
     plan.linker = identify_linker(plan.host_driver.program);
+    ask_release(plan.linker, queries);
     plan.derived = true;
     splice(plan, {});
     return;

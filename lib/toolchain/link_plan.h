@@ -55,6 +55,7 @@ struct LinkPlan {
   Arguments host_arguments;
   Words wrapper_words;  // the libraries that an MPI wrapper adds
   Linker linker;
+  Words library_path;  // what nvcc puts on LD_LIBRARY_PATH for it
   std::vector<LinkerWord> linker_words;
   /// `host_driver` only stands in for a compiler that is not known, and so is not asked.
   bool stand_in = false;

@@ -16,16 +16,19 @@ struct HabitRow {
   /// The releases of lld that have it. One that is not known is taken for the oldest.
   int first_lld = 0;
   int last_lld = 999;
+  Version first_mold;
 };
 
-// Measured with GNU ld and gold 2.40, lld 14 and 19, and mold 1.10. Where the two lld differ, the releases
-// between are taken for the more lenient.
+// Measured with GNU ld and gold 2.40, lld 14 and 19, and mold 1.10 and 2.37. Where the two lld differ, the
+// releases between are taken for the more lenient.
 constexpr std::array kHabits{
     HabitRow{Habit::has_default_folders, "ld gold"},
     HabitRow{Habit::reads_run_path_variable, "ld"},
     HabitRow{Habit::needs_archive_index, "ld gold"},
     HabitRow{Habit::reads_indirect_libraries, "ld"},
     HabitRow{Habit::checks_named_libraries, "gold lld"},
+    HabitRow{Habit::checks_libraries_on_request, "mold", 0, 999, {2, 30}},
+    HabitRow{Habit::compiles_gcc_offload, "ld gold mold", 0, 999, {2, 30}},
     HabitRow{Habit::checks_library_exports, "ld lld", 19},
     HabitRow{Habit::common_extracts_member, "ld lld mold", 0, 14},
     HabitRow{Habit::library_beats_common, "ld mold"},
@@ -80,6 +83,7 @@ bool Linker::has(Habit habit) const {
   const HabitRow& row = *std::ranges::find(kHabits, habit, &HabitRow::habit);
   const int major = release.value_or(Version{}).major;
   return matches(row.linkers, name()) &&
+         (kind != LinkerKind::mold || release.value_or(Version{}) >= row.first_mold) &&
          (kind != LinkerKind::lld || (major >= row.first_lld && major <= row.last_lld));
 }
 

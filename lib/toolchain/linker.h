@@ -15,15 +15,17 @@ enum class Habit : uint8_t {
   has_default_folders,  // -l searches the system's folders without a -L
   reads_run_path_variable,
   needs_archive_index,
-  reads_indirect_libraries,   // follows DT_NEEDED, and checks all that it finds
-  checks_named_libraries,     // checks each library on its line, needed or not, whose own needs are there too
-  checks_library_exports,     // in that check, a symbol that the program does not export is missing
-  common_extracts_member,     // COMMON pulls in a member that initialises it
-  library_beats_common,       // a shared library's initialised variable replaces COMMON
-  tolerates_lto_duplicate,    // an LTO object's definition yields to an earlier one
-  tolerates_dead_duplicate,   // one that --gc-sections removes
-  exports_by_version_script,  // even from a program
-  excludes_gcc_lto_members,   // --exclude-libs holds for them too
+  reads_indirect_libraries,  // follows DT_NEEDED, and checks all that it finds
+  checks_named_libraries,    // checks each library on its line, needed or not, whose own needs are there too
+  checks_libraries_on_request,  // those that it keeps, under --no-allow-shlib-undefined
+  compiles_gcc_offload,         // through GCC's plugin
+  checks_library_exports,       // in that check, a symbol that the program does not export is missing
+  common_extracts_member,       // COMMON pulls in a member that initialises it
+  library_beats_common,         // a shared library's initialised variable replaces COMMON
+  tolerates_lto_duplicate,      // an LTO object's definition yields to an earlier one
+  tolerates_dead_duplicate,     // one that --gc-sections removes
+  exports_by_version_script,    // even from a program
+  excludes_gcc_lto_members,     // --exclude-libs holds for them too
   excludes_bitcode_members,
   keeps_first_binding,       // a shared object's reference is weak if the first object's is
   forgets_offered_symbols,   // gives the address 0 to one that an archive offered and no member brought
@@ -44,7 +46,7 @@ enum class Habit : uint8_t {
 
 struct Linker {
   LinkerKind kind = LinkerKind::bfd;
-  std::optional<Version> release;  // known only for lld
+  std::optional<Version> release;  // known only for lld and mold
   std::string program;
 
   [[nodiscard]] bool has(Habit habit) const;

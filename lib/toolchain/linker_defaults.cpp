@@ -28,6 +28,12 @@ bool tries_runpath(const std::string& linker, const std::string& library, Driver
 
 }  // namespace
 
+void ask_release(Linker& linker, DriverQueries& queries) {
+  if (linker.kind != LinkerKind::mold) return;
+  const std::string banner = queries.ask(linker.program, {"--version"}).value_or("");
+  linker.release = parse_version(llvm::StringRef(banner).split("mold ").second);
+}
+
 Words default_library_folders(const Linker& linker, Machine machine, DriverQueries& queries) {
   Words folders;
   if (!linker.has(Habit::has_default_folders)) return folders;
@@ -43,7 +49,10 @@ Words default_library_folders(const Linker& linker, Machine machine, DriverQueri
 }
 
 std::string default_sysroot(const Linker& linker, DriverQueries& queries) {
-  if (linker.kind != LinkerKind::bfd) return "";
+  // The system's own has none, and most links use that one.
+  if (linker.kind != LinkerKind::bfd ||
+      matches("/usr/bin/ld /usr/bin/ld.bfd", permission_for(linker.program).file))
+    return "";
   return llvm::StringRef(queries.ask(linker.program, {"--print-sysroot"}).value_or("")).trim().str();
 }
 

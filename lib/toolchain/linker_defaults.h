@@ -9,6 +9,8 @@ namespace accdoctor {
 // Each distribution builds GNU ld with defaults of its own, so it is asked. A table serves where it cannot
 // be.
 
+/// mold's is not in its file as text.
+void ask_release(Linker& linker, DriverQueries& queries);
 /// The folders that -l searches after the -L ones. A leading = stands for the sysroot.
 Words default_library_folders(const Linker& linker, Machine machine, DriverQueries& queries);
 /// The one that it takes without --sysroot; empty for none.

@@ -104,6 +104,9 @@ void unwrap_nvcc(LinkPlan& plan, DriverQueries& queries) {
   if (!printed) printed = assume_host_link(plan, arguments, queries);
   const Arguments after = implicit_arguments(printed->after);
 
+  const std::string text = answer.value_or("");
+  plan.library_path =
+      split(llvm::StringRef(text).split("#$ LD_LIBRARY_PATH=").second.split('\n').first.trim().str(), ':');
   plan.toolkit = queries.toolkit_beside(nvcc);
   if (const std::vector<Arch> named = named_targets(arguments); !named.empty()) {
     const std::vector<Arch> listed = queries.buildable_archs(nvcc);

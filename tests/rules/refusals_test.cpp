@@ -107,6 +107,14 @@ TEST_F(CrashAfterLink, IsNotForeseenForASharedObjectThatNamesALoader) {
   EXPECT_EQ(loud_rules(confirm("-- gcc -shared -fuse-ld=mold a.o -Wl,--dynamic-linker=/absent/ld.so")), "");
 }
 
+TEST_F(CrashAfterLink, OfAStaticPieWithARunPathIsRepaired) {
+  const std::string link = "gcc -static-pie main.o -Wl,-rpath,/absent -o app";
+  run("compile main.c 'int main(void) {}'; " + link);
+  if (shell("./app").status == 0) GTEST_SKIP() << "this linker or C library passes over the run path";
+  EXPECT_EQ(loud_rules(check("app")), "static-link");
+  run(link_commands(check("-- " + link)).at(0) + "; ./app");
+}
+
 TEST_F(CrashAfterLink, OfAddressesThatCannotBeMappedIsNamed) {
   run("compile main.c 'const char* text = \"x\"; int main(void) { return *text - 120; }'");
   for (const std::string options :
