@@ -86,7 +86,7 @@ LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits
     const Argument& argument = old.arguments[i];
     if (edit.replaced.contains(i)) {
       append(words, edit.replaced.at(i));
-    } else if (new_driver && !contains(edit.removed, i)) {
+    } else if (new_driver && new_driver->kind != DriverKind::mpi && !contains(edit.removed, i)) {
       for (const std::string& word :
            translate(argument, old.driver.kind, new_driver->kind).value_or(Words{})) {
         if (argument.role != Role::option || !contains(edit.flags, word)) words.push_back(word);

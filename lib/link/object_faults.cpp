@@ -76,7 +76,8 @@ void mark_doubts(std::vector<Unresolved>& unresolved, const std::vector<Input>& 
   }
 }
 
-void drop_unreached_null_calls(std::vector<Unresolved>& unresolved, const HostLink& link) {
+void drop_unreached_null_calls(std::vector<Unresolved>& unresolved, const HostLink& link,
+                               const LinkerLine& line) {
   if (std::ranges::all_of(unresolved, [](const Unresolved& symbol) { return symbol.why_null.empty(); }))
     return;
   std::unordered_set<std::string_view> called;
@@ -86,7 +87,8 @@ void drop_unreached_null_calls(std::vector<Unresolved>& unresolved, const HostLi
     }
   }
   const auto is_called = [&](std::string_view name) {
-    return called.contains(name) || link.state(name).wanted_by_library;
+    const bool is_offered = line.output_kind == OutputKind::shared && !name.starts_with("__wrap_");
+    return is_offered || called.contains(name) || link.state(name).wanted_by_library;
   };
   const auto is_used = [&](const Binary* object) {
     return object->lto != Lto::none ||

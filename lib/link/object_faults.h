@@ -12,8 +12,9 @@ std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const L
 void mark_doubts(std::vector<Unresolved>& unresolved, const std::vector<Input>& inputs, const HostLink& link,
                  const LinkerLine& line);
 
-/// A call of the address 0 does no harm in an object that nothing in the program uses.
-void drop_unreached_null_calls(std::vector<Unresolved>& unresolved, const HostLink& link);
+/// A call of the address 0 does no harm in an object that nothing can use.
+void drop_unreached_null_calls(std::vector<Unresolved>& unresolved, const HostLink& link,
+                               const LinkerLine& line);
 
 /// Those of the link's duplicates on which its linker fails.
 std::vector<Duplicate> find_refused_duplicates(const HostLink& link, const LinkerLine& line,

@@ -121,8 +121,7 @@ class CommandResolver {
       find_foreign_bytecode();
       add_output_process(link_, host, line_, library_path, workspace_);
       drop_doubtful_faults(link_, line_, workspace_.missed_symbols, steps_.was_refused);
-      if (link_.output_kind == OutputKind::executable && line_.entry == "_start")
-        drop_unreached_null_calls(link_.unresolved, host);
+      if (line_.entry == "_start") drop_unreached_null_calls(link_.unresolved, host, line_);
       find_missing_entry(host);
       if (link_.gaps.empty()) link_.static_faults = find_static_faults(host, line_, link_);
       find_unlinked_device_code(host);
@@ -219,7 +218,9 @@ class CommandResolver {
   void keep_runtime_of_hidden_calls() {
     const auto has_directives = [&](const Binary* part) {
       return part->lto == Lto::gcc_slim && line_.compiles(*part) &&
-             contains(read_gcc_lto_options(*part), "-fopenmp");
+             std::ranges::any_of(read_gcc_lto_options(*part), [](const std::string& option) {
+               return matches("-fopenmp -fopenacc", option);
+             });
     };
     for (Input& library : link_.inputs) {
       if (!library.mode.as_needed || library_stem(library.file->path) != "gomp") continue;

@@ -30,7 +30,9 @@ std::vector<Candidate> list_candidates(std::span<Input> inputs, const SymbolTabl
   std::vector<Candidate> candidates;
   std::set<const Binary*> seen;
   for (Input& input : inputs) {
-    if (input.file->kind != FileKind::object && !seen.insert(input.file).second) continue;
+    const bool is_again = input.file->kind != FileKind::object && !seen.insert(input.file).second;
+    const bool is_whole = input.file->kind == FileKind::archive && input.mode.whole_archive;
+    if (is_again && !(is_whole && table.line().linker.has(Habit::rereads_whole_archives))) continue;
     const bool shared = input.file->kind == FileKind::shared;
     for (const Binary* part : input.file->parts()) {
       if (shared || table.is_available(*part))

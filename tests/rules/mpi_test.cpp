@@ -20,9 +20,11 @@ class Mpi : public Sandbox {
 };
 
 TEST_F(Mpi, TheWrapperComesBeforeItsLibraries) {
-  for (const auto& [link, repair] : {std::pair{"gcc open.o", "mpicc open.o"},
-                                     {"gfortran plain.o", "mpif90 plain.o"},
-                                     {"gfortran plain.o -lmpi", "mpif90 plain.o"}}) {
+  for (const auto& [link, repair] :
+       {std::pair{"gcc open.o", "mpicc open.o"},
+        {"gfortran plain.o", "mpif90 plain.o"},
+        {"gcc -fuse-ld=mold open.o -fno-plt", "mpicc -fuse-ld=mold open.o -fno-plt"},
+        {"gfortran plain.o -lmpi", "mpif90 plain.o"}}) {
     EXPECT_THAT(link_commands(check(std::string("-- ") + link)), testing::ElementsAre(repair));
     run(repair);
   }
