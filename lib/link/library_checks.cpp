@@ -37,7 +37,7 @@ const Binary* search(MissingLibrary& wanted, const Link& link, const LinkerLine&
   Words paths;
   for (const std::string& folder : wanted.searched) paths.push_back(in_folder(folder, wanted.name));
   // It reads ld.so.conf, of which the cache is made.
-  if (line.rooted("=").empty()) append(paths, loader.cached_paths(wanted.name));
+  if (link.sysroot.empty()) append(paths, loader.cached_paths(wanted.name));
   if (wanted.name.find('/') != std::string::npos) paths.insert(paths.begin(), wanted.name);
   for (const std::string& path : paths) {
     if (const Binary* library = open_library(path, link.machine, workspace.files)) return library;

@@ -165,6 +165,7 @@ struct Link {
   /// The shared libraries that would be loaded with it.
   Files libraries;
   Words run_path;
+  std::string sysroot;  // the linker's; empty for none
   /// The finished file or, for a command, the output as the loader would see it. Null where there is neither.
   const Binary* linked = nullptr;
   GpuTargets targets;

@@ -83,6 +83,7 @@ class CommandResolver {
       return default_library_folders(line_.linker, link_.machine, workspace_.queries);
     };
     if (line_.sysroot.empty()) line_.sysroot = default_sysroot(line_.linker, workspace_.queries);
+    link_.sysroot = line_.rooted("=");
     line_.optimises = find_option(link_.plan.host_arguments, "-O -O[!0]*") != nullptr;
     // A driver that was not asked may load either plugin, and NVHPC's does more than it prints.
     if (!link_.plan.derived || link_.plan.nvhpc || link_.plan.device_link_only)

@@ -62,11 +62,12 @@ std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& giv
 }
 
 /// The files that a library stands for: libm.so is a script.
-Files files_behind(const std::string& path, Machine machine, FileStore& store) {
-  LinkerLine line{.items = {{.name = path}}};
+Files files_behind(const std::string& path, const Link& link, FileStore& store) {
+  LinkerLine line{.items = {{.name = path}}, .sysroot = link.sysroot};
   Files files;
   try {
-    for (const Input& input : locate_inputs(line, machine, store).files) append(files, input.file->parts());
+    for (const Input& input : locate_inputs(line, link.machine, store).files)
+      append(files, input.file->parts());
   } catch (const InputError&) {
     // Somebody else's damaged or foreign library is no fault of this link.
     return {};
@@ -121,8 +122,7 @@ class ProviderSearch {
     auto known = workspace_.surveyed.find(key);
     if (known == workspace_.surveyed.end()) {
       if (runtimes.empty() && passing.index_lacks(provider.path, wanted_)) return;
-      known = workspace_.surveyed.emplace(key, hashes_in(files_behind(provider.path, link_.machine, passing)))
-                  .first;
+      known = workspace_.surveyed.emplace(key, hashes_in(files_behind(provider.path, link_, passing))).first;
     }
     const std::optional<std::vector<uint32_t>>& hashes = known->second;
     if (!hashes) return;
@@ -142,7 +142,7 @@ class ProviderSearch {
  private:
   /// Returns whether the library can be read.
   bool take_definitions(const Provider& provider, FileStore& store) {
-    const Files files = files_behind(provider.path, link_.machine, store);
+    const Files files = files_behind(provider.path, link_, store);
     for (const Binary* file : files) {
       for (const Symbol& symbol : file->symbols) {
         const auto name = is_offered_to_links(symbol) ? wanted_.find(symbol.name) : wanted_.end();
@@ -218,7 +218,7 @@ void find_elsewhere(MissingLibrary& missing, const std::vector<Folder>& folders,
     if (by_loader && file_name(folder.path) == "stubs") continue;
     for (const std::string& name : names) {
       const std::string path = in_folder(folder.path, name);
-      if (!is_file(path) || files_behind(path, link.machine, store).empty()) continue;
+      if (!is_file(path) || files_behind(path, link, store).empty()) continue;
       missing.found_at = path;
       return;
     }

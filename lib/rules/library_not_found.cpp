@@ -56,6 +56,8 @@ Fix add_run_path(const Diagnosis& diagnosis, const MissingLibrary& missing, cons
     // A library with a RUNPATH ignores the program's, but takes a library that is loaded already.
     append(options, Words{"--push-state", "--no-as-needed", missing.found_at, "--pop-state"});
   }
+  // The linker looks for a run path below its sysroot.
+  if (missing.stops_link && !diagnosis.link.sysroot.empty()) append(options, Words{"-rpath-link", folder});
   const Files targets = diagnosis.link.subject == Subject::finished_file ? diagnosis.link.objects : Files{};
   const Words words = spell_for_linker(diagnosis.syntax(), options);
   // The folder must come before the one with the copy that will not do.

@@ -57,6 +57,8 @@ void refused_option(Diagnosis& diagnosis) {
                                 : Fix{.description =
                                           "correct the spelling, or take it off the link if it was meant for "
                                           "another tool or release"});
+    if (!first.argument && !first.instead)
+      finding.fixes = {{.description = "the driver adds it, so choose another linker"}};
     if (first.is_nvhpc_option)
       finding.fixes.push_back(
           {.description = "link with nvc, nvc++ or nvfortran, if that compiled the objects",

@@ -189,6 +189,11 @@ void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& 
     plan.linker = choose_linker(plan.host_arguments, printed ? printed->program : "", {});
   splice(plan, printed ? *printed : assume_link_line(plan, facts.machine));
 
+  // conda's GCC spells it with one dash, which gold alone refuses.
+  for (const LinkerWord& word : plan.linker_words) {
+    if (plan.linker.kind == LinkerKind::gold && word.text == "-disable-new-dtags")
+      plan.refusals.push_back({"gold", word.text, word.argument});
+  }
   if (!printed) {
     if (plan.nvhpc) append(plan.assumed_runtimes, plan.nvhpc->runtimes);
     Gap& gap = plan.gaps.emplace_back(queries.unanswered(plan.host_driver.program));

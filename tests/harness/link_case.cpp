@@ -1,13 +1,38 @@
 #include "harness/link_case.h"
 
+#include "support/system.h"
+
 namespace accdoctor {
 
 std::string RealLink::output() const { return shell("test -e libout.so").status == 0 ? "libout.so" : "app"; }
+
+void RealLink::hold_against_any_release() const {
+  const LinkCase& test = GetParam();
+  if (shell(test.build).status != 0) GTEST_SKIP() << "these compilers cannot build it";
+  const Json report = check(test.options + " -- " + test.link);
+  const Json confirmed = confirm(test.options + " -- " + test.link);
+  const Outcome linked = shell(test.link);
+  if (linked.status != 0 || !load_errors(output()).empty()) {
+    EXPECT_NE(report.at("verdict"), "sound") << linked.err;
+    EXPECT_EQ(confirmed.at("verdict"), "broken") << linked.err;
+  } else {
+    for (const Json& finding : report.at("findings"))
+      EXPECT_THAT(finding.at("fails_at"), testing::AnyOf(nullptr, "run")) << finding.dump(1);
+  }
+  if (link_commands(report).empty()) return;
+  run("rm -f app libout.so");
+  for (const std::string& command : link_commands(report)) run(command);
+  EXPECT_EQ(load_errors(output()), "");
+}
 
 TEST_P(RealLink, AgreesWithTheRealTools) {
   const LinkCase& test = GetParam();
   if (matches("*nvcc* *.cu*", test.build + test.link)) {
     REQUIRE_NVCC();
+  }
+  if (!environment_variable("ACCDOCTOR_OTHER_RELEASE").empty()) {
+    hold_against_any_release();
+    return;
   }
   run(test.build);
 

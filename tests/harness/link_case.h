@@ -28,6 +28,9 @@ struct LinkCase {
 class RealLink : public Sandbox, public testing::WithParamInterface<LinkCase> {
  protected:
   [[nodiscard]] std::string output() const;
+  /// For tools/test-releases. A case's outcome and wording hold only for the default toolchain, so here the
+  /// real tools alone say what is right.
+  void hold_against_any_release() const;
 };
 
 inline std::string case_name(const testing::TestParamInfo<LinkCase>& info) { return info.param.name; }
