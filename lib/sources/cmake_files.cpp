@@ -27,6 +27,16 @@ std::string lists_file_of(const std::string& binary_folder) {
   return source.empty() ? "" : in_folder(source, "CMakeLists.txt");
 }
 
+/// Under CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT a target's folder is named by a hash.
+std::string target_name(const std::string& folder, const std::string& root) {
+  if (folder.ends_with(".dir")) return fs::path(folder).stem();
+  const std::string rule = ": " + path_within(folder, root) + "/rule";
+  for (const std::string& line : split(text_of(in_folder(root, "CMakeFiles/Makefile2")), '\n')) {
+    if (line.ends_with(rule) && !line.starts_with('.')) return line.substr(0, line.size() - rule.size());
+  }
+  return file_name(folder);
+}
+
 /// Returns the file that the script makes.
 std::string read_script(const std::string& path, const std::string& folder,
                         std::optional<PlacedCommand>& link) {
@@ -64,8 +74,9 @@ void read_cmake_files(Build& build) {
     const std::string folder =
         real_path(in_folder(build.root, fs::path(line).lexically_relative(first_root).string()));
     const std::string binary_folder = folder_of(folder_of(folder));
-    BuildTarget target{
-        .name = fs::path(folder).stem(), .object_folder = folder, .build_file = lists_file_of(binary_folder)};
+    BuildTarget target{.name = target_name(folder, build.root),
+                       .object_folder = folder,
+                       .build_file = lists_file_of(binary_folder)};
     try {
       read_script(in_folder(folder, "dlink.txt"), binary_folder, target.device_link);
       target.output = read_script(in_folder(folder, "link.txt"), binary_folder, target.link);

@@ -11,6 +11,7 @@
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/permissions.h"
+#include "support/reading.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -63,7 +64,24 @@ std::string target_of_rule(llvm::StringRef rule) {
   return name;
 }
 
+/// Where CMake names a target's folder by a hash, only the manifest tells whose it is.
+void name_short_folders(Build& build, const std::string& manifest) {
+  const auto is_short = [](const BuildTarget& target) {
+    return file_name(folder_of(target.object_folder)) == ".o";
+  };
+  if (std::ranges::none_of(build.targets, is_short)) return;
+  const std::string text = read_file(in_folder(build.root, manifest));
+  for (BuildTarget& target : build.targets) {
+    const size_t variable =
+        text.rfind("  OBJECT_DIR = " + path_within(target.object_folder, build.root) + "\n");
+    const size_t rule = variable == std::string::npos ? variable : text.rfind("_LINKER__", variable);
+    if (is_short(target) && rule != std::string::npos)
+      target.name = target_of_rule(text.substr(rule, text.find_first_of(" \n", rule) - rule));
+  }
+}
+
 void name_outputs(Build& build, const std::string& manifest) {
+  name_short_folders(build, manifest);
   for (const std::string& line : split(answer_of(build, manifest, {"targets", "all"}), '\n')) {
     const auto [file, rule] = llvm::StringRef(line).rsplit(": ");
     if (!rule.contains("_LINKER") || rule.contains("_DEVICE_LINKER")) continue;
@@ -149,6 +167,10 @@ void read_ninja_links(Build& build) {
     for (BuildTarget& target : part.targets) target.object_folder += "/" + configuration;
     if (std::ranges::none_of(part.targets, has_objects)) continue;
     read_manifest(part, "build-" + configuration + ".ninja");
+    // CMake 4.4 lists the other configurations' device links too.
+    std::erase_if(part.targets, [](const BuildTarget& target) {
+      return target.object_folder.empty() && target.output.ends_with("/cmake_device_link.o");
+    });
     append(built, part.targets);
   }
   if (built.empty()) {

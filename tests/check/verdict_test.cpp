@@ -191,6 +191,18 @@ TEST_F(RealOptions, ThatABuildGainsAfterItsLastLinkLeaveItUndecided) {
   }
 }
 
+TEST_F(RealOptions, OfCMakeMayNameFoldersByAHash) {
+  write("CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_executable(solver main.c)\n"
+        "target_compile_definitions(solver PRIVATE CALLS=erfl)\n");
+  for (const std::string generator : {"Ninja", "'Unix Makefiles'"}) {
+    run("rm -rf b; cmake -B b -DCMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT -G " + generator +
+        "; ! cmake --build b");
+    if (shell("test -d b/.o").status != 0) GTEST_SKIP() << "needs CMake 4.2";
+    EXPECT_THAT(confirm("b").at("findings").dump(), HasSubstr("target_link_libraries(solver")) << generator;
+  }
+}
+
 TEST_F(RealOptions, NeverPutAReportOrAProgramInPlaceOfAnInput) {
   run("program a; object a -; echo 'integer n' >sizes.inc; echo main.o a.o >list.rsp");
   EXPECT_EQ(shell("accdoctor --output sizes.inc -- gcc main.o a.o").status, 2);
