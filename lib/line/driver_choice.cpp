@@ -35,7 +35,7 @@ Driver mpi_wrapper(const Needs& needs, DriverQueries& queries) {
     return known_driver(names.at(static_cast<size_t>(std::max(needs.language, Language::c)) - 1));
   };
   if (!environment_variable("CRAYPE_VERSION").empty())
-    return of_language({needs.cuda ? "CC" : "cc", "CC", "ftn"});
+    return of_language({needs.has(RuntimeId::cudart) ? "CC" : "cc", "CC", "ftn"});
   if (needs.mpi_family != MpiFamily::unknown) {
     for (const MpiWrapper& wrapper : find_mpi_wrappers(needs.language, queries)) {
       if (wrapper.family == needs.mpi_family) return known_driver(wrapper.program);

@@ -137,7 +137,10 @@ std::vector<TlsConflict> find_tls_conflicts(const HostLink& link, const LinkerLi
       }
       const Habit habit =
           is_tls || symbol.defined ? Habit::refuses_tls_use_of_plain : Habit::refuses_plain_use_of_tls;
-      const bool is_seen = !file->is_linked() || line.linker.kind == LinkerKind::bfd;
+      const bool is_overlooked = line.linker.has(Habit::overlooks_later_tls_use) && !symbol.defined &&
+                                 state.file->member.empty() &&
+                                 std::ranges::find(files, state.file) < std::ranges::find(files, file);
+      const bool is_seen = !is_overlooked && (!file->is_linked() || line.linker.kind == LinkerKind::bfd);
       conflicts.push_back({symbol.name, is_tls ? file : state.file, is_tls ? state.file : file,
                            is_seen && line.linker.has(habit)});
     }

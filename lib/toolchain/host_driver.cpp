@@ -191,7 +191,7 @@ void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& 
 
   // conda's GCC spells it with one dash, which gold alone refuses.
   for (const LinkerWord& word : plan.linker_words) {
-    if (plan.linker.kind == LinkerKind::gold && word.text == "-disable-new-dtags")
+    if (plan.linker.kind == LinkerKind::gold && word.text == "-disable-new-dtags" && !plan.device_link_only)
       plan.refusals.push_back({"gold", word.text, word.argument});
   }
   if (!printed) {

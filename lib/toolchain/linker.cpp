@@ -50,6 +50,7 @@ constexpr std::array kHabits{
     HabitRow{Habit::uses_plt_for_addresses, "mold"},
     HabitRow{Habit::refuses_plain_use_of_tls, "ld gold"},
     HabitRow{Habit::refuses_tls_use_of_plain, "ld gold lld"},
+    HabitRow{Habit::overlooks_later_tls_use, "lld", 0, 14},
     HabitRow{Habit::refuses_undefined_version, "lld", 19},
     HabitRow{Habit::reads_bitcode, "lld"},
     HabitRow{Habit::refuses_unread_lto, "mold"},

@@ -39,6 +39,7 @@ enum class Habit : uint8_t {
   uses_plt_for_addresses,   // for a function whose address code that is not PIC takes
   refuses_plain_use_of_tls,
   refuses_tls_use_of_plain,
+  overlooks_later_tls_use,    // one that comes after the definition
   refuses_undefined_version,  // a version script may not name an absent symbol
   stops_at_stray_brace,       // and ignores the rest of that version script
   reads_bitcode,              // without a plugin, and loads none
