@@ -117,7 +117,7 @@ using Sdk = Sandbox;
 
 TEST_F(Sdk, LibrariesOfAStandInAreSearched) {
   run("program mesh_split; object mesh_split -; mkdir -p sdk/compilers/lib sdk/math_libs/lib64;"
-      "ar rcs sdk/math_libs/lib64/libmesh.a mesh_split.o");
+      "ar rcs sdk/math_libs/lib64/libmesh.a mesh_split.o; rm mesh_split.o");
   const Json report =
       Json::parse(shell("NVHPC_ROOT=$PWD/sdk accdoctor --format json -- gcc main.o -o app").out);
   EXPECT_EQ(loud_rules(report), "missing-library");
