@@ -156,7 +156,8 @@ int demanded_level(const Binary& file) {
   for (uint64_t at = kNoteHeader; properties.isValidOffsetForDataOfSize(at, 3 * sizeof(uint32_t));) {
     const uint32_t type = properties.getU32(&at);
     const uint64_t size = properties.getU32(&at);
-    if (type == GNU_PROPERTY_X86_ISA_1_NEEDED) return std::bit_width(properties.getU32(&at));
+    if (type == GNU_PROPERTY_X86_ISA_1_NEEDED)
+      return static_cast<int>(std::bit_width(properties.getU32(&at)));
     at += llvm::alignTo(size, kAlignment);
   }
   return 0;

@@ -38,9 +38,7 @@ bool can_clash(const Symbol& symbol) {
   return symbol.defined && symbol.binding == Binding::global && !symbol.common;
 }
 
-}  // namespace
-
-void find_left_out_objects(Link& link, FileStore& store) {
+std::unordered_set<std::string_view> wanted_symbols(const Link& link) {
   std::unordered_set<std::string_view> wanted;
   for (const Unresolved& symbol : link.unresolved) {
     // Without -shared a library lacks a main program, and any that lies around is not the cause.
@@ -51,6 +49,13 @@ void find_left_out_objects(Link& link, FileStore& store) {
         !symbol.name.starts_with(kRegistrationPrefix))
       wanted.insert(symbol.name);
   }
+  return wanted;
+}
+
+}  // namespace
+
+void find_left_out_objects(Link& link, FileStore& store) {
+  const std::unordered_set<std::string_view> wanted = wanted_symbols(link);
   if (wanted.empty()) return;
   std::set<std::string> folders;
   std::set<std::string_view> on_line;

@@ -23,7 +23,9 @@ const Binary* search(MissingLibrary& wanted, const Link& link, const LinkerLine&
   if (const Input* input = named_on_line(wanted.name, link)) return input->file;
   const Binary& user = *wanted.needed_by;
   const auto below_sysroot = [&](Words folders) {
-    for (std::string& folder : folders) folder = folder.starts_with('/') ? line.rooted("=" + folder) : folder;
+    for (std::string& folder : folders) {
+      if (folder.starts_with('/')) folder = line.rooted(folder.insert(0, "="));
+    }
     return folders;
   };
   Words entries = line.link_path;

@@ -93,7 +93,7 @@ class Parser {
       const OptionWord option = read_option(Tool::linker, word);
       std::string name = option.name.substr(option.name.starts_with("--") ? 2 : 1);
       if (!option.usual_name.empty()) name = option.usual_name;
-      std::string value =
+      const std::string value =
           option.takes_next_word() && i + 1 < words.size() ? words[++i].text : option.value.value_or("");
       after_unknown_option = option.row == nullptr && !option.value;
       apply_switches(name, value);

@@ -101,9 +101,9 @@ const Words& LoaderFacts::variants_of(const std::string& folder) {
 
 int processor_level() {
 #ifdef __x86_64__
-  return 1 + static_cast<int>(__builtin_cpu_supports("x86-64-v2") != 0) +
-         static_cast<int>(__builtin_cpu_supports("x86-64-v3") != 0) +
-         static_cast<int>(__builtin_cpu_supports("x86-64-v4") != 0);
+  return 1 + static_cast<int>(static_cast<bool>(__builtin_cpu_supports("x86-64-v2"))) +
+         static_cast<int>(static_cast<bool>(__builtin_cpu_supports("x86-64-v3"))) +
+         static_cast<int>(static_cast<bool>(__builtin_cpu_supports("x86-64-v4")));
 #else
   return 0;
 #endif

@@ -32,7 +32,7 @@ std::optional<Version> parse_driver(const std::string& text) {
   constexpr int kFirstBranch = 100;
   const std::optional<Version> version =
       matches("*[!0-9.]*", text) ? std::nullopt : parse_version(text + ".0");
-  if (version && version->major > 0 && version->major < kFirstBranch) return *version;
+  if (version && version->major > 0 && version->major < kFirstBranch) return version;
   constexpr int kLastWithoutGap = 594;
   const int number = version.value_or(Version{}).major;
   const auto* next = std::ranges::upper_bound(kBranches, number, {}, &DriverBranch::number);

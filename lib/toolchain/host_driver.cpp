@@ -164,6 +164,14 @@ std::optional<PrintedCommand> ask_gnu(LinkPlan& plan, DriverQueries& queries) {
   return printed;
 }
 
+/// conda's GCC spells an option with one dash, which gold alone refuses.
+void find_refused_by_gold(LinkPlan& plan) {
+  for (const LinkerWord& word : plan.linker_words) {
+    if (plan.linker.kind == LinkerKind::gold && word.text == "-disable-new-dtags" && !plan.device_link_only)
+      plan.refusals.push_back({"gold", word.text, word.argument});
+  }
+}
+
 }  // namespace
 
 void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& queries) {
@@ -189,11 +197,7 @@ void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& 
     plan.linker = choose_linker(plan.host_arguments, printed ? printed->program : "", {});
   splice(plan, printed ? *printed : assume_link_line(plan, facts.machine));
 
-  // conda's GCC spells it with one dash, which gold alone refuses.
-  for (const LinkerWord& word : plan.linker_words) {
-    if (plan.linker.kind == LinkerKind::gold && word.text == "-disable-new-dtags" && !plan.device_link_only)
-      plan.refusals.push_back({"gold", word.text, word.argument});
-  }
+  find_refused_by_gold(plan);
   if (!printed) {
     if (plan.nvhpc) append(plan.assumed_runtimes, plan.nvhpc->runtimes);
     Gap& gap = plan.gaps.emplace_back(queries.unanswered(plan.host_driver.program));

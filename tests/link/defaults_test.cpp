@@ -132,8 +132,8 @@ TEST_F(OwnTools, AreNamedByTheirStamps) {
   for (const auto& [stamp, family] : {std::pair{"Cray Fortran : Version 12.0.3", "cray"},
                                       {"IBM XL C/C++ for Linux, V13.1.6", "ibm"},
                                       {"Intel(R) oneAPI DPC++/C++ Compiler 2023.2.0", "intel"}}) {
-    run(std::string("compile main.c '__asm__(\".ident \\\"") + stamp +
-        "\\\"\"); int main(void) {}'; gcc main.o -o app");
+    run(std::string(R"(compile main.c '__asm__(".ident \")") + stamp +
+        R"sh(\""); int main(void) {}'; gcc main.o -o app)sh");
     EXPECT_EQ(inspect("app").at("producer").at("family"), family);
   }
 }

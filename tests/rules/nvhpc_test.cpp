@@ -159,7 +159,7 @@ TEST_F(NvhpcReplica, AnAbsentLibraryDoesNotHideAMissingFlag) {
 
 TEST_F(NvhpcReplica, FlagsHaveTheSpellingOfTheRelease) {
   const auto link_for = [&](const std::string& release, const std::string& call, const std::string& flags) {
-    run("compile main.c '__asm__(\".ident \\\"NVC++ " + release + "-0\\\"\"); void " + call +
+    run(R"(compile main.c '__asm__(".ident \"NVC++ )" + release + R"(-0\""); void )" + call +
         "(void); int main(void) { " + call + "(); }'");
     return join(link_commands(check("-- nvc main.o " + flags)), "");
   };
