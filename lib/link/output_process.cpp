@@ -18,13 +18,15 @@
 namespace accdoctor {
 namespace {
 
-/// GNU ld also exports what a library's own dependencies ask for.
-void export_to_indirect_libraries(HostLink& host, const IndirectLibraries& indirect) {
+/// GNU ld also exports what a library's own dependencies ask for. It reads them only after LTO has dropped
+/// what no other code uses.
+void export_to_indirect_libraries(HostLink& host, const LinkerLine& line, const IndirectLibraries& indirect) {
   for (const Binary* library : indirect.all) {
     for (const Symbol& symbol : library->symbols) {
       const auto state =
           symbol.is_reference() ? host.symbols.find(host.target_of(symbol)) : host.symbols.end();
-      if (state != host.symbols.end() && state->second.privacy == Privacy::not_asked_for)
+      if (state == host.symbols.end() || state->second.privacy != Privacy::not_asked_for) continue;
+      if (state->second.wanted_before_lto || !line.compiles(*state->second.file))
         state->second.privacy = Privacy::none;
     }
   }
@@ -173,7 +175,7 @@ void add_output_process(Link& link, HostLink& host, const LinkerLine& line, cons
   IndirectLibraries indirect = find_indirect_libraries(link, host, line, workspace);
   const bool reads_indirect =
       line.linker.has(Habit::reads_indirect_libraries) && (line.checks_libraries() || line.copy_needed);
-  if (reads_indirect) export_to_indirect_libraries(host, indirect);
+  if (reads_indirect) export_to_indirect_libraries(host, line, indirect);
   link.linked = &predict_output(link, host, line, workspace);
 
   Process process = load_process(*link.linked, library_path, workspace, [&](const std::string& name) {
