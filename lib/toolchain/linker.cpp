@@ -17,6 +17,7 @@ struct HabitRow {
   int first_lld = 0;
   int last_lld = 999;
   Version first_mold;
+  Version last_mold{999, 0};
 };
 
 // Measured with GNU ld and gold 2.40, lld 14 and 19, and mold 1.10 and 2.37. Where the two lld differ, the
@@ -34,7 +35,7 @@ constexpr std::array kHabits{
     HabitRow{Habit::common_extracts_member, "ld lld mold", 0, 14},
     HabitRow{Habit::library_beats_common, "ld mold"},
     HabitRow{Habit::tolerates_lto_duplicate, "mold"},
-    HabitRow{Habit::tolerates_dead_duplicate, "mold"},
+    HabitRow{Habit::tolerates_dead_duplicate, "mold", 0, 999, {}, {2, 36}},
     HabitRow{Habit::exports_by_version_script, "mold"},
     HabitRow{Habit::excludes_gcc_lto_members, "ld mold"},
     HabitRow{Habit::excludes_bitcode_members, "lld mold"},
@@ -83,10 +84,10 @@ std::optional<Version> lld_release(const std::string& path) {
 
 bool Linker::has(Habit habit) const {
   const HabitRow& row = *std::ranges::find(kHabits, habit, &HabitRow::habit);
-  const int major = release.value_or(Version{}).major;
+  const Version known = release.value_or(Version{});
   return matches(row.linkers, name()) &&
-         (kind != LinkerKind::mold || release.value_or(Version{}) >= row.first_mold) &&
-         (kind != LinkerKind::lld || (major >= row.first_lld && major <= row.last_lld));
+         (kind != LinkerKind::mold || (known >= row.first_mold && known <= row.last_mold)) &&
+         (kind != LinkerKind::lld || (known.major >= row.first_lld && known.major <= row.last_lld));
 }
 
 std::string_view Linker::name() const {
