@@ -1,5 +1,6 @@
 #include "link/inputs.h"
 
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -20,7 +21,12 @@ class Locator {
       : line_(line), machine_(machine), store_(store), planned_(planned) {}
 
   LocatedInputs locate() && {
-    for (const LinkerItem& item : line_.items) add_item(item, 0);
+    std::set<std::string_view> seen;
+    for (const LinkerItem& item : line_.items) {
+      const bool is_again = item.kind == Kind::library && !seen.insert(item.name).second;
+      if (!is_again || !item.mode.whole_archive || !line_.linker.has(Habit::skips_repeated_option))
+        add_item(item, 0);
+    }
     return std::move(located_);
   }
 

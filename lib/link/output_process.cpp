@@ -56,7 +56,8 @@ const Binary& predict_output(const Link& link, const HostLink& host, const Linke
                                   : state.named_by_library && is_linker_defined(name, line)) {
       output.symbols.push_back({.name = name, .defined = true});
     } else if (state.wanted_by_object && needed.contains(state.file)) {
-      output.symbols.push_back({.name = name, .version = state.definition->version});
+      output.symbols.push_back(
+          {.name = name, .version = state.definition->version, .type = state.definition->type});
       if (!state.definition->version.empty())
         versions.emplace(needed.at(state.file), state.definition->version);
     }

@@ -4,6 +4,8 @@
 #include <set>
 #include <unordered_map>
 
+#include <llvm/BinaryFormat/ELF.h>
+
 #include "binary/elf.h"
 #include "support/lists.h"
 
@@ -54,6 +56,11 @@ bool serves(const Binary& file, const Symbol& definition, const Symbol& referenc
   if (!definition.is_definition() || definition.is_hidden() || definition.name != reference.name)
     return false;
   const bool lenient = lookup == Lookup::as_loader;
+  // The loader does bind these, and the program crashes.
+  const std::pair types{reference.type, definition.type};
+  if (lenient && (types == std::pair<uint8_t, uint8_t>(llvm::ELF::STT_TLS, llvm::ELF::STT_OBJECT) ||
+                  types == std::pair<uint8_t, uint8_t>(llvm::ELF::STT_OBJECT, llvm::ELF::STT_TLS)))
+    return false;
   if (!reference.version.empty())
     return definition.version == reference.version || (lenient && definition.version.empty());
   // The first name among the versions is the file's own.

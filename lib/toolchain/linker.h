@@ -19,6 +19,7 @@ enum class Habit : uint8_t {
   checks_named_libraries,    // checks each library on its line, needed or not, whose own needs are there too
   checks_libraries_on_request,  // those that it keeps, under --no-allow-shlib-undefined
   rereads_whole_archives,       // one that is named twice
+  skips_repeated_option,        // a second -lNAME on the line
   compiles_gcc_offload,         // through GCC's plugin
   checks_library_exports,       // in that check, a symbol that the program does not export is missing
   common_extracts_member,       // COMMON pulls in a member that initialises it

@@ -85,6 +85,15 @@ std::vector<LinkCase> exports_cases() {
        .rules = "library-not-found",
        .mentions = {"old/liba.so"},
        .relinks = true},
+      {.name = "older_copy_is_not_thread_local",
+       .build = "mkdir old; compile main.c 'extern __thread int v; int main(void) { return v; }';"
+                "compile a.c '__thread int v;'; shared a a.o; compile b.c 'int v;'; gcc -shared b.o -o "
+                "old/liba.so",
+       .link = "gcc main.o -L. -la -Wl,-rpath,$PWD/old -o app",
+       .real = Real::load_fails,
+       .rules = "library-not-found",
+       .mentions = {"old/liba.so"},
+       .relinks = true},
       {.name = "whole_archive_left_on",
        .build = "program a; object a -; archive a a.o",
        .link = "gcc main.o -Wl,--whole-archive liba.a -o app",
