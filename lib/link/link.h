@@ -135,6 +135,7 @@ struct StaticFaults {
   Words null_thread_functions;
   bool has_own_openacc_runtime = false;  // beside GPU code
   bool has_run_path = false;             // in a static PIE, which glibc asserts against
+  bool has_own_libc = false;             // in a program that the loader starts
   bool lacks_loader = false;             // for the shared libraries that it uses all the same
 };
 

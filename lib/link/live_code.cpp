@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <llvm/BinaryFormat/ELF.h>
 
@@ -52,12 +53,12 @@ class Collector {
   }
 
   std::unordered_map<const Binary*, LiveCode::Marks> collect() && {
+    for (const Binary* object : link_.objects) keep_roots(*object);
     for (const char* entry : {"_start", "main", "MAIN_"}) keep(link_.state(entry));
     for (const std::string& name : line_.required) keep(link_.state(name));
     for (const auto& [name, state] : link_.symbols) {
       if (state.privacy == Privacy::none && !line_.exports_unknown) keep(state);
     }
-    for (const Binary* object : link_.objects) keep_roots(*object);
     while (!pending_.empty()) {
       const Location location = pending_.back();
       pending_.pop_back();
@@ -72,7 +73,12 @@ class Collector {
 
   void keep_roots(const Binary& object) {
     if (is_opaque(object, line_)) {
-      if (marks_[&object].unreached.empty()) pending_.emplace_back(&object, 0);
+      if (object.path.starts_with("--defsym=") && line_.gc_sections &&
+          !line_.linker.has(Habit::assignment_keeps_target)) {
+        waiting_.insert(&object);
+      } else if (marks_[&object].unreached.empty()) {
+        pending_.emplace_back(&object, 0);
+      }
       return;
     }
     const bool keeps_all = !loses_dead_code(object, line_);
@@ -106,6 +112,8 @@ class Collector {
     LiveCode::Marks& marks = marks_[state.file];
     if (!is_opaque(*state.file, line_)) {
       keep(*state.file, state.definition->section);
+    } else if (waiting_.erase(state.file) != 0) {
+      pending_.emplace_back(state.file, 0);
     } else if (marks.unreached.erase(state.definition) != 0) {
       if (degree_ == LiveCode::Degree::possible) marks.unreached.clear();
       if (marks.unreached.empty()) pending_.emplace_back(state.file, 0);
@@ -125,6 +133,7 @@ class Collector {
   std::map<Location, std::vector<uint32_t>> targets_;
   std::unordered_map<const Binary*, LiveCode::Marks> marks_;
   std::vector<Location> pending_;
+  std::set<const Binary*> waiting_;  // assignments that count only once their name is used
 };
 
 }  // namespace

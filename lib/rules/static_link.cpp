@@ -29,6 +29,12 @@ void static_link(Diagnosis& diagnosis) {
     finding.message = "is linked statically, and takes symbols from shared libraries that nothing will load";
     finding.fixes = {link_dynamically(diagnosis, "-static -static-pie", "link it without -static"),
                      {.description = "link the archives of those libraries instead"}};
+  } else if (faults.has_own_libc) {
+    finding.message = "is a dynamic program with the C library from an archive, and crashes at the start";
+    finding.fixes = {{.description = "put -Wl,-Bdynamic after the libraries that -Wl,-Bstatic is meant for"}};
+    if (diagnosis.link.command)
+      finding.fixes.front().edit =
+          LinkEdit{.libraries = {spell_for_linker(diagnosis.syntax(), {"-Bdynamic"})}};
   } else if (faults.has_run_path) {
     finding.message = "is a static PIE with a run path, on which the C library crashes at the start";
     Fix fix{.description = "link it with -static in place of -static-pie, or without -rpath"};

@@ -31,6 +31,8 @@ constexpr std::array kHabits{
     HabitRow{Habit::checks_libraries_on_request, "mold", 0, 999, {2, 30}},
     HabitRow{Habit::rereads_whole_archives, "ld gold lld mold", 0, 999, {2, 30}},
     HabitRow{Habit::skips_repeated_option, "mold"},
+    HabitRow{Habit::always_names_loader, "lld mold"},
+    HabitRow{Habit::assignment_keeps_target, "gold lld"},
     HabitRow{Habit::compiles_gcc_offload, "ld gold mold", 0, 999, {2, 30}},
     HabitRow{Habit::checks_library_exports, "ld lld", 19},
     HabitRow{Habit::common_extracts_member, "ld lld mold", 0, 14},

@@ -19,15 +19,17 @@ enum class Habit : uint8_t {
   checks_named_libraries,    // checks each library on its line, needed or not, whose own needs are there too
   checks_libraries_on_request,  // those that it keeps, under --no-allow-shlib-undefined
   rereads_whole_archives,       // one that is named twice
-  skips_repeated_option,        // a second -lNAME on the line
-  compiles_gcc_offload,         // through GCC's plugin
-  checks_library_exports,       // in that check, a symbol that the program does not export is missing
-  common_extracts_member,       // COMMON pulls in a member that initialises it
-  library_beats_common,         // a shared library's initialised variable replaces COMMON
-  tolerates_lto_duplicate,      // an LTO object's definition yields to an earlier one
-  tolerates_dead_duplicate,     // one that --gc-sections removes
-  exports_by_version_script,    // even from a program
-  excludes_gcc_lto_members,     // --exclude-libs holds for them too
+  always_names_loader,
+  assignment_keeps_target,    // that of --defsym, under --gc-sections
+  skips_repeated_option,      // a second -lNAME on the line
+  compiles_gcc_offload,       // through GCC's plugin
+  checks_library_exports,     // in that check, a symbol that the program does not export is missing
+  common_extracts_member,     // COMMON pulls in a member that initialises it
+  library_beats_common,       // a shared library's initialised variable replaces COMMON
+  tolerates_lto_duplicate,    // an LTO object's definition yields to an earlier one
+  tolerates_dead_duplicate,   // one that --gc-sections removes
+  exports_by_version_script,  // even from a program
+  excludes_gcc_lto_members,   // --exclude-libs holds for them too
   excludes_bitcode_members,
   keeps_first_binding,       // a shared object's reference is weak if the first object's is
   forgets_offered_symbols,   // gives the address 0 to one that an archive offered and no member brought

@@ -86,7 +86,10 @@ Json Sandbox::suggest_bind(const std::string& arguments, int status) const {
 }
 
 std::string Sandbox::load_errors(const std::string& file) const {
-  return shell("ldd -r ./" + file + " 2>&1 | grep -E 'not found|undefined symbol|No such file' || true").out;
+  return shell("said=$(ldd -r ./" + file +
+               " 2>&1) || [[ $said != *'=>'* ]] || echo the loader stopped;"
+               "grep -E 'not found|undefined symbol|No such file' <<<$said || true")
+      .out;
 }
 
 Json Sandbox::check(const std::string& arguments) const { return confirm("--predict " + arguments); }

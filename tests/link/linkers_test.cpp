@@ -76,6 +76,10 @@ std::vector<Difference> differences() {
        "program a; object a -; archive a a.o",
        "main.o -Wl,--whole-archive liba.a liba.a -Wl,--no-whole-archive",
        {kTwice, kTwice, kTwice, kWorks}},
+      {"unused_assignment_under_gc",
+       "compile main.c 'int main(void) {}'; object a gone",
+       "main.o a.o -Wl,--gc-sections,--defsym=old=a",
+       {kWorks, kUndefined, kUndefined, kWorks}},
       {"weak_member_before_strong_one",
        "program a; object a gone; archive a a.o; compile w.c '__attribute__((weak)) int a(void) { return 1; "
        "}'; archive w w.o",

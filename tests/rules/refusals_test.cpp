@@ -115,6 +115,19 @@ TEST_F(CrashAfterLink, OfAStaticPieWithARunPathIsRepaired) {
   run(link_commands(check("-- " + link)).at(0) + "; ./app");
 }
 
+TEST_F(CrashAfterLink, OfADynamicProgramWithAStaticLibcIsRepaired) {
+  run("compile main.c 'int puts(const char*); int main(void) { puts(\"x\"); }'");
+  for (const std::string options : {"-pie", "-no-pie", "-no-pie -fuse-ld=lld"}) {
+    const std::string link = "gcc " + options + " main.o -static-libgcc -Wl,-Bstatic -lm -o app";
+    run(link);
+    const bool crashes = shell("./app").status != 0;
+    const Json report = check("-- " + link);
+    EXPECT_EQ(loud_rules(report), crashes ? "static-link" : "") << options;
+    EXPECT_EQ(loud_rules(check("app")), loud_rules(report)) << options;
+    if (crashes) run(link_commands(report).at(0) + "; ./app");
+  }
+}
+
 TEST_F(CrashAfterLink, OfAddressesThatCannotBeMappedIsNamed) {
   run("compile main.c 'const char* text = \"x\"; int main(void) { return *text - 120; }'");
   for (const std::string options :
