@@ -101,9 +101,9 @@ const Words& LoaderFacts::variants_of(const std::string& folder) {
 
 int processor_level() {
 #ifdef __x86_64__
-  return 1 + static_cast<int>(static_cast<bool>(__builtin_cpu_supports("x86-64-v2"))) +
-         static_cast<int>(static_cast<bool>(__builtin_cpu_supports("x86-64-v3"))) +
-         static_cast<int>(static_cast<bool>(__builtin_cpu_supports("x86-64-v4")));
+  if (__builtin_cpu_supports("x86-64-v4")) return 4;
+  if (__builtin_cpu_supports("x86-64-v3")) return 3;
+  return __builtin_cpu_supports("x86-64-v2") ? 2 : 1;
 #else
   return 0;
 #endif
