@@ -48,7 +48,7 @@ add_subdirectory(lib)
 add_subdirectory(tools/accdoctor-probe)
 add_subdirectory(tools/accdoctor)
 
-include(cmake/install.cmake)
+include(tools/packaging/install.cmake)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

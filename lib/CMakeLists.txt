@@ -1,6 +1,6 @@
-include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+include(embed.cmake)
 embed_texts(${CMAKE_CURRENT_BINARY_DIR}/generated/rule_pages.inc RulePage docs/rules/*.md NAME_WE)
-embed_texts(${CMAKE_CURRENT_BINARY_DIR}/generated/recipe_sources.inc RecipeSource recipe/* NAME)
+embed_texts(${CMAKE_CURRENT_BINARY_DIR}/generated/recipe_sources.inc RecipeSource lib/gpu/sample/* NAME)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(accdoctor_lib STATIC ${sources})

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "binary/producer.h"
+#include "formats/producer.h"
 #include "support/lists.h"
 
 namespace accdoctor {

@@ -8,9 +8,9 @@
 #include <unordered_set>
 #include <vector>
 
-#include "link/link.h"
-#include "names/name_index.h"
-#include "names/relation.h"
+#include "toolchains/resolution.h"
+#include "abi/name_index.h"
+#include "abi/relation.h"
 
 namespace accdoctor {
 

@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "support/lists.h"
-#include "toolchain/known_libraries.h"
+#include "toolchains/known_libraries.h"
 
 namespace accdoctor {
 namespace {

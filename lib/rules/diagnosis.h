@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "link/link.h"
+#include "toolchains/resolution.h"
 #include "rules/definitions.h"
-#include "rules/finding.h"
+#include "findings/finding.h"
 
 namespace accdoctor {
 

@@ -4,7 +4,7 @@
 
 #include <fnmatch.h>
 
-#include "names/symbol_name.h"
+#include "abi/symbol_name.h"
 #include "rules/rules.h"
 #include "support/lists.h"
 #include "support/system.h"

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "link/link.h"
-#include "rules/finding.h"
-#include "sources/log_symptom.h"
+#include "toolchains/resolution.h"
+#include "findings/finding.h"
+#include "logs/log_symptom.h"
 
 namespace accdoctor {
 

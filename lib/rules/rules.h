@@ -1,7 +1,7 @@
 #pragma once
 
-#include "link/link.h"
-#include "rules/finding.h"
+#include "toolchains/resolution.h"
+#include "findings/finding.h"
 
 namespace accdoctor {
 

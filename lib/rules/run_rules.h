@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "rules/finding.h"
-#include "sources/run_output.h"
+#include "findings/finding.h"
+#include "logs/run_output.h"
 
 namespace accdoctor {
 

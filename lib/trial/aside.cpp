@@ -10,12 +10,12 @@
 #include <llvm/Support/Program.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include "link/inputs.h"
+#include "resolver/elf/inputs.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
-#include "toolchain/gnu_aliases.h"
+#include "toolchains/aliases.h"
 
 namespace accdoctor {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "toolchain/command.h"
+#include "toolchains/command.h"
 
 namespace accdoctor {
 

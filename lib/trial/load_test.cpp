@@ -9,7 +9,7 @@
 
 #include "support/lists.h"
 #include "support/system.h"
-#include "toolchain/runtimes.h"
+#include "toolchains/runtimes.h"
 #include "trial/aside.h"
 
 namespace accdoctor {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "link/link.h"
+#include "toolchains/resolution.h"
 #include "trial/scratch.h"
 
 namespace accdoctor {

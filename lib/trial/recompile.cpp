@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "binary/archive_copy.h"
+#include "formats/archive/copy.h"
 #include "support/folders.h"
 #include "support/lists.h"
 #include "support/permissions.h"

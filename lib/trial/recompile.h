@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "rules/finding.h"
-#include "sources/compile_database.h"
+#include "findings/finding.h"
+#include "builds/compile_database.h"
 #include "trial/aside.h"
 #include "trial/scratch.h"
 

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "sources/log_text.h"
+#include "logs/log_text.h"
 #include "support/error.h"
 #include "support/reading.h"
 #include "support/system.h"

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "link/resolve.h"
-#include "sources/log.h"
+#include "resolver/resolve.h"
+#include "logs/log.h"
 #include "trial/aside.h"
 #include "trial/scratch.h"
 

@@ -3,7 +3,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "binary/image.h"
+#include "formats/device/image.h"
 #include "harness/sandbox.h"
 
 namespace accdoctor {

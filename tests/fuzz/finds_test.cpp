@@ -1,8 +1,8 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "harness/sandbox.h"
-#include "names/declaration.h"
-#include "names/mangled_signature.h"
+#include "abi/declaration.h"
+#include "abi/mangled_signature.h"
 
 namespace accdoctor {
 namespace {

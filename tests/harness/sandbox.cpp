@@ -11,7 +11,7 @@
 #include <llvm/Support/Program.h>
 
 #include "support/system.h"
-#include "toolchain/installations.h"
+#include "toolchains/installations.h"
 
 namespace accdoctor {
 

@@ -1,4 +1,4 @@
-#include "toolchain/printed_link.h"
+#include "toolchains/nvhpc/printed_link.h"
 
 #include <gmock/gmock.h>
 

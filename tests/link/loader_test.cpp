@@ -1,5 +1,5 @@
 #include "harness/sandbox.h"
-#include "link/loader_facts.h"
+#include "toolchains/loader_facts.h"
 
 namespace accdoctor {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "names/mangled_signature.h"
-#include "names/name_index.h"
+#include "abi/mangled_signature.h"
+#include "abi/name_index.h"
 
 namespace accdoctor {
 namespace {

@@ -1,4 +1,4 @@
-#include "names/relation.h"
+#include "abi/relation.h"
 
 #include <gtest/gtest.h>
 

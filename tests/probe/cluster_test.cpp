@@ -1,6 +1,6 @@
 #include "harness/probe_reports.h"
-#include "probe/host_list.h"
-#include "probe/merge.h"
+#include "gpu/host_list.h"
+#include "gpu/merge.h"
 
 namespace accdoctor {
 namespace {

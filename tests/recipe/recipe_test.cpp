@@ -1,5 +1,5 @@
 #include "harness/probe_reports.h"
-#include "recipe/link_flags.h"
+#include "gpu/recipe_flags.h"
 
 namespace accdoctor {
 namespace {

@@ -1,5 +1,5 @@
 #include "harness/sandbox.h"
-#include "report/rule_pages.h"
+#include "output/rule_pages.h"
 #include "rules/rules.h"
 
 namespace accdoctor {

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "harness/sandbox.h"
-#include "toolchain/gpu_errors.h"
-#include "toolchain/messages.h"
+#include "toolchains/cuda/gpu_errors.h"
+#include "logs/messages.h"
 
 namespace accdoctor {
 namespace {

@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "binary/file_store.h"
-#include "binary/image.h"
+#include "formats/file_store.h"
+#include "formats/device/image.h"
 #include "harness/sandbox.h"
 #include "support/error.h"
 #include "support/mapped_file.h"

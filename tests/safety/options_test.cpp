@@ -1,4 +1,4 @@
-#include "toolchain/options.h"
+#include "toolchains/options.h"
 
 #include <random>
 

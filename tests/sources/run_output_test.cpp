@@ -1,4 +1,4 @@
-#include "sources/run_output.h"
+#include "logs/run_output.h"
 
 #include <gmock/gmock.h>
 

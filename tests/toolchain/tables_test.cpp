@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "toolchain/nvhpc.h"
-#include "toolchain/plan_steps.h"
+#include "toolchains/nvhpc/flags.h"
+#include "toolchains/plan_steps.h"
 
 namespace accdoctor {
 namespace {

@@ -1,4 +1,4 @@
-# tools/package builds this folder alone, with a compiler for an old glibc.
+# tools/packaging/package builds this folder alone, with a compiler for an old glibc.
 if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   cmake_minimum_required(VERSION 3.25)
   project(accdoctor_probe LANGUAGES CXX)
@@ -27,7 +27,7 @@ option(ACCDOCTOR_KERNELS "Build the probe's own kernels, if nvcc is there" ON)
 find_program(ACCDOCTOR_NVCC nvcc)
 if(ACCDOCTOR_KERNELS AND ACCDOCTOR_NVCC)
   set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
-  set(script ${CMAKE_CURRENT_SOURCE_DIR}/../../cmake/probe_kernels.cmake)
+  set(script ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cmake)
   add_custom_command(OUTPUT ${kernels}.fatbin ${kernels}.ptx
     COMMAND ${CMAKE_COMMAND} -DNVCC=${ACCDOCTOR_NVCC} -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu
             -DOUTPUT=${kernels} -P ${script}

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "check/baseline.h"
-#include "check/log_check.h"
-#include "fix/repair.h"
-#include "report/json.h"
+#include "output/baseline.h"
+#include "workflows/check/log_check.h"
+#include "workflows/repair/repair.h"
+#include "output/json.h"
 #include "subcommands.h"
 #include "support/error.h"
 #include "support/lists.h"

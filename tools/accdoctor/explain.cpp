@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "report/rule_pages.h"
+#include "output/rule_pages.h"
 #include "subcommands.h"
 
 namespace accdoctor {

@@ -3,8 +3,8 @@
 #include <llvm/Support/Path.h>
 #include <sys/statvfs.h>
 
-#include "fix/trial.h"
-#include "report/json.h"
+#include "workflows/repair/trial.h"
+#include "output/json.h"
 #include "subcommands.h"
 #include "support/system.h"
 

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "report/json.h"
+#include "output/json.h"
 #include "subcommands.h"
-#include "toolchain/gpu_targets.h"
+#include "toolchains/cuda/gpu_targets.h"
 
 namespace accdoctor {
 

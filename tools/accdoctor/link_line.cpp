@@ -1,7 +1,7 @@
-#include "line/link_line.h"
+#include "workflows/link_line/link_line.h"
 
-#include "report/build_files.h"
-#include "report/json.h"
+#include "builds/link_files.h"
+#include "output/json.h"
 #include "subcommands.h"
 #include "support/permissions.h"
 

@@ -1,9 +1,9 @@
-#include "report/rule_pages.h"
+#include "output/rule_pages.h"
 #include "subcommands.h"
 #include "support/error.h"
 #include "support/permissions.h"
 #include "support/system.h"
-#include "toolchain/gpu_targets.h"
+#include "toolchains/cuda/gpu_targets.h"
 
 namespace accdoctor {
 

@@ -5,8 +5,8 @@
 #include <llvm/Support/ErrorHandling.h>
 
 #include "command_line.h"
-#include "report/ci.h"
-#include "report/json.h"
+#include "output/ci.h"
+#include "output/json.h"
 #include "subcommands.h"
 #include "support/mapped_file.h"
 

@@ -3,9 +3,9 @@
 #include <functional>
 #include <string>
 
-#include "report/text.h"
+#include "output/text.h"
 #include "support/process.h"
-#include "toolchain/command.h"
+#include "toolchains/command.h"
 
 namespace accdoctor {
 

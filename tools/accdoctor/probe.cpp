@@ -1,12 +1,12 @@
 
 #include "output.h"
-#include "probe/recipe_folder.h"
-#include "report/json.h"
+#include "gpu/recipe_folder.h"
+#include "output/json.h"
 #include "subcommands.h"
 #include "support/error.h"
 #include "support/permissions.h"
 #include "support/system.h"
-#include "toolchain/gpu_targets.h"
+#include "toolchains/cuda/gpu_targets.h"
 
 namespace accdoctor {
 namespace {

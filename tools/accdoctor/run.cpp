@@ -3,8 +3,8 @@
 
 #include <sys/wait.h>
 
-#include "check/log_check.h"
-#include "fix/repair.h"
+#include "workflows/check/log_check.h"
+#include "workflows/repair/repair.h"
 #include "subcommands.h"
 #include "support/error.h"
 #include "support/lists.h"

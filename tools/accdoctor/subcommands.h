@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <string>
 
-#include "check/checker.h"
+#include "workflows/check/checker.h"
 #include "output.h"
-#include "recipe/confirm.h"
+#include "workflows/probe/confirm.h"
 #include "support/text.h"
-#include "toolchain/command.h"
+#include "toolchains/command.h"
 
 namespace accdoctor {
 

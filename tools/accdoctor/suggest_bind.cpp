@@ -1,7 +1,7 @@
 #include <map>
 
-#include "bind/suggestions.h"
-#include "report/json.h"
+#include "workflows/suggest_bind/suggestions.h"
+#include "output/json.h"
 #include "subcommands.h"
 
 namespace accdoctor {

@@ -6,8 +6,8 @@
 #include "rules/diagnosis.h"
 #include "rules/log/text_rules.h"
 #include "support/lists.h"
-#include "toolchain/installations.h"
-#include "toolchain/refusals.h"
+#include "toolchains/installations.h"
+#include "toolchains/refusals.h"
 
 namespace accdoctor {
 namespace {

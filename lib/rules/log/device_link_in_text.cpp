@@ -4,11 +4,11 @@
 #include <fmt/format.h>
 
 #include "rules/diagnosis.h"
-#include "rules/host_only_api.h"
+#include "rules/device/host_only_api.h"
 #include "rules/log/text_rules.h"
 #include "support/lists.h"
-#include "toolchain/device_names.h"
-#include "toolchain/nvhpc.h"
+#include "toolchains/cuda/device_names.h"
+#include "toolchains/nvhpc/flags.h"
 
 namespace accdoctor {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <fmt/format.h>
 
-#include "names/symbol_name.h"
+#include "abi/symbol_name.h"
 #include "rules/diagnosis.h"
 #include "rules/log/text_rules.h"
 #include "support/lists.h"
-#include "toolchain/device_names.h"
+#include "toolchains/cuda/device_names.h"
 
 namespace accdoctor {
 namespace {

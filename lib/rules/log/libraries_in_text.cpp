@@ -4,9 +4,9 @@
 
 #include "rules/diagnosis.h"
 #include "rules/log/text_rules.h"
-#include "sources/shell_line.h"
+#include "logs/shell_line.h"
 #include "support/lists.h"
-#include "toolchain/runtimes.h"
+#include "toolchains/runtimes.h"
 
 namespace accdoctor {
 namespace {

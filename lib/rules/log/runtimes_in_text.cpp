@@ -7,8 +7,8 @@
 #include "rules/log/text_rules.h"
 #include "support/lists.h"
 #include "support/system.h"
-#include "toolchain/nvhpc.h"
-#include "toolchain/runtimes.h"
+#include "toolchains/nvhpc/flags.h"
+#include "toolchains/runtimes.h"
 
 namespace accdoctor {
 namespace {

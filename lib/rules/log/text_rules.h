@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "rules/finding.h"
-#include "sources/log.h"
+#include "findings/finding.h"
+#include "logs/log.h"
 
 namespace accdoctor {
 

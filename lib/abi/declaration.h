@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "abi/type.h"
+
+namespace accdoctor {
+
+/// A device function as a caller is to declare it. Every parameter has a label of its own.
+struct Routine {
+  std::string local_name;
+  std::string symbol;
+  Signature signature;
+  bool with_bind_clause = true;
+};
+
+struct Declaration {
+  std::string directive;
+  /// Compiles on its own. In C and C++ it lacks the directive; a Fortran interface block holds it.
+  std::string code;
+  /// Both, in the order to paste.
+  std::string snippet;
+  Words notes;
+};
+
+/// Stands for a type that the files do not settle. A declaration with it compiles, and a call does not.
+inline constexpr const char* kUnknownType = "unknown_type";
+
+Declaration declare_in_c(const Routine& routine);
+Declaration declare_in_cxx(const Routine& routine);
+Declaration declare_in_fortran(const Routine& routine);
+
+/// The signature that a wrapper offers. Compilers differ in how they pass a structure, so it takes each by
+/// reference, and returns one through a first parameter.
+Signature wrapper_signature(Signature signature);
+bool passes_structures(const Signature& signature);
+/// A whole CUDA file that defines the routine's local name, with C linkage, and calls its symbol.
+std::string write_wrapper(const Routine& routine);
+std::string spell_in_c(const Type& type);
+
+}  // namespace accdoctor

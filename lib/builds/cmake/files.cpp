@@ -1,0 +1,91 @@
+#include "builds/cmake/files.h"
+
+#include <filesystem>
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "logs/shell_line.h"
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/reading.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string text_of(const std::string& path) { return is_file(path) ? read_text_file(path) : ""; }
+
+std::string line_after(llvm::StringRef text, llvm::StringRef start) {
+  return text.split(start).second.split('\n').first.rtrim('\r').str();
+}
+
+std::string lists_file_of(const std::string& binary_folder) {
+  const std::string source = line_after(text_of(in_folder(binary_folder, "cmake_install.cmake")),
+                                        "# Install script for directory: ");
+  return source.empty() ? "" : in_folder(source, "CMakeLists.txt");
+}
+
+/// Under CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT a target's folder is named by a hash.
+std::string target_name(const std::string& folder, const std::string& root) {
+  if (folder.ends_with(".dir")) return fs::path(folder).stem();
+  const std::string rule = ": " + path_within(folder, root) + "/rule";
+  for (const std::string& line : split(text_of(in_folder(root, "CMakeFiles/Makefile2")), '\n')) {
+    if (line.ends_with(rule) && !line.starts_with('.')) return line.substr(0, line.size() - rule.size());
+  }
+  return file_name(folder);
+}
+
+/// Returns the file that the script makes.
+std::string read_script(const std::string& path, const std::string& folder,
+                        std::optional<PlacedCommand>& link) {
+  std::string output;
+  for (const std::string& line : split(text_of(path), '\n')) {
+    if (const std::vector<PlacedCommand> links = links_in_line(line); !links.empty()) {
+      link = {folder, links.front().words};
+      output = named_output(link->words);
+    }
+    // An archiver's line names its archive first.
+    for (const std::string& word : shell_split(line)) {
+      if (output.empty() && word.ends_with(".a")) output = word;
+    }
+  }
+  if (output.empty() && !link && is_file(path)) throw InputError(path, "holds no command that is known");
+  return output.empty() ? "" : real_path(in_folder(folder, output));
+}
+
+}  // namespace
+
+void read_cmake_files(Build& build) {
+  const std::string cache = text_of(in_folder(build.root, "CMakeCache.txt"));
+  for (const char* language : {"C", "CXX", "CUDA", "Fortran"}) {
+    for (const std::string& folder : list_folder(in_folder(build.root, "CMakeFiles"), "[0-9]*")) {
+      if (is_file(in_folder(folder, std::string("CMake") + language + "Compiler.cmake")))
+        add_unique(build.languages, language);
+    }
+  }
+  // Only this list tells today's targets from those that the project once had.
+  const std::string list = in_folder(build.root, "CMakeFiles/TargetDirectories.txt");
+  if (!is_file(list)) throw InputError(build.root, "CMake has not finished configuring this build");
+  const std::string first_root = line_after(cache, "\nCMAKE_CACHEFILE_DIR:INTERNAL=");
+  for (const std::string& line : split(text_of(list), '\n')) {
+    // A build that CI hands from job to job has moved.
+    const std::string folder =
+        real_path(in_folder(build.root, fs::path(line).lexically_relative(first_root).string()));
+    const std::string binary_folder = folder_of(folder_of(folder));
+    BuildTarget target{.name = target_name(folder, build.root),
+                       .object_folder = folder,
+                       .build_file = lists_file_of(binary_folder)};
+    try {
+      read_script(in_folder(folder, "dlink.txt"), binary_folder, target.device_link);
+      target.output = read_script(in_folder(folder, "link.txt"), binary_folder, target.link);
+      target.has_new_command = is_newer_than(in_folder(folder, "link.txt"), target.output);
+    } catch (const InputError& error) {
+      target.damage = file_name(error.file()) + ": " + error.cause();
+    }
+    build.targets.push_back(std::move(target));
+  }
+}
+
+}  // namespace accdoctor

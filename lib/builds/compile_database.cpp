@@ -1,0 +1,81 @@
+#include "builds/compile_database.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <llvm/Support/FileSystem.h>
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/reading.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string output_of(const Words& words, const std::string& source) {
+  std::string output = fs::path(source).filename().replace_extension(".o");
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (matches("-o --output-file --output", words[i - 1])) output = words[i];
+    if (matches("-o*.o -o*.obj --output*=*", words[i]))
+      output = words[i].substr(
+          words[i].starts_with("--") || words[i].starts_with("-o=") ? words[i].find('=') + 1 : 2);
+  }
+  return output;
+}
+
+}  // namespace
+
+CompileDatabase::CompileDatabase(const std::string& path) {
+  const std::string text = read_file(path);
+  try {
+    nlohmann::json document;
+    within_memory(path, [&] { document = nlohmann::json::parse(text); });
+    for (const nlohmann::json& item : document.get_ref<const nlohmann::json::array_t&>()) {
+      const std::string folder =
+          real_path(in_folder(folder_of(path), item.at("directory").get<std::string>()));
+      const Words words = item.contains("arguments") ? item.at("arguments").get<Words>()
+                                                     : shell_split(item.at("command").get<std::string>());
+      if (words.empty()) continue;
+      entries_.push_back(
+          {{folder, words},
+           real_path(in_folder(folder, output_of(words, item.at("file").get<std::string>())))});
+    }
+  } catch (const nlohmann::json::exception& error) {
+    const std::string_view cause = error.what();
+    throw InputError(path, "not a compilation database: " + std::string(cause.substr(cause.find(' ') + 1)));
+  }
+}
+
+std::optional<CompileDatabase::Entry> CompileDatabase::command_for(const Binary& object) const {
+  const std::string wanted = real_path(object.path);
+  std::vector<Entry> commands;
+  for (const Entry& entry : entries_) {
+    // An archive keeps only a member's name, which objects in other folders may share.
+    const bool makes_it = object.member.empty()
+                              ? entry.output == wanted
+                              : file_name(entry.output) == file_name(object.member) &&
+                                    (!is_file(entry.output) || read_file(entry.output) == object.bytes);
+    if (makes_it) add_unique(commands, entry);
+  }
+  return commands.size() == 1 ? std::optional(commands.front()) : std::nullopt;
+}
+
+std::optional<std::string> find_compile_database() {
+  Words folders{".", "build"};
+  for (fs::path folder = fs::current_path(); folder.has_relative_path(); folder = folder.parent_path())
+    folders.push_back(folder.parent_path());
+  for (const std::string& folder : folders) {
+    std::string path = fs::path(in_folder(folder, "compile_commands.json")).lexically_normal();
+    llvm::sys::fs::file_status status;
+    if (!llvm::sys::fs::status(path, status) && is_regular_file(status) && status.getUser() == geteuid())
+      return path;
+  }
+  return std::nullopt;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,59 @@
+#include "findings/finding.h"
+
+#include <algorithm>
+#include <array>
+
+namespace accdoctor {
+
+Finding unchecked(const std::string& file, std::string message, Bearing bearing) {
+  return {.rule = "not-checked",
+          .severity = Severity::note,
+          .fails_at = Stage::none,
+          .message = std::move(message),
+          .files = {file},
+          .bearing = bearing};
+}
+
+bool is_fault(const Finding& finding) { return finding.severity != Severity::note; }
+
+bool has_fault(const Report& report) { return std::ranges::any_of(report.findings, is_fault); }
+
+const Finding* first_doubt(const Report& report) {
+  const auto found = std::ranges::find(report.findings, Bearing::doubt, &Finding::bearing);
+  return found == report.findings.end() ? nullptr : &*found;
+}
+
+Verdict verdict_of(const Report& report) {
+  if (has_fault(report)) return Verdict::broken;
+  return first_doubt(report) == nullptr ? Verdict::sound : Verdict::undecided;
+}
+
+std::string_view to_string(Verdict verdict) {
+  return std::array{"sound", "broken", "undecided"}.at(static_cast<size_t>(verdict));
+}
+
+std::string_view to_string(Witness witness) {
+  return std::array{"text", "model", "linker", "loader", "gpu"}.at(static_cast<size_t>(witness));
+}
+
+std::string without_member(const std::string& file) {
+  return file.ends_with(')') ? file.substr(0, file.rfind('(')) : file;
+}
+
+std::string_view to_string(Severity severity) {
+  return std::array{"note", "warning", "error"}.at(static_cast<size_t>(severity));
+}
+
+std::string_view to_string(Stage stage) {
+  return std::array{"", "link", "load", "run"}.at(static_cast<size_t>(stage));
+}
+
+std::string_view to_string(FixKind kind) {
+  return std::array{"link", "compile", "source", "environment"}.at(static_cast<size_t>(kind));
+}
+
+std::string_view to_string(Confidence confidence) {
+  return std::array{"documented", "derived", "verified"}.at(static_cast<size_t>(confidence));
+}
+
+}  // namespace accdoctor

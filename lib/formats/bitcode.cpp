@@ -1,0 +1,157 @@
+#include "formats/bitcode.h"
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/BinaryFormat/ELF.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/DiagnosticHandler.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/TargetParser/Triple.h>
+
+#include "formats/crash_guard.h"
+#include "formats/expected.h"
+
+namespace accdoctor {
+namespace {
+
+using namespace llvm::ELF;
+
+/// LLVM would print its warnings, and exit on an error.
+struct Silence : llvm::DiagnosticHandler {
+  bool handleDiagnostics(const llvm::DiagnosticInfo& /*unused*/) override { return true; }
+};
+
+Machine machine_of(const llvm::Module& module) {
+  switch (llvm::Triple(module.getTargetTriple()).getArch()) {
+    case llvm::Triple::x86_64:
+      return Machine::x86_64;
+    case llvm::Triple::aarch64:
+      return Machine::aarch64;
+    case llvm::Triple::ppc64le:
+      return Machine::ppc64le;
+    default:
+      return Machine::none;
+  }
+}
+
+/// Gives a module the shape of an object built with -ffunction-sections -fdata-sections.
+class Converter {
+ public:
+  Converter(const llvm::Module& module, Binary& file, FileStore& store)
+      : module_(module), file_(file), store_(store) {}
+
+  void convert() {
+    file_.sections = {{}, {.name = ".comment", .data = store_.intern(producer())}};
+    file_.symbols = {{.name = store_.intern(module_.getSourceFileName()),
+                      .binding = Binding::local,
+                      .type = STT_FILE,
+                      .defined = true}};
+    for (const llvm::GlobalValue& value : module_.global_values()) add_symbol(value);
+    for (const llvm::GlobalValue& value : module_.global_values()) {
+      if (!value.isDeclarationForLinker()) add_uses(value);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string producer() const {
+    const llvm::NamedMDNode* stamps = module_.getNamedMetadata("llvm.ident");
+    if (stamps == nullptr || stamps->getNumOperands() == 0 || stamps->getOperand(0)->getNumOperands() == 0)
+      return "";
+    const auto* text = llvm::dyn_cast_or_null<llvm::MDString>(stamps->getOperand(0)->getOperand(0));
+    return text == nullptr ? "" : text->getString().str();
+  }
+
+  void add_symbol(const llvm::GlobalValue& value) {
+    // llvm.global_ctors and llvm.used list what is kept whatever happens; the others are intrinsics.
+    const bool special = value.getName().starts_with("llvm.");
+    Symbol symbol{.name = store_.intern(llvm::GlobalValue::dropLLVMManglingEscape(value.getName()).str()),
+                  .size = 1,
+                  .type = static_cast<uint8_t>(value.getValueType()->isFunctionTy() ? STT_FUNC : STT_OBJECT),
+                  .other = static_cast<uint8_t>(value.hasHiddenVisibility() ? STV_HIDDEN : STV_DEFAULT),
+                  .defined = !value.isDeclarationForLinker(),
+                  .common = value.hasCommonLinkage()};
+    if (value.isThreadLocal()) symbol.type = STT_TLS;
+    if (value.isWeakForLinker() && !symbol.common) symbol.binding = Binding::weak;
+    if (value.hasAvailableExternallyLinkage()) symbol.binding = Binding::weak;
+    if (value.hasLocalLinkage() || special) symbol.binding = Binding::local;
+    if (symbol.defined) {
+      symbol.section = static_cast<uint32_t>(file_.sections.size());
+      Section& section =
+          file_.sections.emplace_back(Section{.flags = special ? SHF_ALLOC | SHF_GNU_RETAIN : SHF_ALLOC});
+      if (const llvm::Comdat* group = value.getComdat())
+        section.comdat = store_.intern(group->getName().str());
+    }
+    index_[&value] = static_cast<uint32_t>(file_.symbols.size());
+    file_.symbols.push_back(symbol);
+  }
+
+  void add_uses(const llvm::GlobalValue& value) {
+    std::vector<const llvm::User*> pending{&value};
+    if (const auto* function = llvm::dyn_cast<llvm::Function>(&value)) {
+      for (const llvm::Instruction& instruction : llvm::instructions(*function))
+        pending.push_back(&instruction);
+    }
+    const uint32_t section = file_.symbols[index_.lookup(&value)].section;
+    llvm::SmallPtrSet<const llvm::Constant*, 32> seen;
+    while (!pending.empty()) {
+      const llvm::User* user = pending.back();
+      pending.pop_back();
+      for (const llvm::Value* operand : user->operand_values()) {
+        const auto* constant = llvm::dyn_cast_or_null<llvm::Constant>(operand);
+        if (constant == nullptr || !seen.insert(constant).second) continue;
+        if (const auto* target = llvm::dyn_cast<llvm::GlobalValue>(constant)) {
+          file_.bitcode_uses.push_back({.section = section, .symbol = index_.lookup(target)});
+        } else {
+          pending.push_back(constant);
+        }
+      }
+    }
+  }
+
+  const llvm::Module& module_;
+  Binary& file_;
+  FileStore& store_;
+  llvm::DenseMap<const llvm::GlobalValue*, uint32_t> index_;
+};
+
+/// The upgrade runs the verifier, which prints the file's own bytes and aborts.
+void skip_debug_upgrade() {
+  constexpr const char* kName = "disable-auto-upgrade-debug-info";
+  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(kName);
+  if (option != nullptr && option->getNumOccurrences() == 0) option->addOccurrence(0, kName, "true");
+}
+
+void read_module(llvm::BitcodeModule& source, Binary& file, FileStore& store) {
+  llvm::LLVMContext context;
+  context.setDiagnosticHandler(std::make_unique<Silence>());
+  const std::optional<std::unique_ptr<llvm::Module>> module =
+      llvm::expectedToStdOptional(source.parseModule(context));
+  // Assembler text can define symbols, which only a back end could list.
+  if (!module || machine_of(**module) == Machine::none ||
+      matches("*:* *.set* *.symver*", (*module)->getModuleInlineAsm()))
+    return;
+  Binary object = file;
+  Converter(**module, object, store).convert();
+  object.kind = FileKind::object;
+  object.lto = Lto::llvm;
+  object.machine = machine_of(**module);
+  file = std::move(object);
+}
+
+}  // namespace
+
+void read_bitcode(Binary& file, FileStore& store) {
+  file.kind = FileKind::bitcode;
+  std::vector<llvm::BitcodeModule> modules =
+      unwrap(llvm::getBitcodeModuleList({file.bytes, file.path}), file);
+  // A file that ThinLTO has split in two is left unread.
+  if (modules.size() != 1) return;
+  skip_debug_upgrade();
+  if (!survives([&] { read_module(modules.front(), file, store); }))
+    throw InputError(file.name(), "damaged LLVM bitcode");
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/device/image.h"
+
+namespace accdoctor {
+
+enum class DeviceKind : uint8_t { kernel, function, variable };
+
+/// Where a variable lives. Shared memory is laid out by the device link, and so is never missing.
+enum class DeviceSpace : uint8_t { global, managed, constant, shared };
+
+/// A use of one device symbol by another: a call, or an access to data.
+struct DeviceUse {
+  std::string name;
+  std::string source;  // known only from PTX that has line information
+  uint32_t line = 0;
+};
+
+struct DeviceSymbol {
+  std::string name;
+  DeviceKind kind = DeviceKind::function;
+  Binding binding = Binding::global;
+  bool defined = false;
+  DeviceSpace space = DeviceSpace::global;
+  uint64_t size = 0;  // of a variable
+  /// A function's result and then its parameters, as nvlink compares them: v for none, i for up to 4 bytes, l
+  /// for 8, bN for a structure of N. Empty where it is not known.
+  std::string prototype;
+  /// Known only from PTX: the alignment of each of those, 0 unless it is a structure; and whether the result
+  /// is stored as a floating-point value. How a parameter is loaded proves nothing about its type.
+  std::vector<uint32_t> alignments;
+  bool returns_floating = false;
+
+  std::vector<DeviceUse> uses;
+};
+
+struct DeviceCode {
+  std::vector<DeviceSymbol> symbols;
+  /// Functions that data points to, such as virtual ones. A device link keeps them all.
+  Words address_taken;
+  /// The rest of a cubin's symbol table, such as labels. Only with Detail::names.
+  Words other_names;
+  /// The CUDA release that built it, where the image says.
+  std::optional<Version> toolkit;
+};
+
+/// With `names` the code is not read: symbols have no uses, and no prototype that can be relied on.
+enum class Detail : uint8_t { names, all };
+
+std::string_view to_string(DeviceKind kind);
+
+/// Decompresses and reads one of the file's images. Nothing for LTO IR, whose format is not public.
+std::optional<DeviceCode> read_device_code(const Binary& file, const Image& image,
+                                           Detail detail = Detail::all);
+
+/// The kernels that an image defines. Nothing where they cannot be told, as in LTO IR.
+std::optional<Words> kernels_of(const Binary& file, const Image& image);
+
+/// The release in the banner that the CUDA tools leave in their output.
+std::optional<Version> find_toolkit_banner(std::string_view text);
+
+}  // namespace accdoctor

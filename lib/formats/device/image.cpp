@@ -1,0 +1,141 @@
+#include "formats/device/image.h"
+
+#include <algorithm>
+#include <array>
+
+#include <llvm/ADT/StringRef.h>
+#include <llvm/BinaryFormat/ELF.h>
+
+#include "formats/device/cubin.h"
+#include "formats/device/fatbin.h"
+#include "formats/elf/gcc_sections.h"
+#include "formats/device/ptx.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+Image plain_image(ImageFormat format, Arch arch, std::string_view section, std::string_view bytes) {
+  return {.format = format,
+          .arch = arch,
+          .section = section,
+          .payload = bytes,
+          .size = bytes.size(),
+          .ptx_version = format == ImageFormat::ptx ? ptx_version(bytes) : Version{},
+          .fatbin = bytes.data()};
+}
+
+/// GCC's offload compiler embeds each PTX module as one C string.
+void find_embedded_ptx(const Section& section, std::vector<Image>& images) {
+  const std::string_view data = section.data;
+  for (size_t at = data.find(".target sm_"); at != std::string_view::npos;
+       at = data.find(".target sm_", at)) {
+    const size_t start = data.rfind('\0', at) + 1;
+    at = std::min(data.find('\0', at), data.size());
+    std::string_view text = data.substr(start, at - start);
+    text.remove_prefix(std::min(text.find(".version"), text.size()));
+    if (is_ptx(text)) images.push_back(plain_image(ImageFormat::ptx, ptx_arch(text), section.name, text));
+  }
+}
+
+std::vector<Image> search_file(const Binary& file) {
+  if (file.kind == FileKind::cubin)
+    return {plain_image(ImageFormat::cubin, cubin_arch(file), "", file.bytes)};
+  if (file.kind == FileKind::ptx)
+    return {plain_image(ImageFormat::ptx, ptx_arch(file.bytes), "", file.bytes)};
+  if (file.kind == FileKind::fatbin) return read_fatbins(file, {.data = file.bytes});
+  if (file.is_linked() && file.sections.empty()) return search_fatbins({.data = file.bytes});
+
+  std::vector<Image> images;
+  const bool gcc_registers_images = file.imports("GOMP_offload_register*") ||
+                                    (file.is_linked() && file.section(".gnu.offload_funcs") != nullptr);
+  for (const Section& section : file.sections) {
+    // These two kinds are most of a large file.
+    if ((section.flags & llvm::ELF::SHF_EXECINSTR) != 0 || section.name.starts_with(".debug_")) continue;
+    append(images, section.name == kRdcSection ? read_fatbins(file, section) : search_fatbins(section));
+    if (gcc_registers_images && section.name == ".rodata") find_embedded_ptx(section, images);
+  }
+  if (has_gcc_offload(file))
+    images.push_back({.format = ImageFormat::gcc_offload, .section = ".gnu.offload_lto_"});
+  return images;
+}
+
+}  // namespace
+
+std::optional<Arch> parse_arch(std::string_view text) {
+  llvm::StringRef rest = text;
+  Arch arch;
+  const bool prefixed = rest.consume_front("sm_") || rest.consume_front("compute_") ||
+                        rest.consume_front("lto_") || rest.consume_front("cc");
+  if (!prefixed || rest.consumeInteger(10, arch.number) || arch.number < 10) return std::nullopt;
+  if (rest == "a" || rest == "f") return Arch{arch.number, rest.front()};
+  return rest.empty() ? std::optional(arch) : std::nullopt;
+}
+
+std::string to_string(Arch arch, std::string_view prefix) {
+  std::string text = std::string(prefix) + std::to_string(arch.number);
+  if (arch.suffix != '\0') text += arch.suffix;
+  return text;
+}
+
+std::string_view to_string(ImageFormat format) {
+  constexpr std::array kNames{"cubin", "ptx", "lto", "gcc-offload"};
+  return kNames.at(static_cast<size_t>(format));
+}
+
+std::string_view to_string(Compression compression) {
+  constexpr std::array kNames{"none", "zlib", "lz4", "zstd"};
+  return kNames.at(static_cast<size_t>(compression));
+}
+
+std::string arch_name(const Image& image) {
+  constexpr std::array kPrefixes{"sm_", "compute_", "lto_"};
+  if (image.format == ImageFormat::gcc_offload) return "any";
+  return to_string(image.arch, kPrefixes.at(static_cast<size_t>(image.format)));
+}
+
+const std::vector<Image>& find_images(const Binary& file) {
+  if (!file.known_images) file.known_images = std::make_shared<std::vector<Image>>(search_file(file));
+  return *file.known_images;
+}
+
+std::vector<std::span<const Image>> by_fatbin(const std::vector<Image>& images) {
+  std::vector<std::span<const Image>> fatbins;
+  for (auto start = images.begin(); start != images.end();) {
+    const auto end =
+        std::find_if(start, images.end(), [&](const Image& image) { return image.fatbin != start->fatbin; });
+    fatbins.emplace_back(start, end);
+    start = end;
+  }
+  return fatbins;
+}
+
+std::vector<Image> find_relocatable_images(const Binary& file) {
+  if (file.machine == Machine::cuda) {
+    const std::vector<Image>& images = find_images(file);
+    return has_final_image(file, images) ? std::vector<Image>{} : images;
+  }
+  const Section* section = file.section(kRdcSection);
+  return section == nullptr ? std::vector<Image>{} : read_fatbins(file, *section);
+}
+
+bool has_rdc(const Binary& file) {
+  if (file.machine != Machine::cuda) return file.section(kRdcSection) != nullptr;
+  const std::vector<Image> images = find_relocatable_images(file);
+  return std::ranges::find(images, ImageFormat::cubin, &Image::format) != images.end();
+}
+
+bool has_final_image(const Binary& file, const std::vector<Image>& images) {
+  return std::ranges::any_of(images, [&](const Image& image) {
+    return image.format == ImageFormat::cubin && image.section != kRdcSection &&
+           is_final_cubin(unpack(file, image).bytes);
+  });
+}
+
+bool has_linked_gcc_image(const Binary& file) {
+  return std::ranges::any_of(find_images(file), [](const Image& image) {
+    return image.format == ImageFormat::ptx && image.section == ".rodata";
+  });
+}
+
+}  // namespace accdoctor

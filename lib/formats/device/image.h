@@ -1,0 +1,64 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/binary.h"
+
+namespace accdoctor {
+
+/// A GPU architecture: 90 and 'a' for sm_90a.
+struct Arch {
+  int number = 0;
+  char suffix = '\0';
+  auto operator<=>(const Arch&) const = default;
+};
+
+/// Reads sm_90a, compute_90, lto_90 or cc90.
+std::optional<Arch> parse_arch(std::string_view text);
+std::string to_string(Arch arch, std::string_view prefix = "sm_");
+
+enum class ImageFormat : uint8_t { cubin, ptx, lto, gcc_offload };
+enum class Compression : uint8_t { none, zlib, lz4, zstd };
+
+/// One piece of device code, still packed.
+struct Image {
+  ImageFormat format = ImageFormat::cubin;
+  Arch arch;
+  Compression compression = Compression::none;
+  std::string_view section;
+  std::string_view payload;
+  uint64_t size = 0;  // once unpacked
+  Version ptx_version;
+  /// Where its fatbin starts. The images of one fatbin are the same code, and a GPU takes one of them.
+  const char* fatbin = nullptr;
+};
+
+inline constexpr std::string_view kRdcSection = "__nv_relfatbin";
+
+std::string_view to_string(ImageFormat format);
+std::string_view to_string(Compression compression);
+/// "sm_90", "compute_90" or "lto_90"; "any" for GCC's code, whose target the link chooses.
+std::string arch_name(const Image& image);
+
+/// Every image in a file that is not an archive. Searches all of its sections of data.
+const std::vector<Image>& find_images(const Binary& file);
+/// The images of each fatbin.
+std::vector<std::span<const Image>> by_fatbin(const std::vector<Image>& images);
+/// Only the images that a device link can take.
+std::vector<Image> find_relocatable_images(const Binary& file);
+
+/// Whether it holds relocatable device code (RDC).
+bool has_rdc(const Binary& file);
+/// Whether one of the images is finished machine code.
+bool has_final_image(const Binary& file, const std::vector<Image>& images);
+
+/// Whether a linked file has the PTX that GCC's link makes of offload regions.
+bool has_linked_gcc_image(const Binary& file);
+
+}  // namespace accdoctor

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "formats/binary.h"
+#include "support/error.h"
+
+namespace accdoctor {
+
+/// A sound file for a processor or a system that is not supported.
+class ForeignFileError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Fills in `file` from its `bytes`, which start with the ELF magic.
+void read_elf(Binary& file);
+
+/// .symtab, which in a linked file also has the local symbols. Empty when the file is stripped.
+std::vector<Symbol> read_static_symbols(const Binary& file);
+
+/// A section's contents, inflated if it is SHF_COMPRESSED.
+std::string read_section(const Binary& file, const Section& section);
+
+std::vector<Relocation> read_relocations(const Binary& file);
+/// Whether the loader fills a program's variable from a library's, which must then have it.
+bool is_copy_relocation(Machine machine, uint32_t type);
+std::string relocation_name(Machine machine, uint32_t type);
+
+}  // namespace accdoctor

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/binary.h"
+
+namespace accdoctor {
+
+/// Whether GCC left OpenACC or OpenMP code in this object for the link to compile for the GPU.
+bool has_gcc_offload(const Binary& file);
+/// The options that the object hands on to that compilation.
+Words read_gcc_offload_options(const Binary& file);
+std::vector<Symbol> read_gcc_offload_symbols(const Binary& file);
+
+/// The options that an object built with -flto was compiled with.
+Words read_gcc_lto_options(const Binary& file);
+/// The host symbols of such an object.
+std::vector<Symbol> read_gcc_lto_symbols(const Binary& file);
+
+}  // namespace accdoctor

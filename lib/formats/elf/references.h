@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/binary.h"
+
+namespace accdoctor {
+
+/// Where a symbol is used. What the file does not tell is empty, or 0.
+struct Place {
+  std::string file;
+  std::string function;
+  std::string source;
+  uint32_t line = 0;
+  auto operator<=>(const Place&) const = default;
+};
+
+/// For each of `names`, its first use in each function of `file`. Reads line tables, so call it only for a
+/// finding.
+std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file,
+                                                         const std::set<std::string>& names);
+
+/// The host functions that nvcc emits for __device__ functions, which only call exit.
+std::set<std::string_view> device_function_stubs(const Binary& object);
+
+}  // namespace accdoctor

@@ -1,0 +1,258 @@
+#include "formats/file_store.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/BinaryFormat/Magic.h>
+#include <llvm/Object/Archive.h>
+#include <llvm/Support/DataExtractor.h>
+#include <llvm/Support/FileSystem.h>
+
+#include "formats/bitcode.h"
+#include "formats/elf/elf.h"
+#include "formats/expected.h"
+#include "formats/device/fatbin.h"
+#include "formats/device/ptx.h"
+#include "support/jobs.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+bool is_text(std::string_view bytes) { return bytes.substr(0, 4096).find('\0') == std::string_view::npos; }
+
+/// Everything but archives: no linker looks into one that is a member.
+void read_part(Binary& file, FileStore& store) {
+  if (file.bytes.starts_with("\177ELF")) {
+    read_elf(file);
+  } else if (starts_with_fatbin(file.bytes)) {
+    file.kind = FileKind::fatbin;
+    file.machine = Machine::cuda;
+  } else if (llvm::identify_magic(file.bytes) == llvm::file_magic::bitcode) {
+    read_bitcode(file, store);
+  } else if (is_ptx(file.bytes)) {
+    file.kind = FileKind::ptx;
+    file.machine = Machine::cuda;
+  }
+}
+
+std::string describe_foreign(const Binary& file) {
+  using Magic = llvm::file_magic;
+  const Magic::Impl magic = llvm::identify_magic(file.bytes);
+  if (file.kind == FileKind::bitcode) return "LLVM bitcode whose symbols cannot be read";
+  if (file.bytes.substr(0, 4096).find_first_not_of('\0') == std::string_view::npos)
+    return "zeros, as a crash or a full disk leaves them";
+  if (file.bytes.starts_with("MZ") || magic == Magic::coff_object) return "a Windows (PE or COFF) file";
+  if (magic >= Magic::macho_object && magic <= Magic::macho_file_set) return "a macOS (Mach-O) file";
+  if (file.bytes.starts_with("version https://git-lfs")) return "a Git LFS pointer";
+  return is_text(file.bytes) ? "a text file" : "a file of an unknown kind";
+}
+
+[[noreturn]] void refuse(const Binary& file) {
+  const std::string what = describe_foreign(file);
+  const std::string cause = what + ", not an ELF object, archive, library, program or device image";
+  if (file.kind == FileKind::bitcode || matches("a?Windows* a?macOS*", what))
+    throw ForeignFileError(file.name(), cause);
+  throw InputError(file.name(), cause);
+}
+
+/// An archive that ends between two members still has the index of the whole. LLVM follows those offsets
+/// unchecked.
+void require_whole(const llvm::object::Archive& reader, const Binary& archive) {
+  using llvm::object::Archive;
+  if (reader.kind() != Archive::K_GNU && reader.kind() != Archive::K_GNU64) return;
+  const uint32_t width = reader.kind() == Archive::K_GNU ? 4 : 8;
+  const llvm::DataExtractor index(reader.getSymbolTable(), /*IsLittleEndian=*/false, 8);
+  uint64_t at = 0;
+  for (uint64_t left = index.getUnsigned(&at, width); left > 0; --left) {
+    if (!index.isValidOffsetForDataOfSize(at, width) ||
+        index.getUnsigned(&at, width) >= archive.bytes.size()) {
+      throw InputError(archive.path, "cut short or damaged (its index points past its end)");
+    }
+  }
+}
+
+Binary member_in(const Binary& archive, std::string name, const llvm::object::Archive::Child& child) {
+  Binary member{.path = archive.path, .member = std::move(name), .bytes = unwrap(child.getBuffer(), archive)};
+  if (member.bytes.data() + member.bytes.size() > child.getParent()->getData().end())
+    throw InputError(member.name(), "cut short");
+  return member;
+}
+
+/// GNU ar lists each member of an archive that is put into a thin one, as /NAME:OFFSET. LLVM does not know
+/// that.
+std::optional<std::pair<std::string, uint64_t>> nested_place(const llvm::object::Archive::Child& child,
+                                                             const Binary& archive) {
+  llvm::StringRef raw = unwrap(child.getRawName(), archive);
+  uint64_t name = 0;
+  uint64_t offset = 0;
+  if (!child.getParent()->isThin() || !raw.consume_front("/") || raw.consumeInteger(10, name) ||
+      !raw.consume_front(":") || raw.consumeInteger(10, offset))
+    return std::nullopt;
+  return std::pair(child.getParent()->getStringTable().substr(name).split("/\n").first.str(), offset);
+}
+
+Binary nested_member(const Binary& outer, const std::string& name, std::string_view bytes, uint64_t offset) {
+  using llvm::object::Archive;
+  const auto reader = unwrap(Archive::create({bytes, name}), outer);
+  if (reader->isThin() || offset + sizeof(llvm::object::UnixArMemHdrType) > bytes.size())
+    throw InputError(outer.path, "a thin archive whose member " + name + " has changed since");
+  llvm::Error error = llvm::Error::success();
+  const Archive::Child child(reader.get(), &bytes[offset], &error);
+  require_sound(std::move(error), outer);
+  return member_in(outer, name + "(" + unwrap(child.getName(), outer).str() + ")", child);
+}
+
+/// ar lists the symbols of an LTO object only if it has the compiler's plugin.
+bool is_listed(const Binary& member, std::string_view index) {
+  // GCC's LTO symbols come last; with -g, the ELF table before them has a marker that the plugin does not
+  // list.
+  const auto backwards = std::views::reverse(member.symbols);
+  const auto symbol = std::ranges::find_if(backwards, &Symbol::is_definition);
+  return symbol == backwards.end() || index.find(std::string(symbol->name) + '\0') != std::string_view::npos;
+}
+
+}  // namespace
+
+void FileStore::substitute(const std::string& path, const std::string& replacement) {
+  const std::string real = real_path(path);
+  if (std::exchange(substitutes_[real], replacement) == replacement) return;
+  for (auto entry = files_.begin(); entry != files_.end();) {
+    const auto known = entry++;
+    const bool may_be_it =
+        file_name(known->first) == file_name(path) || file_name(known->first) == file_name(real);
+    if (may_be_it && real_path(known->first) == real) replaced_.push_back(files_.extract(known));
+  }
+}
+
+bool FileStore::has_substitute(const std::string& path) const {
+  return !substitutes_.empty() && substitutes_.contains(real_path(path));
+}
+
+std::string_view FileStore::map(const std::string& path) {
+  if (has_substitute(path)) return map(substitutes_.at(real_path(path)));
+  auto known = buffers_.find(path);
+  if (known == buffers_.end()) known = buffers_.emplace(path, std::make_unique<MappedFile>(path)).first;
+  return known->second->bytes();
+}
+
+void FileStore::preload(const Words& paths) {
+  // For fewer, starting a thread takes longer than it saves.
+  constexpr size_t kFewest = 32;
+  if (paths.size() < kFewest) return;
+  std::vector<std::pair<std::unique_ptr<MappedFile>, Binary>> loaded(paths.size());
+  in_parallel(paths.size(), [&](size_t index) {
+    const std::string& path = paths[index];
+    if (buffers_.contains(path) || has_substitute(path)) return;
+    try {
+      auto mapped = std::make_unique<MappedFile>(path);
+      Binary file{.path = path, .bytes = mapped->bytes()};
+      if (!file.bytes.starts_with("\177ELF")) return;
+      read_elf(file);
+      loaded[index] = {std::move(mapped), std::move(file)};
+    } catch (const InputError&) {
+      return;
+    }
+  });
+  for (auto& [mapped, file] : loaded) {
+    const std::string path = file.path;
+    if (mapped && buffers_.try_emplace(path, std::move(mapped)).second) files_.emplace(path, std::move(file));
+  }
+}
+
+bool FileStore::index_lacks(const std::string& path, const std::unordered_set<std::string_view>& names) {
+  using llvm::object::Archive;
+  try {
+    const Binary archive{.path = path, .bytes = map(path)};
+    if (llvm::identify_magic(archive.bytes) != llvm::file_magic::archive) return false;
+    const auto reader = unwrap(Archive::create({archive.bytes, path}), archive);
+    if (reader->kind() != Archive::K_GNU || reader->getSymbolTable().size() < 4) return false;
+    // A count, as many offsets, and then the names.
+    const llvm::StringRef listed =
+        reader->getSymbolTable().substr(4 * (uint64_t{reader->getNumberOfSymbols()} + 1));
+    return llvm::none_of(llvm::split(listed, '\0'),
+                         [&](llvm::StringRef name) { return names.contains(name.split('@').first); });
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+void FileStore::read_archive(Binary& archive) {
+  archive.kind = FileKind::archive;
+  const auto reader = unwrap(llvm::object::Archive::create({archive.bytes, archive.path}), archive);
+  std::vector<llvm::object::Archive::Child> children;
+  llvm::Error error = llvm::Error::success();
+  for (const auto& child : reader->children(error)) children.push_back(child);
+  require_sound(std::move(error), archive);
+
+  const auto map_member = [&](const std::string& path) {
+    if (!llvm::sys::fs::exists(path))
+      throw InputError(archive.path, "a thin archive whose member " + path + " is missing");
+    return map(path);
+  };
+  for (const auto& child : children) {
+    Binary member{.path = archive.path};
+    if (const auto place = nested_place(child, archive)) {
+      const auto& [name, offset] = *place;
+      member = nested_member(archive, name, map_member(in_folder(folder_of(archive.path), name)), offset);
+    } else if (reader->isThin()) {
+      member.member = unwrap(child.getName(), archive);
+      member.bytes = map_member(unwrap(child.getFullName(), archive));
+    } else {
+      member = member_in(archive, unwrap(child.getName(), archive).str(), child);
+    }
+    read_part(member, *this);
+    if (member.needs_lto()) member.indexed = is_listed(member, reader->getSymbolTable());
+    if (archive.machine == Machine::none) archive.machine = member.machine;
+    archive.members.push_back(std::move(member));
+  }
+  archive.indexed = reader->hasSymbolTable();
+  require_whole(*reader, archive);
+  const auto is_readable = [](const Binary& member) { return member.kind != FileKind::other; };
+  const auto foreign = std::ranges::find_if(archive.members, [](const Binary& member) {
+    return member.member.ends_with(".o") || member.member.ends_with(".obj");
+  });
+  if (foreign != archive.members.end() && std::ranges::none_of(archive.members, is_readable))
+    refuse(*foreign);
+}
+
+const Binary& FileStore::open_linker_input(const std::string& path) {
+  if (const auto known = files_.find(path); known != files_.end()) return known->second;
+  Binary file{.path = path, .bytes = map(path)};
+  if (llvm::identify_magic(file.bytes) == llvm::file_magic::archive) {
+    read_archive(file);
+  } else {
+    read_part(file, *this);
+    if (file.kind == FileKind::other && !is_text(file.bytes)) refuse(file);
+  }
+  return files_.emplace(path, std::move(file)).first->second;
+}
+
+const Binary& FileStore::open(const std::string& path) {
+  const Binary& file = open_linker_input(path);
+  if (file.kind == FileKind::other || file.kind == FileKind::bitcode) refuse(file);
+  return file;
+}
+
+const Binary* FileStore::try_open(const std::string& path) {
+  if (!llvm::sys::fs::is_regular_file(path)) return nullptr;
+  try {
+    return &open_linker_input(path);
+  } catch (const InputError&) {
+    return nullptr;
+  }
+}
+
+void FileStore::forget_relative_paths() {
+  const auto is_relative = [](const auto& entry) { return !entry.first.starts_with('/'); };
+  std::erase_if(files_, is_relative);
+  std::erase_if(buffers_, is_relative);
+}
+
+const Binary& FileStore::adopt(Binary file) { return adopted_.emplace_back(std::move(file)); }
+
+std::string_view FileStore::intern(std::string text) { return texts_.emplace_back(std::move(text)); }
+
+}  // namespace accdoctor

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_set>
+
+#include "formats/binary.h"
+#include "support/mapped_file.h"
+
+namespace accdoctor {
+
+/// Maps and parses each file once, and owns the memory that every Binary points into.
+class FileStore {
+ public:
+  FileStore() = default;
+  FileStore(const FileStore&) = delete;
+  FileStore& operator=(const FileStore&) = delete;
+
+  /// An object, archive, linked file or device image. Throws InputError for anything else.
+  const Binary& open(const std::string& path);
+  /// The same, and also what only a linker takes: text, which may be a script, and LLVM bitcode.
+  const Binary& open_linker_input(const std::string& path);
+  /// For a search, where a file that cannot be read is passed over: null in that case.
+  const Binary* try_open(const std::string& path);
+
+  /// Reads the ELF files among these on all cores. An error is left for whoever opens that file.
+  void preload(const Words& paths);
+  /// Whether it is an archive whose index has none of the names. That takes far less than to open it.
+  bool index_lacks(const std::string& path, const std::unordered_set<std::string_view>& names);
+
+  /// For when the current folder has changed. What was read under a relative name must no longer be in use.
+  void forget_relative_paths();
+
+  /// Keeps a file that a link would make, and the names of its symbols.
+  const Binary& adopt(Binary file);
+  std::string_view intern(std::string text);
+
+  /// From now on `path`, under any name, reads as the file `replacement`. What was read before stays valid.
+  void substitute(const std::string& path, const std::string& replacement);
+  [[nodiscard]] bool has_substitute(const std::string& path) const;
+
+ private:
+  std::string_view map(const std::string& path);
+  void read_archive(Binary& archive);
+
+  std::map<std::string, std::unique_ptr<MappedFile>> buffers_;
+  std::map<std::string, Binary> files_;
+  std::map<std::string, std::string> substitutes_;  // by real path
+  std::vector<std::map<std::string, Binary>::node_type> replaced_;
+  std::deque<Binary> adopted_;
+  std::deque<std::string> texts_;
+};
+
+}  // namespace accdoctor

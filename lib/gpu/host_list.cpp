@@ -1,0 +1,56 @@
+#include "gpu/host_list.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+constexpr size_t kMostHosts = 100'000;
+
+/// "01-03,7": a range is as wide as its first number.
+Words expand_numbers(llvm::StringRef ranges) {
+  Words numbers;
+  for (const llvm::StringRef range : llvm::split(ranges, ',')) {
+    const auto [first, last] = range.split('-');
+    for (int64_t i = leading_number(first);
+         i <= leading_number(last.empty() ? first : last) && numbers.size() < kMostHosts; ++i)
+      numbers.push_back(fmt::format("{:0{}}", i, first.size()));
+  }
+  return numbers;
+}
+
+Words with_endings(const Words& starts, const Words& endings) {
+  Words names;
+  for (const std::string& start : starts) {
+    for (size_t i = 0; i < endings.size() && names.size() < kMostHosts; ++i)
+      names.push_back(start + endings[i]);
+  }
+  return names;
+}
+
+}  // namespace
+
+Words expand_host_list(std::string_view list) {
+  Words hosts;
+  for (llvm::StringRef rest = list; !rest.empty() && hosts.size() < kMostHosts;) {
+    Words names{""};
+    while (!rest.empty() && !rest.consume_front(",")) {
+      if (rest.consume_front("[")) {
+        names = with_endings(names, expand_numbers(rest.split(']').first));
+        rest = rest.split(']').second;
+      } else {
+        const llvm::StringRef plain = rest.substr(0, rest.find_first_of(",["));
+        names = with_endings(names, {plain.str()});
+        rest = rest.drop_front(plain.size());
+      }
+    }
+    append(hosts, names);
+  }
+  std::erase(hosts, "");
+  return hosts;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,67 @@
+#include "gpu/recipe_folder.h"
+
+#include <nlohmann/json.hpp>
+
+#include "support/error.h"
+#include "support/reading.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+constexpr const char* kManifest = "recipe.json";
+constexpr const char* kVersionKey = "accdoctor_recipe";
+constexpr int kVersion = 1;
+
+}  // namespace
+
+void write_manifest(const std::string& folder, const RecipeManifest& manifest) {
+  const nlohmann::ordered_json document{{kVersionKey, kVersion},
+                                        {"openacc", manifest.openacc},
+                                        {"cuda", manifest.cuda},
+                                        {"built", manifest.built}};
+  write_file(in_folder(folder, kManifest), document.dump(2) + "\n");
+}
+
+RecipeManifest read_manifest(const std::string& folder) {
+  const std::string path = in_folder(folder, kManifest);
+  if (!is_folder(folder)) throw InputError(folder, "no such folder");
+  if (!is_file(path))
+    throw InputError(folder, "holds no recipe; accdoctor probe --recipe --build-only DIR builds one");
+  try {
+    const nlohmann::json document = nlohmann::json::parse(read_text_file(path));
+    if (document.at(kVersionKey) != kVersion)
+      throw InputError(path, "is from a later accdoctor; build the recipe again");
+    RecipeManifest manifest{document.at("openacc"), document.at("cuda"), document.at("built")};
+    std::erase_if(manifest.built,
+                  [](const std::string& name) { return name != kRecipeProgram && name != kRecipeLibrary; });
+    return manifest;
+  } catch (const nlohmann::json::exception&) {
+    throw InputError(path, "is damaged, or is not accdoctor's");
+  }
+}
+
+void require_built_recipe(const std::string& folder) {
+  const RecipeManifest manifest = read_manifest(folder);
+  if (manifest.built.empty()) throw InputError(folder, "the recipe's build did not succeed there");
+  for (const std::string& name : manifest.built) {
+    const std::string path = in_folder(folder, name);
+    if (!is_file(path)) throw InputError(path, "is missing; build the recipe again");
+    if (name == kRecipeProgram && !find_program(path))
+      throw InputError(path, "is not executable; a copy may have dropped its mode");
+  }
+}
+
+void require_free_folder(const std::string& folder) {
+  if (is_file(folder)) throw InputError(folder, "is a file; --build-only needs a folder");
+  if (list_folder(folder, "*").empty()) return;
+  if (!is_file(in_folder(folder, kManifest)))
+    throw InputError(folder, "has other files in it; give --build-only a new or empty folder");
+  read_manifest(folder);
+}
+
+std::string recipe_subject(const std::string& file) {
+  return file == kRecipeProgram ? "the recipe's program" : "the recipe's shared object";
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,280 @@
+#include "logs/log.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+#include <utility>
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "logs/log_symptom.h"
+#include "logs/shell_line.h"
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/reading.h"
+#include "support/scan.h"
+#include "support/system.h"
+#include "toolchains/arguments.h"
+#include "toolchains/runtimes.h"
+
+namespace accdoctor {
+namespace {
+
+using enum Complaint;
+
+constexpr size_t kMostSymptoms = 50'000;
+constexpr size_t kMostLinks = 4096;
+// Of the lines of all symptoms, and again of all links.
+constexpr size_t kMostBytesKept = size_t{16} << 20;
+// More links than make -j has running at once.
+constexpr size_t kMostCommands = 128;
+constexpr size_t kMostFolders = 16;
+constexpr size_t kMostFiles = 4;
+constexpr size_t kMostInLine = 1000;
+constexpr size_t kLongestPrefix = 64;
+// Other jobs' lines may come between those of one message.
+constexpr size_t kLinesOfAMessage = 12;
+
+bool may_be_link(std::string_view line) {
+  const auto has = [&](std::string_view part) { return has_part(line, part); };
+  // CMake and ninja announce each compilation so.
+  if (has_part(line.substr(0, kLongestPrefix), "] Building ")) return false;
+  return has(" -c ") ? has("-dlink") : has(" -o ") || has(".o ") || line.ends_with(".o");
+}
+
+std::string subject_of(const Words& command) {
+  const std::string output = named_output(command);
+  const auto file = std::ranges::find_if(command, [&](const std::string& word) {
+    return word != output && (is_source_name(word) || matches("[!-]*.o [!-]*.so [!-]*.so.[0-9]*", word) ||
+                              (word.starts_with("./") && !matches("*.py *.sh */configure", word)));
+  });
+  return file == command.end() ? "" : *file;
+}
+
+bool matches_on(Complaint kind) {
+  return kind == undefined || kind == in_function || kind == device_undefined;
+}
+
+/// The tool itself goes on after it.
+bool is_excused(llvm::StringRef line) {
+  return line.contains("(ignored)") || line.contains("Could not load dynamic library") ||
+         line.contains("weak version") || line.contains("warning: undefined ") ||
+         line.contains("more undefined references");
+}
+
+/// A test may have an error's name.
+bool is_test_result(llvm::StringRef line) {
+  return matches("*[[]?RUN?]* *[[]?OK?]* *PASSED* *?Passed?* *...?ok *Start?[0-9]*:*", line);
+}
+
+/// Compilers quote the source, and that names CUDA's errors where it handles them.
+bool is_source_code(llvm::StringRef line) {
+  return line.ends_with(";") || line.ends_with("{") || line.ends_with(",") ||
+         llvm::any_of(std::array{" | ", " == ", " != ", "case cuda", "case CUDA", "if (", "if(", "#define",
+                                 ": warning", ": note:", "): error", " -D", " -I"},
+                      [&](const char* mark) { return line.contains(mark); });
+}
+
+}  // namespace
+
+std::vector<const LoggedLink*> Log::links_naming(const Symptom& symptom) const {
+  constexpr size_t kMost = 4;
+  const std::string file = symptom.files.empty()
+                               ? ""
+                               : file_name(symptom.files.front().substr(0, symptom.files.front().find('(')));
+  const std::string option = "-l" + (file.empty() ? symptom.name : std::string(library_stem(file)));
+  const auto names_it = [&](const std::string& word) {
+    return word == option || (!file.empty() && (word == file || word.ends_with("/" + file)));
+  };
+  std::vector<const LoggedLink*> found;
+  for (const LoggedLink& link : std::views::reverse(links)) {
+    if (link.line < symptom.line && std::ranges::any_of(link.command.words, names_it)) found.push_back(&link);
+    if (found.size() == kMost) break;
+  }
+  return found;
+}
+
+LogReader::LogReader(std::string name) : log_{.name = std::move(name)} {
+  for (const std::string& cue : message_cues()) filter_.add(cue);
+  for (const std::string& cue : gpu_error_cues()) filter_.add(cue);
+  for (const char* cue : {" returned error ", "Current file:", "cmake --build ", "make -C ", "ninja -C "})
+    filter_.add(cue);
+}
+
+void LogReader::read(std::string_view line, size_t number) {
+  if (log_.is_cut) return;
+  number_ = number;
+  std::string uncoloured;
+  if (line.find('\x1b') != std::string_view::npos) line = uncoloured = without_terminal_codes(line);
+  const bool is_open = number <= open_until_;
+  if (!is_open && !filter_.may_match(line)) {
+    read_command(line);
+    return;
+  }
+  const std::string plain = plain_line(line);
+  read_command(plain);
+  if (const std::string text = message_form(plain); is_open || filter_.matches(text)) read_text(text);
+}
+
+void LogReader::read_command(std::string_view line) {
+  if (const size_t prompt = line.substr(0, kLongestPrefix).find("$ "); prompt != std::string_view::npos) {
+    end_step();
+    subject_ = subject_of(shell_split(plain_line(line.substr(prompt + 2))));
+  }
+  if (!may_be_link(line)) return;
+  commands_.push_back({std::string(line), number_, folders_});
+  command_bytes_ += line.size();
+  while (commands_.size() > kMostCommands || command_bytes_ > 2 * LineSplitter::kLongestLine) {
+    command_bytes_ -= commands_.front().text.size();
+    commands_.pop_front();
+  }
+}
+
+void LogReader::read_text(const std::string& text) {
+  if (is_excused(text)) return;
+  std::optional<Message> message = read_message(text);
+  if (!message) {
+    if (const std::string folder = folder_to_build(shell_split(text)); !folder.empty())
+      take({.kind = entering, .name = folder});
+    if (text.find(">>>") != std::string::npos) add_to_last(text);
+    read_gpu_error_line(text);
+  }
+  // A forum may run lines together.
+  for (size_t left = std::clamp<size_t>(kMostBytesKept / 4 / (text.size() + 1), 1, kMostInLine);
+       message && left > 0; --left) {
+    take(*message);
+    message = matches_on(message->kind) ? read_message(message->after) : std::nullopt;
+  }
+}
+
+void LogReader::take(const Message& message) {
+  switch (message.kind) {
+    case entering:
+    case leaving:
+      std::erase(folders_, message.name);
+      if (message.kind == entering) folders_.insert(folders_.begin(), message.name);
+      if (folders_.size() > kMostFolders) folders_.pop_back();
+      return;
+    case in_function:
+      context_ = {.files = binaries_in(message.before), .function = message.name};
+      return;
+    case compiled_for:
+      context_.other = message.name;
+      open_until_ = number_ + kLinesOfAMessage;
+      return;
+    case further_file:
+      add_to_last(message.before);
+      return;
+    case step_failed:
+    case target_failed:
+    case edge_failed:
+      if (log_.failures.size() < kMostSymptoms && symptom_bytes_ <= kMostBytesKept)
+        place(log_.failures.emplace_back(
+            Symptom{.kind = message.kind, .name = message.name, .other = message.other}));
+      end_step();
+      return;
+    default:
+      if (std::optional<Symptom> symptom = symptom_of(message, context_)) add(std::move(*symptom));
+  }
+}
+
+void LogReader::add_to_last(const std::string& text) {
+  if (number_ > open_until_ || log_.symptoms.empty()) return;
+  open_until_ = number_ + kLinesOfAMessage;
+  Symptom& last = log_.symptoms.back();
+  if (last.files.size() >= kMostFiles) return;
+  // lld names the definition, which may be in a library, before the object that is at fault.
+  if (last.kind == not_pic && text.find("defined in") != std::string::npos) return;
+  if (last.files.empty()) {
+    read_source_place(text, last);
+    if (const llvm::StringRef function = llvm::StringRef(text).split(":(").second.split(" in archive ").first;
+        function.ends_with(")") && !function.starts_with("."))
+      last.function = function.drop_back();
+  }
+  append_unique(last.files, binaries_in(text));
+  if (last.files.size() > kMostFiles) last.files.resize(kMostFiles);
+}
+
+void LogReader::read_gpu_error_line(const std::string& text) {
+  const llvm::StringRef line = text;
+  if (line.contains("Current file: ") || (number_ <= open_until_ && !context_.error.place.empty())) {
+    read_error_place(line, context_.error);
+    if (line.contains("Current file: ")) open_until_ = number_ + kLinesOfAMessage;
+  }
+  if (std::optional<GpuError> error = is_source_code(line) ? std::nullopt : read_gpu_error(line);
+      error && !is_test_result(line)) {
+    Symptom symptom{
+        .kind = gpu_error, .name = error->describe(), .other = context_.other, .error = std::move(*error)};
+    if (line.contains("Rebuild ")) {
+      symptom.function = line.split("-gpu=").second.split(' ').first;
+      symptom.error.place = context_.error.place;
+      symptom.error.kernel = context_.error.kernel;
+    }
+    context_ = {};
+    add(std::move(symptom));
+  } else if (number_ <= open_until_) {
+    // The ranks' lines are interleaved, so the error need not be the last symptom that is new.
+    if (!log_.symptoms.empty() && log_.symptoms.back().kind == gpu_error)
+      read_error_place(line, log_.symptoms.back().error);
+  }
+}
+
+void LogReader::add(Symptom symptom) {
+  open_until_ = number_ + kLinesOfAMessage;
+  log_.is_cut |= log_.symptoms.size() >= kMostSymptoms || symptom_bytes_ > kMostBytesKept;
+  // Where its file is still to come, it is not yet known to be a repetition.
+  const bool is_whole =
+      !symptom.files.empty() || symptom.kind == gpu_error || symptom.kind == no_library_at_load;
+  Words key{std::to_string(static_cast<int>(symptom.kind)), symptom.name,
+            symptom.kind == gpu_error ? symptom.function : std::to_string(step_)};
+  append(key, symptom.files);
+  if (log_.is_cut || (is_whole && !seen_.insert(key).second)) return;
+  place(log_.symptoms.emplace_back(std::move(symptom)));
+}
+
+void LogReader::place(Symptom& symptom) {
+  symptom.line = number_;
+  symptom.step = step_;
+  symptom.subject = subject_;
+  symptom.folders = folders_;
+  symptom_bytes_ += symptom.name.size() + symptom.other.size() + symptom.function.size() + subject_.size() +
+                    join(symptom.files, "").size() + join(folders_, "").size();
+  for (const ShownLine& shown : commands_) {
+    if (log_.links.size() >= kMostLinks || link_bytes_ > kMostBytesKept) break;
+    link_bytes_ += shown.text.size();
+    for (PlacedCommand& link : links_in_line(plain_line(shown.text))) {
+      if (log_.links.size() < kMostLinks)
+        log_.links.push_back({std::move(link), shown.number, shown.folders});
+    }
+  }
+  commands_.clear();
+  command_bytes_ = 0;
+}
+
+void LogReader::end_step() {
+  ++step_;
+  subject_.clear();
+  context_ = {};
+}
+
+Log LogReader::finish() && { return std::move(log_); }
+
+Log read_log(const std::string& path) {
+  const std::string name = path == "-" ? "standard input" : path;
+  LogReader reader(name);
+  LineSplitter lines([&](std::string_view line, size_t number) { reader.read(line, number); });
+  bool is_first = true;
+  read_in_pieces(path, [&](std::string_view bytes) {
+    // A program holds the texts of the messages that it could print.
+    if (std::exchange(is_first, false) && (bytes.starts_with("\177ELF") || bytes.starts_with("!<arch>")))
+      throw InputError(name, "a binary, not a log; give it without --log");
+    lines.feed(bytes);
+    if (lines.overlong() != 0)
+      throw InputError(name,
+                       "line " + std::to_string(lines.overlong()) + " is longer than the limit of 8 MiB");
+  });
+  lines.finish();
+  return std::move(reader).finish();
+}
+
+}  // namespace accdoctor

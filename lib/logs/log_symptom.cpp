@@ -1,0 +1,163 @@
+#include "logs/log_symptom.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "support/lists.h"
+#include "support/system.h"
+#include "toolchains/arguments.h"
+#include "toolchains/driver.h"
+
+namespace accdoctor {
+namespace {
+
+using enum Complaint;
+
+Words words_of(llvm::StringRef text) {
+  llvm::SmallVector<llvm::StringRef> words;
+  llvm::SplitString(text, words, " :;,'\"[]>");
+  return {words.begin(), words.end()};
+}
+
+std::string first_word(llvm::StringRef text) {
+  const Words words = words_of(text.ltrim(" :-"));
+  return words.empty() || words.front().starts_with('(') ? ""
+                                                         : llvm::StringRef(words.front()).rtrim(".)").str();
+}
+
+/// "- bar(int, float) (a.cpp: 3)" names bar(int, float).
+std::string routine_name(llvm::StringRef text) {
+  const llvm::StringRef name = text.ltrim(" :-").split(" (").first;
+  return name.contains('(') && !name.starts_with("(") ? name.take_front(name.rfind(')') + 1).str()
+                                                      : first_word(text);
+}
+
+/// nvlink writes libx.a:y.o.
+std::string as_member(const std::string& file) {
+  return matches("*.a:*", file) ? replaced(file, ".a:", ".a(") + ")" : file;
+}
+
+/// Any program may say that it does not know an option.
+std::string refusing_tool(llvm::StringRef before) {
+  for (const std::string& word : words_of(before)) {
+    if (identify_driver(word) || matches("cc1 cc1plus f951 ptxas *-ld.*", file_name(word)))
+      return file_name(word);
+  }
+  return "";
+}
+
+void read_user(const Message& message, const Symptom& context, Symptom& symptom) {
+  const llvm::StringRef before = message.before;
+  // The name of a section may end as that of a file does.
+  symptom.files = binaries_in(before.split(":(").first);
+  if (symptom.files.size() > 1) symptom.files.erase(symptom.files.begin(), symptom.files.end() - 1);
+  symptom.function = before.split(":function ").second.split(": error").first;
+  symptom.name = llvm::StringRef(message.name).split('@').first;
+  // lld and mold name the file in the lines that follow.
+  if (!symptom.files.empty() || before.contains("lld") || before.contains("mold:")) return;
+  symptom.files = context.files;
+  symptom.function = context.function;
+}
+
+}  // namespace
+
+Words binaries_in(std::string_view text) {
+  Words files;
+  const Words words = words_of(text);
+  for (size_t i = 0; i < words.size(); ++i) {
+    llvm::StringRef word = words[i];
+    if (word.starts_with("(")) word = word.trim("()");
+    if (!matches("?*.o ?*.obj ?*.a ?*.a(*) ?*.so ?*.so.[0-9]*", word)) continue;
+    if (i >= 2 && words[i - 2] == "in" && words[i - 1] == "archive" && !files.empty()) {
+      files.back() = word.str() + "(" + files.back() + ")";
+    } else {
+      files.push_back(word.str());
+    }
+  }
+  return files;
+}
+
+void read_source_place(std::string_view text, Symptom& symptom) {
+  symptom.is_from_nvcc |= matches("*.cudafe1.* *.cu.o*", text);
+  const Words words = words_of(text);
+  for (size_t i = 0; i < words.size(); ++i) {
+    const auto [source, line] = llvm::StringRef(words[i]).trim("()").split('(');
+    // nvcc's own files are gone after the compilation.
+    if (!is_source_name(source) || source.contains("tmpxft_")) continue;
+    const int64_t number = leading_number(line.empty() && i + 1 < words.size() ? words[i + 1] : line.str());
+    // lld gives the whole path after the name.
+    if (!symptom.source.empty() && (symptom.source_line != 0 || number == 0) &&
+        !source.ends_with("/" + symptom.source))
+      continue;
+    symptom.source = source;
+    symptom.source_line = number;
+  }
+}
+
+std::optional<Symptom> symptom_of(const Message& message, const Symptom& context) {
+  Symptom symptom{.kind = message.kind, .name = message.name, .other = message.other};
+  if (!message.file.empty()) symptom.files = {as_member(message.file)};
+  read_source_place(message.before + " " + message.after, symptom);
+  switch (message.kind) {
+    case undefined:
+      if (message.before.ends_with("warning: ")) return std::nullopt;
+      read_user(message, context, symptom);
+      break;
+    case duplicate:
+      if (!message.other.empty()) symptom.files.push_back(message.other);
+      if (message.file.empty()) read_user(message, context, symptom);
+      append(symptom.files, binaries_in(message.after));
+      break;
+    case undefined_at_load:
+      // ldd -r puts the file last, and the loader a version.
+      if (symptom.files.empty()) symptom.files = binaries_in(message.before + " " + message.name);
+      if (symptom.files.size() > 1) symptom.files.erase(symptom.files.begin(), symptom.files.end() - 1);
+      symptom.name = first_word(message.name);
+      break;
+    case no_routine:
+    case module_variable:
+      read_source_place(message.name, symptom);
+      symptom.name = message.kind == no_routine ? routine_name(message.name) : first_word(message.after);
+      break;
+    case gcc_device_undefined:
+      if (message.name != first_word(message.name)) return std::nullopt;
+      break;
+    case no_library:
+    case not_exported:
+    case library_skipped:
+      symptom.name = first_word(message.name);
+      break;
+    case unsupported_arch:
+      symptom.name = first_word(message.name);
+      symptom.other = message.before;
+      break;
+    case refused_word:
+      symptom.other = refusing_tool(message.before);
+      // configure tries these on purpose.
+      if (symptom.other.empty() || matches("-V -qversion -version", message.name)) return std::nullopt;
+      break;
+    case compiler_crash:
+      read_source_place(message.other, symptom);
+      break;
+    case device_duplicate:
+    case device_mismatch:
+    case thread_local_mismatch:
+      if (!message.other.empty())
+        add_unique(symptom.files, as_member(message.other.substr(0, message.other.find(" section "))));
+      break;
+    case library_not_named:
+      symptom.name = llvm::StringRef(message.name).split('@').first;
+      [[fallthrough]];
+    case not_pic:
+    case text_relocation:
+    case lto_mismatch:
+      if (const Words files = binaries_in(message.before); symptom.files.empty() && !files.empty())
+        symptom.files = {files.front()};
+
+      break;
+    default:
+      break;
+  }
+  return symptom;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/text.h"
+#include "toolchains/cuda/gpu_errors.h"
+
+namespace accdoctor {
+
+/// An error of a process on the GPU.
+struct GpuError {
+  const GpuErrorKind* kind = nullptr;  // null for one that is not known
+  int code = 0;
+  std::string function;  // of the API, where it is known
+  std::string kernel;
+  std::string place;  // FILE:LINE
+
+  [[nodiscard]] ErrorCause cause() const { return kind == nullptr ? ErrorCause::other : kind->cause; }
+  /// "error 700 (an illegal memory access was encountered)".
+  [[nodiscard]] std::string describe() const;
+};
+
+GpuError gpu_error_of(int code, std::string function);
+
+std::optional<GpuError> read_gpu_error(std::string_view line);
+/// NVHPC gives the file, the function and the line of an error on three further lines.
+void read_error_place(std::string_view line, GpuError& error);
+
+/// What a program's output says of the GPU.
+struct RunOutput {
+  /// From the traces that NV_ACC_NOTIFY and GOMP_DEBUG switch on.
+  Words kernels;
+  std::vector<GpuError> errors;
+  /// The dynamic loader's complaint.
+  std::string not_loaded;
+  /// The output without those traces.
+  std::string own_text;
+};
+
+/// `has_gomp_trace` if the program ran under GOMP_DEBUG.
+RunOutput read_run_output(std::string_view text, bool has_gomp_trace);
+
+}  // namespace accdoctor

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "findings/finding.h"
+
+namespace accdoctor {
+
+/// The findings of a saved JSON report.
+class Baseline {
+ public:
+  /// Throws InputError for a file that is none.
+  explicit Baseline(const std::string& path);
+  /// Takes those that it knows out of a report whose findings have their fingerprints.
+  void accept_known(Report& report) const;
+
+ private:
+  std::vector<Finding> known_;
+};
+
+/// What a baseline needs of a report. It is meant to be committed, so it has no command and no tool's words.
+Report for_baseline(const Report& report);
+
+}  // namespace accdoctor

@@ -1,0 +1,34 @@
+#include "output/rule_pages.h"
+
+#include <algorithm>
+#include <array>
+
+#include <llvm/ADT/StringRef.h>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace accdoctor {
+namespace {
+
+constexpr std::array kPages{
+#include "rule_pages.inc"
+};
+
+}  // namespace
+
+std::string_view RulePage::summary() const {
+  return llvm::StringRef(text).split("\n\n").second.split("\n\n").first;
+}
+
+std::span<const RulePage> rule_pages() { return kPages; }
+
+const RulePage& rule_page(const std::string& rule) {
+  const auto* page = std::ranges::find(kPages, rule, &RulePage::rule);
+  if (page != kPages.end()) return *page;
+  Words rules;
+  for (const RulePage& one : kPages) rules.emplace_back(one.rule);
+  throw InputError("", "there is no rule " + rule + "; the nearest is " + nearest_name(rules, rule));
+}
+
+}  // namespace accdoctor

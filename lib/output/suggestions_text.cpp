@@ -1,0 +1,56 @@
+#include <fmt/format.h>
+
+#include "output/text_writer.h"
+
+namespace accdoctor {
+namespace {
+
+void write_gcc_steps(const Suggestion& suggestion, TextWriter& writer) {
+  const bool is_wrapped = !suggestion.wrapper.source.empty();
+  writer.paragraph(fmt::format("GCC links device code only as PTX, and needs a host version of {} too. With "
+                               "the function in source.cu:",
+                               suggestion.local_name),
+                   2);
+  writer.line(fmt::format("nvcc -rdc=true -ptx {}source.cu", is_wrapped ? "wrapper.cu " : ""), 4);
+  writer.line(
+      shell_join({"sed", "-E", "-i", suggestion.wrapper.gcc_edit, is_wrapped ? "wrapper.ptx" : "source.ptx"}),
+      4);
+  writer.line(fmt::format("gcc -fopenacc -foffload-options=-Wl,{}source.ptx OBJECTS  # not where it compiles",
+                          is_wrapped ? "wrapper.ptx," : ""),
+              4);
+}
+
+void write_suggestion(const Suggestion& suggestion, bool repeats_reason, TextWriter& writer) {
+  const std::string place = suggestion.file.empty() ? "" : suggestion.file + ": ";
+  writer.heading(place + with_demangled(suggestion.symbol), kBold);
+  if (!suggestion.callers.empty())
+    writer.paragraph(
+        fmt::format("For the call to {} in {}.", suggestion.asked_as, listing(suggestion.callers)), 2);
+  if (!suggestion.is_callable()) {
+    writer.labelled("not callable:", kRed, repeats_reason ? "For the same reason." : suggestion.reason, 2);
+    return;
+  }
+  if (!suggestion.wrapper.source.empty()) {
+    writer.line("Compile this, as wrapper.cu, with nvcc -dc:", 2);
+    writer.code(suggestion.wrapper.source, 4);
+    writer.line("Declare it so:", 2);
+  }
+  writer.code(suggestion.declaration.snippet, 4);
+  if (!suggestion.wrapper.gcc_edit.empty()) write_gcc_steps(suggestion, writer);
+  for (const std::string& note : suggestion.declaration.notes) writer.labelled("note:", kCyan, note, 2);
+}
+
+}  // namespace
+
+std::string to_text(const Suggestions& suggestions, TextStyle style) {
+  TextWriter writer(style);
+  for (size_t i = 0; i < suggestions.list.size(); ++i) {
+    if (i != 0) writer.blank();
+    write_suggestion(suggestions.list[i],
+                     i != 0 && suggestions.list[i].reason == suggestions.list[i - 1].reason, writer);
+  }
+  if (suggestions.list.empty()) writer.line("These files hold no device function.");
+  return std::move(writer).finish();
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "formats/elf/elf.h"
+#include "resolver/elf/host_link.h"
+
+namespace accdoctor {
+
+/// The code that reaches the output after --gc-sections and link-time optimisation. The linker complains only
+/// of what that code uses. Where a root is in doubt it is left out, which can only hide a fault.
+class LiveCode {
+ public:
+  /// GCC's LTO code does not show which function uses what. Its uses are certain once all that it defines is
+  /// live, and possible once a part is.
+  enum class Degree : uint8_t { certain, possible };
+
+  LiveCode(const HostLink& link, const LinkerLine& line, Degree degree);
+
+  /// None for an object that the link compiles anew.
+  [[nodiscard]] std::vector<Relocation> relocations_of(const Binary& object) const;
+  [[nodiscard]] bool keeps(const Binary& object, const Symbol& definition) const;
+  /// The global symbols that the object's live code uses, in table order.
+  [[nodiscard]] std::vector<const Symbol*> uses_of(const Binary& object) const;
+  struct Marks {
+    std::vector<bool> sections;
+    /// Of GCC's LTO code: its definitions that are not reached.
+    std::set<const Symbol*> unreached;
+  };
+
+ private:
+  [[nodiscard]] std::vector<Relocation> live_relocations(const Binary& object) const;
+
+  const HostLink& link_;
+  const LinkerLine& line_;
+  std::unordered_map<const Binary*, Marks> marks_;  // empty where nothing is removed
+};
+
+/// Drops the --as-needed libraries that serve only code which is removed, where the linker does so.
+void drop_libraries_of_dead_code(HostLink& link, const LinkerLine& line, const LiveCode& live);
+
+}  // namespace accdoctor

@@ -1,0 +1,121 @@
+#include "resolver/elf/position_faults.h"
+
+#include <algorithm>
+#include <array>
+
+#include <llvm/BinaryFormat/ELF.h>
+
+#include "formats/elf/gcc_sections.h"
+
+namespace accdoctor {
+namespace {
+
+using namespace llvm::ELF;
+
+enum class Needs : uint8_t {
+  fixed_address,  // neither a shared object nor a PIE has one
+  patching,       // the loader must write it, which in read-only data is a text relocation
+  program,        // the thread-local storage of the main program
+  local_symbol,   // one that no other module can replace at load time
+};
+
+struct Restriction {
+  Machine machine;
+  uint32_t type;
+  Needs needs;
+};
+
+// ppc64le code is always position-independent.
+constexpr std::array kRestrictions{
+    Restriction{Machine::x86_64, R_X86_64_32, Needs::fixed_address},
+    Restriction{Machine::x86_64, R_X86_64_32S, Needs::fixed_address},
+    Restriction{Machine::x86_64, R_X86_64_64, Needs::patching},
+    Restriction{Machine::x86_64, R_X86_64_TPOFF32, Needs::program},
+    Restriction{Machine::x86_64, R_X86_64_PC32, Needs::local_symbol},
+    Restriction{Machine::aarch64, R_AARCH64_MOVW_UABS_G0_NC, Needs::fixed_address},
+    Restriction{Machine::aarch64, R_AARCH64_ABS64, Needs::patching},
+    Restriction{Machine::aarch64, R_AARCH64_ADR_PREL_PG_HI21, Needs::local_symbol},
+};
+
+bool is_preemptible(const Symbol& symbol, const SymbolState& state, const LinkerLine& line) {
+  if (symbol.binding == Binding::local || state.hidden || state.binds_locally ||
+      is_linker_defined(symbol.name, line))
+    return false;
+  const bool is_function = state.definition != nullptr && state.definition->type == STT_FUNC;
+  return !is_function || !line.linker.has(Habit::uses_plt_for_addresses);
+}
+
+std::optional<NonPic> judge(const Binary& object, const Relocation& relocation, const HostLink& link,
+                            const LinkerLine& line) {
+  const auto* restriction = std::ranges::find_if(kRestrictions, [&](const Restriction& row) {
+    return row.machine == object.machine && row.type == relocation.type;
+  });
+  const Section& section = object.sections[relocation.section];
+  if (restriction == kRestrictions.end() || (section.flags & SHF_ALLOC) == 0) return std::nullopt;
+  const Symbol& symbol = object.symbols[relocation.symbol];
+  const SymbolState& state = link.state_of(symbol);
+  const Symbol& target =
+      symbol.binding == Binding::local || state.definition == nullptr ? symbol : *state.definition;
+  const bool shared = line.output_kind == OutputKind::shared;
+  const bool read_only = (section.flags & SHF_WRITE) == 0;
+  const bool is_constant = target.defined && target.section == 0 && !target.common &&
+                           (&target == &symbol || state.file->lto != Lto::gcc_slim);
+  const bool is_absent_weak = !shared && !target.defined && symbol.binding == Binding::weak &&
+                              line.linker.kind != LinkerKind::bfd && line.linker.kind != LinkerKind::lld;
+  const bool moves = (shared || line.pie) && !is_constant && !is_absent_weak;
+
+  bool forbidden = false;
+  switch (restriction->needs) {
+    case Needs::fixed_address:
+      forbidden = moves;
+      break;
+    case Needs::patching:
+      forbidden = moves && read_only && line.refuses_text_relocations && section.name != ".eh_frame";
+      break;
+    case Needs::program:
+      forbidden = shared;
+      break;
+    case Needs::local_symbol:
+      forbidden = shared && read_only && is_preemptible(symbol, state, line);
+      break;
+  }
+  const bool is_protected = !shared && read_only && &target != &symbol && !state.defined_in_object() &&
+                            target.type == STT_OBJECT && (target.other & 3) == STV_PROTECTED;
+  if (!forbidden && !is_protected) return std::nullopt;
+  const bool is_named = target.type == STT_OBJECT || target.type == STT_FUNC || target.common;
+  return NonPic{
+      .file = &object,
+      .relocation = relocation_name(object.machine, relocation.type),
+      .symbol = std::string(symbol.name.empty() ? object.sections[symbol.section].name : symbol.name),
+      .tolerated = !shared && !is_protected && is_named && line.linker.has(Habit::accepts_absolute_in_pie),
+      .is_protected = is_protected};
+}
+
+}  // namespace
+
+Files find_doubtful_lto(const HostLink& link, const LinkerLine& line) {
+  const bool shared = line.output_kind == OutputKind::shared;
+  Files files;
+  std::ranges::copy_if(link.objects, std::back_inserter(files), [&](const Binary* object) {
+    if (object->lto == Lto::llvm || !line.compiles(*object) || (!shared && !line.pie)) return false;
+    return std::ranges::none_of(read_gcc_lto_options(*object), [&](const std::string& option) {
+      return matches(shared ? "-fPIC -fpic" : "-fPI[CE] -fpi[ce]", option);
+    });
+  });
+  return files;
+}
+
+std::vector<NonPic> find_non_pic(const HostLink& link, const LinkerLine& line, const LiveCode& live) {
+  std::vector<NonPic> result;
+  for (const Binary* object : link.objects) {
+    std::optional<NonPic> worst;
+    for (const Relocation& relocation : live.relocations_of(*object)) {
+      if (std::optional<NonPic> fault = judge(*object, relocation, link, line)) worst = std::move(fault);
+      if (worst && !worst->tolerated) break;
+    }
+    if (worst) result.push_back(std::move(*worst));
+  }
+  return result;
+}
+
+}  // namespace accdoctor

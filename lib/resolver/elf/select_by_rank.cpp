@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <utility>
+
+#include "resolver/elf/selection.h"
+
+namespace accdoctor {
+namespace {
+
+/// An object, an archive member or a shared library.
+struct Candidate {
+  Input* input = nullptr;
+  const Binary* file = nullptr;
+  bool live = false;
+};
+
+struct Owner {
+  int rank = 0;
+  Candidate* candidate = nullptr;
+  bool common = false;
+};
+
+/// Lower is better. Among equals the first on the line wins.
+int rank_of(const Symbol& definition, bool in_library) {
+  if (definition.common) return in_library ? 6 : 5;
+  return (in_library ? 3 : 1) + (definition.binding == Binding::weak ? 1 : 0);
+}
+
+/// mold reads an archive or a shared library only at its first mention.
+std::vector<Candidate> list_candidates(std::span<Input> inputs, const SymbolTable& table) {
+  std::vector<Candidate> candidates;
+  std::set<const Binary*> seen;
+  for (Input& input : inputs) {
+    const bool is_again = input.file->kind != FileKind::object && !seen.insert(input.file).second;
+    const bool is_whole = input.file->kind == FileKind::archive && input.mode.whole_archive;
+    if (is_again && !(is_whole && table.line().linker.has(Habit::rereads_whole_archives))) continue;
+    const bool shared = input.file->kind == FileKind::shared;
+    for (const Binary* part : input.file->parts()) {
+      if (shared || table.is_available(*part))
+        candidates.push_back({&input, part, shared ? !input.mode.as_needed : !input.is_searched()});
+    }
+  }
+  return candidates;
+}
+
+std::unordered_map<std::string_view, Owner> find_owners(std::vector<Candidate>& candidates) {
+  std::unordered_map<std::string_view, Owner> owners;
+  for (Candidate& candidate : candidates) {
+    for (const Symbol& symbol : candidate.file->symbols) {
+      if (!is_offered(symbol)) continue;
+      const Owner owner{rank_of(symbol, !candidate.live || candidate.file->is_linked()), &candidate,
+                        symbol.common};
+      const auto [entry, is_new] = owners.try_emplace(symbol.name, owner);
+      if (owner.rank < entry->second.rank) entry->second = owner;
+    }
+  }
+  return owners;
+}
+
+void mark_live(std::vector<Candidate>& candidates, const SymbolTable& table) {
+  const auto owners = find_owners(candidates);
+  std::vector<Candidate*> pending;
+  for (Candidate& candidate : candidates) {
+    if (candidate.live) pending.push_back(&candidate);
+  }
+  const auto keep = [&](Candidate* candidate) {
+    if (candidate != nullptr && !std::exchange(candidate->live, true)) pending.push_back(candidate);
+  };
+  const auto owner_of = [&](const Symbol& symbol, std::string_view name) -> Candidate* {
+    if (const auto owner = owners.find(name); owner != owners.end())
+      return symbol.common && owner->second.common ? nullptr : owner->second.candidate;
+    // A name that exists only in the version that is asked for.
+    const auto has_it = [&](const Candidate& candidate) { return candidate.file->defines(name); };
+    const auto found = symbol.version.empty() ? candidates.end() : std::ranges::find_if(candidates, has_it);
+    return found == candidates.end() ? nullptr : &*found;
+  };
+  for (const std::string& name : table.line().required) keep(owner_of({}, name));
+  while (!pending.empty()) {
+    const Binary& file = *pending.back()->file;
+    pending.pop_back();
+    for (const Symbol& symbol : file.symbols) {
+      if (symbol.binding != Binding::global || (symbol.defined && !symbol.common)) continue;
+      if (!file.is_linked()) {
+        keep(owner_of(symbol, table.link().target_of(symbol)));
+      } else if (Candidate* owner = owner_of({}, symbol.name);
+                 owner != nullptr && !owner->file->is_linked()) {
+        // One shared library does not keep another.
+        keep(owner);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void select_by_rank(std::span<Input> inputs, SymbolTable& table) {
+  std::vector<Candidate> candidates = list_candidates(inputs, table);
+  mark_live(candidates, table);
+  for (const Candidate& candidate : candidates) {
+    if (!candidate.live) continue;
+    if (candidate.file->is_linked()) {
+      table.add_library(*candidate.input);
+    } else {
+      table.add_object(*candidate.input, *candidate.file);
+    }
+  }
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,98 @@
+#include <ranges>
+
+#include "resolver/elf/selection.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+class LazySelector {
+ public:
+  explicit LazySelector(SymbolTable& table) : table_(table) {}
+
+  void add(Input& input) {
+    if (input.file->kind == FileKind::shared) {
+      if (table_.add_library(input)) serve(*input.file);
+    } else if (input.is_searched()) {
+      for (const Binary* member : input.file->parts()) offer(input, *member);
+    } else {
+      table_.add_whole(input);
+      for (const Binary* part : input.file->parts()) serve(*part);
+    }
+  }
+
+ private:
+  struct Offer {
+    Input* input = nullptr;
+    const Binary* member = nullptr;
+    const Symbol* symbol = nullptr;
+  };
+
+  /// In old releases __real_NAME alone takes no member.
+  [[nodiscard]] bool wants(const Symbol& definition) const {
+    const bool only_real = table_.link().renamed.contains(definition.name) &&
+                           !wrapped_calls_.contains(definition.name) &&
+                           !contains(table_.line().required, definition.name);
+    return table_.wants(definition) &&
+           (!only_real || !table_.line().linker.has(Habit::forgets_offered_symbols));
+  }
+
+  void offer(Input& input, const Binary& member) {
+    for (const Symbol& symbol : member.symbols) {
+      if (!is_offered(symbol) || !table_.is_available(member)) continue;
+      // A shared library's reference does not make an earlier weak one strong.
+      const bool stays_weak =
+          weakly_begun_.contains(symbol.name) && !table_.link().state(symbol.name).wanted_by_object;
+      if (wants(symbol) && !stays_weak) {
+        table_.add_object(input, member);
+        serve(member);
+      } else {
+        offers_.try_emplace(symbol.name, Offer{&input, &member, &symbol});
+      }
+    }
+  }
+
+  /// Takes the members on offer that `file` needs, each with its own needs before the next.
+  void serve(const Binary& file) {
+    std::vector<std::string_view> pending;
+    push_needs(file, pending);
+    while (!pending.empty()) {
+      const auto found = offers_.find(pending.back());
+      pending.pop_back();
+      if (found == offers_.end()) continue;
+      const auto [input, member, symbol] = found->second;
+      if (table_.link().state(symbol->name).is_defined() || !wants(*symbol) || !table_.is_available(*member))
+        continue;
+      table_.add_object(*input, *member);
+      push_needs(*member, pending);
+    }
+  }
+
+  void push_needs(const Binary& file, std::vector<std::string_view>& pending) {
+    for (const Symbol& symbol : std::views::reverse(file.symbols)) {
+      if (!symbol.is_reference()) continue;
+      pending.push_back(symbol.name);
+      if (named_.insert(symbol.name).second && symbol.binding == Binding::weak)
+        weakly_begun_.insert(symbol.name);
+      if (!table_.link().renamed.contains(symbol.name)) continue;
+      wrapped_calls_.insert(symbol.name);
+      pending.push_back(table_.link().target_of(symbol));
+    }
+  }
+
+  SymbolTable& table_;
+  std::set<std::string_view> wrapped_calls_;
+  std::unordered_set<std::string_view> named_;
+  std::unordered_set<std::string_view> weakly_begun_;  // the first reference is weak
+  std::unordered_map<std::string_view, Offer> offers_;
+};
+
+}  // namespace
+
+void select_lazily(std::span<Input> inputs, SymbolTable& table) {
+  LazySelector selector(table);
+  for (Input& input : inputs) selector.add(input);
+  table.drop_unneeded_libraries();
+}
+
+}  // namespace accdoctor

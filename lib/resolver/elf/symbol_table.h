@@ -1,0 +1,59 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <unordered_set>
+
+#include "resolver/elf/host_link.h"
+
+namespace accdoctor {
+
+/// Enters the files that a linker has chosen. In this the linkers agree; selection.h has how they choose.
+class SymbolTable {
+ public:
+  SymbolTable(std::span<const Input> inputs, const LinkerLine& line, FileStore& store,
+              OffloadObjects offload);
+
+  [[nodiscard]] const LinkerLine& line() const { return line_; }
+  [[nodiscard]] const HostLink& link() const { return link_; }
+
+  /// Adds an object, or a member of an archive, that is part of `input`.
+  void add_object(Input& input, const Binary& object);
+  /// Adds all of an input that is neither a shared library nor searched.
+  void add_whole(Input& input);
+  /// Enters a shared library's symbols, unless one of its name came before. Returns whether it did.
+  bool add_library(Input& input);
+
+  /// Whether the linker could still take this part of a searched input.
+  [[nodiscard]] bool is_available(const Binary& member) const;
+  /// Whether this definition would pull its member out of an archive now.
+  [[nodiscard]] bool wants(const Symbol& definition) const;
+  /// The name that a shared library's reference asks for.
+  [[nodiscard]] std::string_view target_in_library(const Symbol& reference) const;
+
+  /// Drops the --as-needed libraries that serve no object.
+  void drop_unneeded_libraries();
+  HostLink finish() &&;
+
+ private:
+  void add_symbols(const Binary& object);
+  void define(SymbolState& state, const Binary& object, const Symbol& symbol);
+  void define_version(const Binary& file, const Symbol& symbol);
+
+  const LinkerLine& line_;
+  OffloadObjects offload_;  // those that are still to come
+  bool image_in_time_ = false;
+  HostLink link_;
+  std::unordered_set<const Binary*> added_;
+  std::unordered_map<std::string_view, size_t> duplicate_index_;
+  std::set<std::string> library_names_;
+};
+
+/// The linker keeps the first such definition, and refuses a second.
+inline bool is_strong(const Symbol& symbol) { return symbol.binding == Binding::global && !symbol.common; }
+/// Whether a shared library's definition takes the place of a COMMON symbol.
+bool beats_common(const Binary& file, const Symbol& definition, const Linker& linker);
+/// A definition that a new link can use without naming its version.
+inline bool is_offered(const Symbol& symbol) { return symbol.is_definition() && !symbol.old_version; }
+
+}  // namespace accdoctor

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "toolchains/resolution.h"
+#include "toolchains/workspace.h"
+
+namespace accdoctor {
+
+/// A file with the libraries that the dynamic loader would bring in.
+struct Process {
+  Files libraries;
+  std::vector<MissingLibrary> missing;
+  /// Those of `missing` for which nothing could be read in their place.
+  Words unread;
+  /// By their DT_NEEDED names; null for one that was not found.
+  std::map<std::string, const Binary*> by_name;
+};
+
+/// Offers a file to read in place of one that the loader would not find, or null.
+using Substitute = std::function<const Binary*(const std::string& name)>;
+
+/// The loader that the program names; for a library, or where that one is absent, this machine's.
+LoaderFacts& loader_of(const Binary& root, Workspace& workspace);
+
+/// Follows what is preloaded, and DT_NEEDED, in glibc's order: DT_RPATH up the chain of loaders,
+/// `library_path`, DT_RUNPATH, the cache, the system's folders.
+Process load_process(const Binary& root, const Words& library_path, Workspace& workspace,
+                     const Substitute& substitute = {});
+
+/// A run path's entries with $ORIGIN, $LIB and $PLATFORM filled in for `owner`.
+Words expand_run_path(const Words& entries, const Binary& owner, const LoaderFacts& loader);
+
+/// LD_LIBRARY_PATH, where an empty entry is the current folder.
+Words library_path_from_environment();
+
+/// The shared library at `path`, if there is one for this processor.
+const Binary* open_library(const std::string& path, Machine machine, FileStore& store);
+
+}  // namespace accdoctor

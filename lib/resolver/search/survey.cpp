@@ -1,0 +1,259 @@
+#include "resolver/search/survey.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/StringRef.h>
+
+#include "resolver/elf/inputs.h"
+#include "resolver/loader/loader.h"
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/system.h"
+#include "toolchains/installations.h"
+
+namespace accdoctor {
+namespace {
+
+struct Folder {
+  std::string path;
+  bool nearby = false;
+  bool searched = false;
+  bool only_runtimes = false;
+};
+
+/// Nearest first, and each once.
+std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& given,
+                                      const Workspace& workspace) {
+  Words system = cuda_library_folders();
+  append(system, gcc_library_folders(link.machine));
+  append(system, system_library_folders(link.machine));
+  const auto resolved = [](const Words& folders) {
+    std::set<std::string> paths;
+    std::ranges::transform(folders, std::inserter(paths, paths.end()), real_path);
+    return paths;
+  };
+  const std::set<std::string> searched = resolved(given.searched);
+  const std::set<std::string> not_nearby = resolved(system);
+
+  std::vector<Folder> result;
+  std::set<std::string> seen;
+  const auto add = [&](const Words& folders, bool nearby) {
+    for (const std::string& folder : folders) {
+      const std::string path = real_path(folder);
+      if ((nearby && not_nearby.contains(path)) || !is_folder(path) || !seen.insert(path).second) continue;
+      result.push_back({nearby || folder == "." ? folder : path, nearby, searched.contains(path)});
+    }
+  };
+  add(workspace.search_folders, true);
+  add(given.nearby, true);
+  // A stale library is common in a build folder, so one that the line does not point to proves little.
+  add({"."}, false);
+  add(cuda_library_folders(), false);
+  add(given.searched, false);
+  add(library_path_from_environment(), false);
+  add(system, false);
+  add(nvhpc_library_folders(link.machine), false);
+  for (const std::string& folder : flang_library_folders())
+    result.push_back({.path = folder, .only_runtimes = true});
+  return result;
+}
+
+/// The files that a library stands for: libm.so is a script.
+Files files_behind(const std::string& path, const Link& link, FileStore& store) {
+  LinkerLine line{.items = {{.name = path}}, .sysroot = link.sysroot};
+  Files files;
+  try {
+    for (const Input& input : locate_inputs(line, link.machine, store).files)
+      append(files, input.file->parts());
+  } catch (const InputError&) {
+    // Somebody else's damaged or foreign library is no fault of this link.
+    return {};
+  }
+  return files;
+}
+
+bool is_offered_to_links(const Symbol& symbol) { return symbol.is_definition() && !symbol.old_version; }
+
+/// DenseSet keeps the highest values for itself.
+uint32_t hash_of(std::string_view name) {
+  return static_cast<uint32_t>(std::hash<std::string_view>()(name)) / 2;
+}
+
+std::optional<std::vector<uint32_t>> hashes_in(const Files& files) {
+  if (files.empty()) return std::nullopt;
+  std::vector<uint32_t> hashes;
+  for (const Binary* file : files) {
+    for (const Symbol& symbol : file->symbols) {
+      if (is_offered_to_links(symbol)) hashes.push_back(hash_of(symbol.name));
+    }
+  }
+  return hashes;
+}
+
+class ProviderSearch {
+ public:
+  ProviderSearch(Link& link, Workspace& workspace) : link_(link), workspace_(workspace) {
+    for (const Unresolved& symbol : link.unresolved) {
+      if (symbol.name != "main" &&
+          (symbol.private_in == nullptr || is_compiler_library(symbol.private_in->path)) &&
+          !symbol.name.starts_with(kRegistrationPrefix))
+        wanted_.insert(symbol.name);
+    }
+    for (const std::string_view name : wanted_) wanted_hashes_.insert(hash_of(name));
+  }
+
+  void consider(const Provider& provider) {
+    if (is_interposer(provider.path) || is_same_file(provider.path, link_.output)) return;
+    std::vector<RuntimeId> runtimes;
+    for (const Runtime& row : all_runtimes()) {
+      if (matches(llvm::StringRef(row.libraries).split(' ').first, library_stem(provider.path)))
+        runtimes.push_back(row.id);
+    }
+    if (provider.nearby || !provider.path.starts_with('/') ||
+        workspace_.files.has_substitute(provider.path)) {
+      if (take_definitions(provider, workspace_.files)) append_unique(link_.installed_runtimes, runtimes);
+      return;
+    }
+    FileStore passing;
+    const std::pair key(provider.path, link_.machine);
+    auto known = workspace_.surveyed.find(key);
+    if (known == workspace_.surveyed.end()) {
+      if (runtimes.empty() && passing.index_lacks(provider.path, wanted_)) return;
+      known = workspace_.surveyed.emplace(key, hashes_in(files_behind(provider.path, link_, passing))).first;
+    }
+    const std::optional<std::vector<uint32_t>>& hashes = known->second;
+    if (!hashes) return;
+    append_unique(link_.installed_runtimes, runtimes);
+    if (std::ranges::any_of(*hashes, [&](uint32_t hash) { return wanted_hashes_.contains(hash); }))
+      take_definitions(provider, passing);
+  }
+
+  /// Whether anything is left that a library of the system might define.
+  [[nodiscard]] bool has_open_symbols() const {
+    return std::ranges::any_of(wanted_, [&](std::string_view name) {
+      return !link_.providers.contains(name) && runtime_of(name, false) == nullptr &&
+             !matches(kNvhpcDeviceLinkSymbols, name);
+    });
+  }
+
+ private:
+  /// Returns whether the library can be read.
+  bool take_definitions(const Provider& provider, FileStore& store) {
+    const Files files = files_behind(provider.path, link_, store);
+    for (const Binary* file : files) {
+      for (const Symbol& symbol : file->symbols) {
+        const auto name = is_offered_to_links(symbol) ? wanted_.find(symbol.name) : wanted_.end();
+        if (name != wanted_.end()) add_unique(link_.providers[*name], provider);
+      }
+    }
+    return !files.empty();
+  }
+
+  Link& link_;
+  Workspace& workspace_;
+  llvm::DenseSet<uint32_t> wanted_hashes_;
+  std::unordered_set<std::string_view> wanted_;
+};
+
+/// What -l can name in a folder: a shared library hides the archive of the same name.
+Words linkable_files(const std::string& folder, bool static_only) {
+  Words files = static_only ? Words{} : list_folder(folder, "lib*.so");
+  for (const std::string& archive : list_folder(folder, "lib*.a")) {
+    const bool is_part_of_script = matches("m-2.* c_nonshared", library_stem(archive));
+    if (!is_part_of_script && (static_only || !is_file(archive.substr(0, archive.size() - 1) + "so")))
+      files.push_back(archive);
+  }
+  return files;
+}
+
+void find_providers(Link& link, const std::vector<Folder>& folders, const SurveyFolders& given,
+                    bool reads_system, Workspace& workspace) {
+  ProviderSearch search(link, workspace);
+  std::vector<Provider> rest;
+  for (const Folder& folder : folders) {
+    for (const std::string& path : linkable_files(folder.path, given.static_only)) {
+      const Provider provider{path, folder.nearby, !folder.searched};
+      if (folder.nearby || is_compiler_library(path)) {
+        search.consider(provider);
+      } else if (!folder.only_runtimes) {
+        rest.push_back(provider);
+      }
+    }
+  }
+  // The system has hundreds of libraries, so they are read only when the likely ones leave something open.
+  if (reads_system && search.has_open_symbols())
+    std::ranges::for_each(rest, [&](const Provider& provider) { search.consider(provider); });
+  // A dependency of a dependency may be installed without the name that -l needs.
+  if (!search.has_open_symbols()) return;
+  for (const Binary* library : link.libraries) search.consider({library->path, true, true});
+}
+
+/// -l may reach the same file through a link in a folder that is searched anyway.
+void spare_folders(Link& link, const Words& searched) {
+  std::map<std::string, bool> is_reached;
+  for (auto& [name, providers] : link.providers) {
+    for (Provider& provider : providers) {
+      const auto [known, is_new] = is_reached.try_emplace(provider.path);
+      if (is_new) {
+        const std::string file = file_name(provider.path);
+        const auto first = std::ranges::find_if(
+            searched, [&](const std::string& folder) { return is_file(in_folder(folder, file)); });
+        known->second = first != searched.end() && is_same_file(in_folder(*first, file), provider.path);
+      }
+      provider.needs_folder &= !known->second;
+    }
+  }
+}
+
+void find_elsewhere(MissingLibrary& missing, const std::vector<Folder>& folders, const Link& link,
+                    bool static_only, FileStore& store) {
+  const bool by_loader = missing.needed_by != nullptr;
+  if (!missing.found_at.empty() || (by_loader && !missing.rejected.empty())) return;
+  const Words names = missing.name.starts_with("-l") ? library_file_names(missing.name.substr(2), static_only)
+                                                     : Words{file_name(missing.name)};
+  for (const Folder& folder : folders) {
+    if (by_loader && file_name(folder.path) == "stubs") continue;
+    for (const std::string& name : names) {
+      const std::string path = in_folder(folder.path, name);
+      if (!is_file(path) || files_behind(path, link, store).empty()) continue;
+      missing.found_at = path;
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+void survey_machine(Link& link, const SurveyFolders& folders, Workspace& workspace) {
+  for (const Binary* library : link.libraries) {
+    const std::string object = in_folder(folder_of(library->path), "acc_init_link_cuda.o");
+    if (is_library_of(runtime(RuntimeId::nvhpc_openacc), library->path) && is_file(object))
+      link.start_up_object = object;
+  }
+  if (std::ranges::any_of(link.device_links,
+                          [](const DeviceLink& device) { return !device.undefined.empty(); })) {
+    for (const std::string& folder : cuda_library_folders()) {
+      if (is_file(in_folder(folder, "libcudadevrt.a"))) link.device_runtime_folder = folder;
+    }
+  }
+  if (link.command && link.command->driver.kind == DriverKind::nvlink) {
+    link.can_optimise_device_code = find_option(link.command->arguments, "-nvvmpath") != nullptr;
+  } else if (!link.device_links.empty()) {
+    link.can_optimise_device_code = has_device_optimiser();
+  }
+  if (link.unresolved.empty() && link.missing_libraries.empty()) return;
+  const std::vector<Folder> all = folders_to_survey(link, folders, workspace);
+  for (MissingLibrary& missing : link.missing_libraries)
+    find_elsewhere(missing, all, link, folders.static_only, workspace.files);
+  if (link.unresolved.empty()) return;
+  // While a library is absent, only the user's own and the compilers' prove anything.
+  const bool reads_system =
+      std::ranges::find(link.gaps, GapKind::missing_library, &Gap::kind) == link.gaps.end();
+  find_providers(link, all, folders, reads_system, workspace);
+  spare_folders(link, folders.searched);
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,52 @@
+#include <fmt/format.h>
+
+#include "rules/rules.h"
+#include "rules/device/unlinked_rdc.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+bool covers(const Binary& outer, const Binary& inner) {
+  const Words ids = module_ids(outer, kRegistrationPrefix, true);
+  return std::ranges::all_of(module_ids(inner, kRegistrationPrefix, true),
+                             [&](const std::string& id) { return contains(ids, id); });
+}
+
+Fix choose_fix(const Diagnosis& diagnosis, const Files& links) {
+  for (const Input& input : diagnosis.link.inputs) {
+    if (!input.argument || !contains(links, input.file)) continue;
+    const auto wider = std::ranges::find_if(
+        links, [&](const Binary* other) { return other != input.file && covers(*other, *input.file); });
+    if (wider == links.end()) continue;
+    return {.description = fmt::format("take {} off the line: {} covers all of its code", input.file->path,
+                                       (*wider)->name()),
+            .edit = LinkEdit{.removed = {*input.argument}}};
+  }
+  return one_device_link(diagnosis);
+}
+
+}  // namespace
+
+void duplicate_device_link(Diagnosis& diagnosis) {
+  Finding finding;
+  Files links;
+  const auto is_registration = [](const Duplicate* duplicate) {
+    return duplicate->name.starts_with(kRegistrationPrefix) &&
+           duplicate->definers.front() != duplicate->definers.back();
+  };
+  for (const Duplicate* duplicate : take(diagnosis.duplicates, is_registration)) {
+    finding.symbols.push_back({.name = std::string(duplicate->name)});
+    for (const Binary* file : duplicate->definers) add_unique(links, file);
+  }
+  if (links.empty()) return;
+  finding.files = names_of(links);
+  finding.message = fmt::format("is a device link of the same objects as {}",
+                                listing(names_of({links.begin() + 1, links.end()})));
+  finding.details.emplace_back(
+      "Each object may go through only one of the device links that end up in a program or library.");
+  finding.fixes.push_back(choose_fix(diagnosis, links));
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+}  // namespace accdoctor

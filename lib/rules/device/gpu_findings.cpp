@@ -1,0 +1,82 @@
+#include "rules/device/gpu_findings.h"
+
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "support/lists.h"
+#include "toolchains/installations.h"
+
+namespace accdoctor {
+
+std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_driver) {
+  std::vector<const GpuShortfall*> open;
+  for (const GpuShortfall& shortfall : link.gpu_shortfalls) {
+    if (shortfall.needs_driver.has_value() == for_lack_of_driver) open.push_back(&shortfall);
+  }
+  const auto cause = [](const GpuShortfall* shortfall) {
+    const Binary* alone = shortfall->file->is_linked() ? shortfall->file : nullptr;
+    return std::optional(std::tuple(shortfall->gpu, shortfall->built_for, shortfall->by_design, alone));
+  };
+  std::vector<GpuFinding> findings;
+  for (const auto& group : take_groups(open, cause)) {
+    const GpuShortfall& first = *group.symptoms.front();
+    Finding finding{.fails_at = Stage::run};
+    CompileEdit recompile{{CompileNeed::Kind::arch, {first.gpu.value_or(Arch{})}}};
+    // A program may load a library whose kernels it never launches.
+    if (contains(link.libraries, first.file)) finding.severity = Severity::warning;
+    for (const GpuShortfall* shortfall : group.symptoms) {
+      recompile.objects.push_back(shortfall->file);
+      for (const std::string& kernel : shortfall->kernels)
+        finding.symbols.push_back({.name = kernel, .on_device = true});
+    }
+    add_files(finding, recompile.objects);
+    if (finding.files.size() > 1) {
+      finding.details.push_back(
+          fmt::format("The same holds for {}.", listing({finding.files.begin() + 1, finding.files.end()})));
+    }
+    if (first.in_part && !first.by_design) {
+      finding.severity = Severity::warning;
+      finding.details.emplace_back(
+          "Its other kernels can run there. That happens where -arch changes and not every file is compiled "
+          "again.");
+    }
+    if (first.by_design) {
+      finding.severity = Severity::note;
+      finding.bearing = Bearing::routine;
+      finding.details.push_back(fmt::format(
+          "That is {} of its {}. A library may carry code for other GPUs, and never launch it on this one.",
+          first.fatbins, counted(first.of_fatbins, "fatbin")));
+    }
+    findings.push_back({&first, std::move(finding), first.gpu ? std::optional(recompile) : std::nullopt});
+  }
+  return findings;
+}
+
+std::optional<Fix> change_toolkit_for(const Link& link, const Binary& file, Arch gpu) {
+  const Producer producer = identify_producer_fully(file);
+  if (producer.family == Family::nvhpc || identify_producer(file).family == Family::gcc) return std::nullopt;
+  const std::vector<Arch>& known = link.buildable_archs;
+  const Arch oldest = known.empty() ? oldest_arch(producer.version.value_or(Version{})) : known.front();
+  const bool is_too_old = gpu.number < oldest.number;
+  if (!is_too_old && (known.empty() || contains(known, gpu))) return std::nullopt;
+  Fix fix{.kind = FixKind::environment,
+          .description =
+              fmt::format("use {} CUDA Toolkit: {} cannot build for {}. Then compile and link with {}",
+                          is_too_old ? "an older" : "a newer", known.empty() ? "its own" : "the nvcc here",
+                          to_string(gpu), option_for_gpu(file, gpu))};
+  if (!is_too_old && gpu.number > known.back().number)
+    fix.description += fmt::format("; or add PTX, which that GPU compiles itself: -arch={}",
+                                   to_string(known.back(), "compute_"));
+  return fix;
+}
+
+std::string option_for_gpu(const Binary& file, Arch gpu) {
+  const Producer producer = identify_producer(file);
+  if (producer.family == Family::nvhpc)
+    return NvhpcSpelling(producer.version).flags({RuntimeId::nvhpc_openacc}, {gpu}).back();
+  if (producer.family == Family::gcc) return "-foffload-options=-march-map=" + to_string(gpu);
+  return join(gencode_option(gpu), " ");
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,48 @@
+#include <fmt/format.h>
+
+#include "rules/rules.h"
+#include "rules/device/unlinked_rdc.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+const char* why_not_covered(Reach reach) {
+  if (reach == Reach::not_offered) return "The host linker is given that file, but nvlink is not.";
+  if (reach == Reach::merged) return "nvlink cannot use the device code of objects that ld -r has merged.";
+  return "That file has been through a device link already, and device code cannot call across two.";
+}
+
+}  // namespace
+
+void missing_device_link(Diagnosis& diagnosis) {
+  if (std::optional<Finding> finding = take_unlinked_rdc(diagnosis, false)) {
+    // Calls into the files that nvlink is not given fail for the same reason.
+    const DeviceSymbols calls = take(diagnosis.device, [&](const DeviceSymbolInLink& symbol) {
+      const Binary* file = symbol.definer(Reach::not_offered);
+      return file != nullptr && contains(finding->files, file->name());
+    });
+    if (!calls.empty()) finding->details.emplace_back(why_not_covered(Reach::not_offered));
+    append(finding->symbols, Diagnosis::about(calls).symbols);
+    add_files(*finding, users_of(calls));
+    diagnosis.findings.push_back(std::move(*finding));
+  }
+
+  for (const Reach reach : {Reach::not_offered, Reach::already_linked, Reach::merged}) {
+    const auto definer = [&](const DeviceSymbolInLink& symbol) { return symbol.definer(reach); };
+    for (const auto& [file, symbols] : take_groups(diagnosis.device, definer)) {
+      Finding finding = Diagnosis::about(symbols);
+      finding.message = fmt::format("uses {} from {}, which this device link does not cover",
+                                    symbol_listing(finding), file->name());
+      finding.details.emplace_back(why_not_covered(reach));
+      add_files(finding, {file});
+      finding.fixes.push_back(
+          reach == Reach::merged
+              ? Fix{.description = "link the objects themselves, or put them into an archive"}
+              : one_device_link(diagnosis));
+      diagnosis.findings.push_back(std::move(finding));
+    }
+  }
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+
+#include "rules/diagnosis.h"
+#include "rules/device/host_only_api.h"
+#include "rules/rules.h"
+#include "support/lists.h"
+#include "toolchains/cuda/device_names.h"
+
+namespace accdoctor {
+namespace {
+
+void report_api(Diagnosis& diagnosis, const HostOnlyApi& api, const DeviceSymbols& symbols) {
+  Finding finding = Diagnosis::about(symbols);
+  explain_host_only_api(api, finding);
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+std::string how_to_offload(const DeviceSymbolInLink& symbol, const Binary& definer) {
+  const bool is_data = symbol.reference->kind == DeviceKind::variable;
+  const Producer caller = identify_producer(*symbol.reference->users.front());
+  const Producer callee = identify_producer(definer);
+  if (caller.family == Family::nvcc) {
+    return fmt::format("mark it {} in the source of {}, and compile that with nvcc {}-dc",
+                       is_data ? "__device__" : "__host__ __device__", definer.name(),
+                       callee.family == Family::nvcc ? "" : "-x cu ");
+  }
+  return fmt::format(
+      "mark it with {}acc {} where it is defined, and compile the source of {} with {}",
+      callee.language == Language::fortran ? "!$" : "#pragma ", is_data ? "declare create" : "routine seq",
+      definer.name(),
+      symbol.link->linker == DeviceLinker::gcc || caller.family == Family::gcc ? "GCC's -fopenacc" : "-acc");
+}
+
+void report_cuda_code(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
+  Finding finding = Diagnosis::about(symbols);
+  finding.message =
+      fmt::format("uses {} in device code, but GCC's device link reads nothing out of {}, which nvcc built",
+                  symbol_listing(finding), definer.name());
+  add_files(finding, {&definer});
+  finding.fixes.push_back(
+      {.kind = FixKind::source,
+       .description = "define it in a source that GCC compiles with -fopenacc, under acc routine seq"});
+  finding.fixes.push_back(
+      {.kind = FixKind::source,
+       .description =
+           "give that link the PTX of a __device__ function: see GCC in the manual's suggest-bind page"});
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
+  Finding finding = Diagnosis::about(symbols);
+  finding.message = fmt::format("uses {} in device code, but {} has only a host version",
+                                symbol_listing(finding), definer.name());
+  finding.details.emplace_back(
+      "A declaration, or an acc routine bind, promises device code; only the definition can bring it.");
+  add_files(finding, {&definer});
+  if (!definer.is_linked() && !is_compiler_library(definer.path)) {
+    finding.fixes.push_back(
+        {.kind = FixKind::source, .description = how_to_offload(symbols.front(), definer)});
+  }
+  finding.fixes.push_back(
+      {.kind = FixKind::source, .description = "use it on the host only, outside the kernel"});
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+/// nvfortran pools a module's device variables as _MODULE_16 or _17. On the host it has MODULE_ and
+/// _MODULE_N_.
+const Binary* module_without_device_data(const Link& link, const DeviceReference& reference) {
+  if (reference.kind != DeviceKind::variable || !matches("_[a-z]*_1[67]", reference.name)) return nullptr;
+  const std::string module = reference.name.substr(1, reference.name.size() - 4);
+  for (const Input& input : link.inputs) {
+    for (const Binary* part : input.file->parts()) {
+      if (!part->is_linked() && !contains(reference.users, part) && part->defines(module + "_")) return part;
+    }
+  }
+  return nullptr;
+}
+
+void report_module_data(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
+  Finding finding = Diagnosis::about(symbols);
+  finding.message =
+      fmt::format("uses a module's data in device code, but {} has only a host version", definer.name());
+  add_files(finding, {&definer});
+  finding.fixes.push_back({.kind = FixKind::source,
+                           .description = fmt::format("name the variables in !$acc declare create in that "
+                                                      "module, and compile the source of {} with -acc",
+                                                      definer.name()),
+                           .confidence = Confidence::documented});
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void no_device_version(Diagnosis& diagnosis) {
+  const auto api_of = [](const DeviceSymbolInLink& symbol) { return host_only_api(symbol.reference->name); };
+  for (const auto& [api, symbols] : take_groups(diagnosis.device, api_of))
+    report_api(diagnosis, *api, symbols);
+
+  if (!diagnosis.sees_device_code()) return;
+  const auto module_of = [&](const DeviceSymbolInLink& symbol) {
+    return module_without_device_data(diagnosis.link, *symbol.reference);
+  };
+  for (const auto& [file, symbols] : take_groups(diagnosis.device, module_of))
+    report_module_data(diagnosis, *file, symbols);
+  const auto host_definer = [&](const DeviceSymbolInLink& symbol) -> const Binary* {
+    if (symbol.link->library_for_symbol.contains(symbol.reference->name)) return nullptr;
+    const Binary* file = diagnosis.definitions().definer_of(symbol.reference->name);
+    // NVHPC has device versions of much of the C library, in libraries that are not known here.
+    return file != nullptr && (symbol.link->has_known_libraries() || !is_compiler_library(file->path))
+               ? file
+               : nullptr;
+  };
+  for (const auto& [file, symbols] : take_groups(diagnosis.device, host_definer)) {
+    const bool crosses = symbols.front().link->linker == DeviceLinker::gcc && !file->is_linked() &&
+                         identify_producer(*file).family == Family::nvcc;
+    (crosses ? report_cuda_code : report_host_code)(diagnosis, *file, symbols);
+  }
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,116 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "formats/elf/gcc_sections.h"
+#include "rules/library_fixes.h"
+#include "rules/rules.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+constexpr std::string_view kPreventingOptions =
+    "-foffload=disable -foffload=amdgcn* -fuse-ld=lld -fuse-ld=mold -fno-lto -fno-use-linker-plugin";
+
+bool has_entries(const Binary& file, std::string_view tables) {
+  return std::ranges::any_of(file.sections, [&](const Section& section) {
+    return matches(tables, section.name) && !section.data.empty();
+  });
+}
+
+bool lacks_gcc_image(const Link& link, const Binary& file) {
+  // --gc-sections can remove the table.
+  if (!has_entries(file, ".gnu.offload_funcs") && !file.imports("GOACC_parallel*")) return false;
+  if (!file.is_linked()) return !has_gcc_offload(file) || (link.plan.derived && !link.plan.gcc_offload);
+  return !has_linked_gcc_image(file);
+}
+
+bool lacks_llvm_image(const Link& link, const Binary& file) {
+  if (!has_entries(file, "omp_offloading_entries llvm_offload_entries") || !file.imports("__tgt_target*"))
+    return false;
+  if (file.is_linked()) return !file.imports("__tgt_register_lib");
+  return link.plan.derived && !is_clang(link.plan.host_driver);
+}
+
+Fix gcc_fix(const Diagnosis& diagnosis, const Binary& file) {
+  if (file.is_linked()) {
+    return {.description =
+                "build it again with GCC's -fopenacc or -fopenmp and GNU ld, without -foffload=disable or "
+                "-fno-lto"};
+  }
+  if (!has_gcc_offload(file)) {
+    return {.kind = FixKind::compile,
+            .description = "compile it with a GCC that has the nvptx offload compiler"};
+  }
+  if (std::optional<Fix> fix = take_off_link(diagnosis, kPreventingOptions)) return *fix;
+  return {.kind = FixKind::environment,
+          .description =
+              "link with GNU ld and a GCC that has the nvptx offload compiler (Debian: gcc-offload-nvptx)",
+          .confidence = Confidence::documented};
+}
+
+/// Whether -acc or -cuda serves in its place is not known.
+void note_openmp_without_its_flag(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  if (!link.plan.nvhpc || link.plan.nvhpc->openmp_gpu) return;
+  const auto object = std::ranges::find_if(link.objects, [](const Binary* file) {
+    return file->imports("__hxRegisterKernels") && has_rdc(*file);
+  });
+  if (object == link.objects.end()) return;
+  diagnosis.findings.push_back(
+      {.severity = Severity::note,
+       .message = "has OpenMP regions for the GPU, and the link lacks -mp=gpu",
+       .details = {"They may stay on the host."},
+       .files = {(*object)->name()},
+       .fixes = {{.description = "add -mp=gpu to the link", .confidence = Confidence::documented}},
+       .bearing = Bearing::doubt});
+}
+
+/// `is_unmeant`: nothing in the build says that it is for the host.
+Finding start_finding(const Link& link, const Files& files, bool is_unmeant) {
+  Finding finding{.fails_at = Stage::run,
+                  .message = "has offload regions, but no GPU code for them",
+                  .files = names_of(files)};
+  if (contains(link.libraries, files.front())) finding.severity = Severity::warning;
+  if (!link.targets.gpus.empty() || link.targets.wants_gpu) return finding;
+  finding.severity = is_unmeant ? Severity::warning : Severity::note;
+  finding.details.emplace_back(
+      is_unmeant ? "The objects were compiled for a GPU, and the link loses that code."
+                 : "That is sound for a build that is meant for the host; --gpu makes it a fault.");
+  return finding;
+}
+
+}  // namespace
+
+void no_offload_image(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  if (link.output_kind == OutputKind::partial) return;
+  note_openmp_without_its_flag(diagnosis);
+  Files open = link.loaded();
+  const auto gcc_cause = [&](const Binary* file) {
+    return lacks_gcc_image(link, *file)
+               ? std::optional(std::pair(file->is_linked() ? file : nullptr, has_gcc_offload(*file)))
+               : std::nullopt;
+  };
+  for (const auto& group : take_groups(open, gcc_cause)) {
+    Finding finding = start_finding(link, group.symptoms,
+                                    link.plan.loses_gcc_offload && has_gcc_offload(*group.symptoms.front()) &&
+                                        !group.symptoms.front()->is_linked());
+    finding.details.emplace_back(
+        "GCC compiles the regions for the GPU during the link, and only through the plugin of GNU ld or "
+        "gold. On a GPU, libgomp stops with \"target function wasn't mapped\", or runs them on the host.");
+    finding.fixes.push_back(gcc_fix(diagnosis, *group.symptoms.front()));
+    diagnosis.findings.push_back(std::move(finding));
+  }
+  const Files by_clang = take(open, [&](const Binary* file) { return lacks_llvm_image(link, *file); });
+  if (by_clang.empty()) return;
+  Finding finding = start_finding(link, by_clang, true);
+  finding.details.emplace_back("Only Clang's own driver links and registers its device images.");
+  finding.fixes.push_back(
+      {.description = "link with clang -fopenmp and the --offload-arch that it was compiled with",
+       .confidence = Confidence::documented});
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+}  // namespace accdoctor

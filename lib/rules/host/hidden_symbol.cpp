@@ -1,0 +1,122 @@
+#include <map>
+
+#include <fmt/format.h>
+
+#include "formats/elf/elf.h"
+#include "rules/diagnosis.h"
+#include "rules/library_fixes.h"
+#include "rules/rules.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+/// For each open symbol, a file that has it but does not offer it.
+std::map<std::string, const Binary*> find_private_definitions(const Diagnosis& diagnosis) {
+  std::map<std::string, const Unresolved*> wanted;
+  for (const Unresolved* symbol : diagnosis.host) wanted.emplace(symbol->name, symbol);
+  Files files = diagnosis.link.loaded();
+  for (const Input& input : diagnosis.link.inputs) append(files, input.file->parts());
+
+  std::map<std::string, const Binary*> result;
+  for (const Binary* file : files) {
+    if (is_compiler_library(file->path) || file->machine == Machine::cuda) continue;
+    std::vector<Symbol> symbols = read_static_symbols(*file);
+    if (file->is_linked()) append(symbols, file->symbols);
+    for (const Symbol& symbol : symbols) {
+      if (!symbol.defined || !symbol.is_entity()) continue;
+      // C++ marks a static function with an L.
+      const std::string name = symbol.name.starts_with("_ZL") ? "_Z" + std::string(symbol.name.substr(3))
+                                                              : std::string(symbol.name);
+      const auto reference = wanted.find(name);
+      if (reference == wanted.end()) continue;
+      if (symbol.binding == Binding::local || symbol.is_hidden() || reference->second->hidden)
+        result.try_emplace(name, file);
+    }
+  }
+  return result;
+}
+
+Fix choose_fix(const Binary& file, const Finding& finding) {
+  const std::string name = symbol_listing(finding);
+  const bool from_nvcc = file.section(".nvFatBinSegment") != nullptr;
+  if (from_nvcc && matches("*>(*", demangle(finding.symbols.front().name))) {
+    return {.kind = FixKind::compile,
+            .description =
+                "if it is a __global__ template: since CUDA 13 its stub is local to each file. Compile both "
+                "files with "
+                "-static-global-template-stub=false, or with -dc",
+            .confidence = Confidence::documented};
+  }
+  if (from_nvcc && file.is_linked()) {
+    return {.kind = FixKind::compile,
+            .description = fmt::format(
+                "export it from {}. CUDA 13 hides kernels and device variables unless it is given "
+                "-device-entity-has-hidden-visibility=false",
+                file.name()),
+            .confidence = Confidence::documented};
+  }
+  return {.kind = FixKind::source,
+          .description = fmt::format(
+              "make {} public in {}: not static, not private, not hidden by -fvisibility or a version script",
+              name, file.name())};
+}
+
+}  // namespace
+
+void symbol_not_exported(Diagnosis& diagnosis) {
+  const auto cause = [](const Unresolved* symbol) {
+    const bool by_link = symbol->privacy != Privacy::none && symbol->privacy != Privacy::visibility;
+    return by_link ? std::optional(symbol->privacy) : std::nullopt;
+  };
+  if (!diagnosis.sees_user_code()) return;
+  for (const auto& [privacy, symbols] : take_groups(diagnosis.host, cause)) {
+    Finding finding = diagnosis.about(symbols);
+    finding.message = fmt::format("uses {}, which {} defines but {} does not export", symbol_listing(finding),
+                                  symbols.front()->private_in->name(), diagnosis.link.output);
+    for (const Unresolved* symbol : symbols) add_files(finding, {symbol->private_in});
+    if (privacy == Privacy::version_script) {
+      finding.fixes.push_back(
+          {.kind = FixKind::source,
+           .description = "list it under global: in the version script, which makes it local"});
+    } else if (privacy == Privacy::excluded_library) {
+      finding.fixes.push_back(
+          {.description = fmt::format("take {} out of --exclude-libs", symbols.front()->private_in->path)});
+    } else {
+      finding.details.push_back(fmt::format("A program exports only what {} sees a library ask for.",
+                                            diagnosis.link.plan.linker.name()));
+      finding.fixes =
+          add_to_link(diagnosis, {}, {.flags = spell_for_linker(diagnosis.syntax(), {"--export-dynamic"})},
+                      Confidence::derived);
+    }
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
+
+void hidden_symbol(Diagnosis& diagnosis) {
+  // Many files have a static function called init, so a private twin is a cause only when no other is
+  // possible.
+  if (diagnosis.host.empty() || !diagnosis.sees_everything()) return;
+  const auto private_definitions = find_private_definitions(diagnosis);
+  const auto definer = [&](const Unresolved* symbol) -> const Binary* {
+    const auto found = private_definitions.find(std::string(symbol->name));
+    const bool elsewhere = std::ranges::any_of(diagnosis.providers_of(*symbol), [](const Provider& provider) {
+      return provider.nearby || is_compiler_library(provider.path);
+    });
+    return found == private_definitions.end() || (elsewhere && !symbol->hidden) ? nullptr : found->second;
+  };
+  for (const auto& [file, symbols] : take_groups(diagnosis.host, definer)) {
+    Finding finding = diagnosis.about(symbols);
+    finding.message =
+        fmt::format("uses {}, which {} defines but keeps to itself", symbol_listing(finding), file->name());
+    if (file->kind == FileKind::shared && file->defines(symbols.front()->name)) {
+      finding.message = fmt::format("declares {} as hidden, so the definition in {} cannot serve",
+                                    symbol_listing(finding), file->name());
+    }
+    add_files(finding, {file});
+    finding.fixes.push_back(choose_fix(*file, finding));
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,146 @@
+#include <map>
+
+#include <fmt/format.h>
+
+#include "rules/library_fixes.h"
+#include "toolchains/wrappers/mpi_remedies.h"
+#include "rules/host/name_mismatch.h"
+#include "toolchains/nvhpc/remedies.h"
+#include "rules/rules.h"
+#include "support/lists.h"
+#include "support/system.h"
+#include "toolchains/known_libraries.h"
+
+namespace accdoctor {
+namespace {
+
+/// Of a symbol's providers, the nearest; among those, the one that defines most of what is missing.
+const Provider* best_provider(const Diagnosis& diagnosis, const Unresolved& symbol,
+                              const std::map<std::string, size_t>& coverage) {
+  const std::vector<Provider>& providers = diagnosis.providers_of(symbol);
+  const auto best = std::ranges::max_element(providers, {}, [&](const Provider& provider) {
+    return std::pair(provider.nearby, coverage.at(provider.path));
+  });
+  return best == providers.end() ? nullptr : &*best;
+}
+
+std::vector<Fix> fixes_for(const Diagnosis& diagnosis, const Provider& provider, const HostSymbols& symbols) {
+  const Files users = users_of(symbols);
+  const Runtime* owner = diagnosis.link.runtime_of(*symbols.front());
+  if (diagnosis.syntax() == DriverKind::nvhpc && owner != nullptr &&
+      owner->supplier == Supplier::toolkit_library && !owner->flag.empty()) {
+    return add_to_link(diagnosis, users, {.flags = spelling_for(diagnosis.link, users).flags(*owner)},
+                       Confidence::documented);
+  }
+  return add_to_link(diagnosis, users, {.libraries = {library_words(diagnosis, provider)}},
+                     Confidence::derived);
+}
+
+void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbols& symbols) {
+  Finding finding = diagnosis.about(symbols);
+  finding.message = fmt::format("needs {}, which is not linked", file_name(provider.path));
+  finding.details.push_back(fmt::format("{} defines {}.", provider.path, symbol_listing(finding)));
+  const auto is_that_file = [&](const Binary* library) {
+    return library_stem(library->path) == library_stem(provider.path);
+  };
+  if (std::ranges::any_of(diagnosis.link.libraries, is_that_file)) {
+    finding.details.emplace_back(
+        "Another library on the line depends on it, but a program must name each library that it calls.");
+  }
+  Words others;
+  for (const Provider& other : diagnosis.providers_of(*symbols.front())) {
+    if (library_stem(other.path) != library_stem(provider.path)) add_unique(others, file_name(other.path));
+  }
+  if (!others.empty()) {
+    finding.details.push_back(
+        fmt::format("So does {}: take the one whose headers the code was compiled with.", listing(others)));
+  }
+  finding.files.push_back(provider.path);
+  finding.fixes = fixes_for(diagnosis, provider, symbols);
+  // With the library it would link, and call the wrong function.
+  if (const Definition* own = symbols.size() == 1 ? unused_namesake(diagnosis, *symbols.front()) : nullptr) {
+    finding.fixes.push_back(
+        {.kind = FixKind::source,
+         .description =
+             fmt::format("if {} in {} is meant instead, give both sides one name, with extern \"C\" or "
+                         "bind(C)",
+                         demangle(own->name.symbol), own->file->name())});
+  }
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+/// Those that are on no folder of this machine. NVHPC has a BLAS and a LAPACK of its own.
+void report_known_libraries(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  // Cray's wrappers add them for the modules that are loaded, and an unknown wrapper may.
+  if (!link.command || link.command->driver.kind == DriverKind::cray || link.command->unknown_wrapper) return;
+  const auto library_of = [&](const Unresolved* symbol) -> const KnownLibrary* {
+    const KnownLibrary* library = known_library_of(symbol->name);
+    const auto is_its = [&](const Input& input) {
+      return matches(library->libraries, library_stem(input.file->path));
+    };
+    const bool is_absent = library != nullptr && symbol->stops_link && diagnosis.sees_definers_of(*symbol) &&
+                           !link.left_out.contains(symbol->name) && std::ranges::none_of(link.inputs, is_its);
+    return is_absent ? library : nullptr;
+  };
+  for (const auto& [library, symbols] : take_groups(diagnosis.host, library_of)) {
+    Finding finding = diagnosis.about(symbols);
+    finding.message = fmt::format("needs {}, which is not linked", library->title);
+    const std::string option(library->usual_option);
+    if (link.plan.nvhpc && matches("-lblas -llapack", option)) {
+      finding.fixes = add_to_link(diagnosis, {}, {.libraries = {{option}}}, Confidence::documented);
+    } else {
+      finding.fixes = {{.kind = FixKind::environment,
+                        .description = fmt::format("install {} or load its module, and add {}",
+                                                   library->title, option.empty() ? "its libraries" : option),
+                        .confidence = Confidence::documented}};
+    }
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
+
+void report_gcc_device_libraries(Diagnosis& diagnosis) {
+  const auto library_of = [](const DeviceSymbolInLink& symbol) -> std::optional<std::string> {
+    const auto found = symbol.link->library_for_symbol.find(symbol.reference->name);
+    return found == symbol.link->library_for_symbol.end() ? std::nullopt : std::optional(found->second);
+  };
+  for (const auto& [library, symbols] : take_groups(diagnosis.device, library_of)) {
+    const std::string option = library.value_or("");
+    Finding finding = Diagnosis::about(symbols);
+    finding.message = fmt::format("has device code that needs {} in GCC's device link", option);
+    finding.details.push_back(
+        fmt::format("The device link has libraries of its own: a plain {} serves only the host.", option));
+    const LinkEdit edit{.flags = spell_for_host_compiler(diagnosis.syntax(), "-foffload-options=" + option)};
+    finding.fixes = add_to_link(diagnosis, {}, edit, Confidence::derived);
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace
+
+void missing_library(Diagnosis& diagnosis) {
+  if (diagnosis.sees_device_code()) report_gcc_device_libraries(diagnosis);
+  report_missing_mpi(diagnosis);
+  std::map<std::string, size_t> coverage;
+  for (const Unresolved* symbol : diagnosis.host) {
+    for (const Provider& provider : diagnosis.providers_of(*symbol)) ++coverage[provider.path];
+  }
+  const auto provider_of = [&](const Unresolved* symbol) -> std::optional<Provider> {
+    const Provider* provider = best_provider(diagnosis, *symbol, coverage);
+    if (provider == nullptr || !diagnosis.sees_definers_of(*symbol)) return std::nullopt;
+    // The user's own object is a likelier cause than a namesake in the system.
+    if (!provider->nearby && provider->path.starts_with('/') &&
+        diagnosis.link.left_out.contains(symbol->name))
+      return std::nullopt;
+    // A driver that could not be asked may link any of the system's libraries, but is known not to add these.
+    const bool certain = diagnosis.sees_everything() || provider->nearby ||
+                         (diagnosis.link.plan.nvhpc && diagnosis.link.runtime_of(*symbol) != nullptr);
+    return certain ? std::optional(*provider) : std::nullopt;
+  };
+  for (const auto& [provider, symbols] : take_groups(diagnosis.host, provider_of)) {
+    if (provider) report_host(diagnosis, *provider, symbols);
+  }
+  report_known_libraries(diagnosis);
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,125 @@
+#include <fmt/format.h>
+
+#include "rules/diagnosis.h"
+#include "rules/library_fixes.h"
+#include "rules/rules.h"
+#include "rules/host/symbol_hints.h"
+#include "support/lists.h"
+#include "toolchains/known_libraries.h"
+
+namespace accdoctor {
+namespace {
+
+bool lacks_nvhpc_runtime(const Finding& finding) {
+  return finding.rule == "missing-runtime" &&
+         std::ranges::any_of(finding.symbols, [](const FindingSymbol& symbol) {
+           const Runtime* owner = runtime_of(symbol.name, false);
+           return owner != nullptr && owner->supplier == Supplier::nvhpc_driver;
+         });
+}
+
+/// lld and gold fail on a library's symbols even where --as-needed drops that library.
+std::optional<Fix> drop_unneeded_users(const Diagnosis& diagnosis, const Files& users) {
+  LinkEdit edit;
+  Words names;
+  for (const Binary* user : users) {
+    const size_t known = names.size();
+    for (const Input& input : diagnosis.link.inputs) {
+      if (input.file != user) continue;
+      if (input.used || !user->is_linked() || !names_one_file(diagnosis.link, input)) return std::nullopt;
+      edit.removed.push_back(input.argument.value_or(0));
+      add_unique(names, diagnosis.spelling_of(input));
+    }
+    if (names.size() == known) return std::nullopt;
+  }
+  return Fix{.description = fmt::format("take {} off the line: no object needs it", listing(names)),
+             .edit = edit};
+}
+
+/// The symbols that a file of the build defines, and the link leaves out.
+void report_left_out(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  const auto definer_of = [&](const Unresolved* symbol) -> std::optional<std::pair<std::string, bool>> {
+    if (const auto object = link.left_out.find(symbol->name); object != link.left_out.end())
+      return std::pair(object->second->path, diagnosis.sees_definers_of(*symbol));
+    // missing-library has taken a library's symbols where it is certain.
+    const std::vector<Provider>& providers = diagnosis.providers_of(*symbol);
+    const auto own = std::ranges::find_if(
+        providers, [](const Provider& one) { return one.nearby && !is_compiler_library(one.path); });
+    if (own == providers.end() || known_library_of(symbol->name) != nullptr ||
+        diagnosis.sees_definers_of(*symbol))
+      return std::nullopt;
+    return std::pair(own->path, false);
+  };
+  for (const auto& [cause, symbols] : take_groups(diagnosis.host, definer_of)) {
+    const auto [path, is_certain] = cause.value_or(std::pair("", false));
+    Finding finding = diagnosis.about(symbols);
+    finding.message =
+        fmt::format("uses {}, which {} defines, and the link leaves that out", symbol_listing(finding), path);
+    finding.fixes = {{.description = fmt::format("add {} to the link", path)}};
+    if (is_certain) {
+      finding.fixes.front().edit = LinkEdit{.objects = spell_file(diagnosis.syntax(), path)};
+      if (finding.fails_at == Stage::load && link.output_kind == OutputKind::shared)
+        finding.severity = Severity::warning;
+    } else {
+      finding.severity = Severity::note;
+      finding.bearing = Bearing::doubt;
+      finding.details.emplace_back("That is a fault unless a file that was not read defines the same.");
+    }
+    diagnosis.findings.push_back(std::move(finding));
+  }
+}
+
+void report(Diagnosis& diagnosis, const HostSymbols& symbols) {
+  constexpr size_t kMostHints = 10;
+  const Link& link = diagnosis.link;
+  Finding finding = diagnosis.about(symbols);
+  for (size_t i = 0; i < std::min(symbols.size(), kMostHints); ++i) {
+    const Hint hint = hint_for(diagnosis, *symbols[i]);
+    if (!hint.text.empty()) add_unique(finding.details, hint.text);
+    if (hint.fix && finding.fixes.empty()) finding.fixes.push_back(*hint.fix);
+  }
+
+  if (!diagnosis.sees_everything()) {
+    finding.severity = Severity::note;
+    if (link.subject != Subject::loose_files) finding.bearing = Bearing::doubt;
+    finding.message = fmt::format("leaves {} to files that were not read", counted(symbols.size(), "symbol"));
+  } else {
+    finding.message = fmt::format("uses {}, which nothing defines", symbol_listing(finding));
+    if (std::optional<Fix> fix = drop_unneeded_users(diagnosis, users_of(symbols)))
+      finding.fixes.insert(finding.fixes.begin(), *fix);
+    finding.fixes.push_back(
+        {.description = "add the object or library that defines it to the link, or correct the name",
+         .confidence = Confidence::documented});
+    if (std::ranges::any_of(diagnosis.findings, lacks_nvhpc_runtime)) {
+      finding.details.emplace_back("NVHPC's libraries, which are missing too, may define some of these.");
+    }
+    if (finding.fails_at == Stage::load && link.output_kind == OutputKind::shared) {
+      finding.severity = Severity::warning;
+      finding.details.emplace_back(
+          "A plugin may leave symbols to the program that loads it. If this is one, check the program.");
+    }
+  }
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void undefined_symbol(Diagnosis& diagnosis) {
+  // A routine that is missing on both sides has one cause, which a device rule has named.
+  std::set<std::string_view> explained;
+  for (const Finding& finding : diagnosis.findings) {
+    if (finding.severity == Severity::note) continue;
+    for (const FindingSymbol& named : finding.symbols) {
+      if (named.on_device) explained.insert(named.name);
+    }
+  }
+  std::erase_if(diagnosis.host, [&](const Unresolved* symbol) { return explained.contains(symbol->name); });
+  report_left_out(diagnosis);
+  if (diagnosis.host.empty() || diagnosis.lacks({GapKind::missing_library})) return;
+
+  const auto stage = [](const Unresolved* symbol) { return std::optional(symbol->stops_link); };
+  for (const auto& group : take_groups(diagnosis.host, stage)) report(diagnosis, group.symptoms);
+}
+
+}  // namespace accdoctor

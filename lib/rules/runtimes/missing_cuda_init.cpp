@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include "rules/library_fixes.h"
+#include "toolchains/nvhpc/remedies.h"
+#include "rules/rules.h"
+
+namespace accdoctor {
+namespace {
+
+constexpr Version kFirstWithStartUp{16, 10};
+// The call itself, or another that only the driver's own start-up objects make.
+constexpr std::string_view kSignsOfTheDriver = "__pgi_uacc_set_link_* __abort_init __pgi_abort_init";
+
+bool needs_start_up(const Link& link, const Binary& file) {
+  if (is_compiler_library(file.path) ||
+      !file.imports(std::string(kOpenAccRegionSymbols) + " __pgi_uacc_dataenterstart*") ||
+      file.imports("__pgi_uacc_multicore*")) {
+    return false;
+  }
+  if (const std::optional<Version> release = nvhpc_release({&file})) return *release >= kFirstWithStartUp;
+  // A stripped file still shows that it is recent: kernels register from 18.4, and libacchost dates
+  // from 20.1.
+  const auto is_recent = [](const Binary* library) { return library_stem(library->path) == "acchost"; };
+  return file.imports("__pgi_mcudaRegister*") || std::ranges::any_of(link.libraries, is_recent);
+}
+
+/// Whether some file of the process, or something unseen, may tell the runtime what it was linked for.
+bool may_be_initialised(const Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  const auto makes_call = [](const Binary* file) {
+    // With a static runtime the call is resolved, and leaves no trace but the definition.
+    return !is_compiler_library(file->path) &&
+           (file->imports(kSignsOfTheDriver) ||
+            (file->is_linked() && file->defines("__pgi_uacc_set_link_cuda")));
+  };
+  const auto hides_caller = [](const Gap& gap) {
+    return gap.kind == GapKind::unread_input ||
+           (gap.kind == GapKind::missing_library && !is_compiler_library(gap.file));
+  };
+  return (link.plan.nvhpc && (link.plan.nvhpc->offload || link.plan.nvhpc->cuda)) ||
+         std::ranges::any_of(link.loaded(), makes_call) || std::ranges::any_of(link.gaps, hides_caller);
+}
+
+}  // namespace
+
+void missing_cuda_init(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  if (link.subject == Subject::loose_files || link.output_kind == OutputKind::partial) return;
+  Files users;
+  std::ranges::copy_if(link.loaded(), std::back_inserter(users),
+                       [&](const Binary* file) { return needs_start_up(link, *file); });
+  // The driver that repairs those two faults adds the start-up object as well.
+  const auto has_same_fix = [](const Finding& finding) {
+    return std::ranges::any_of(
+        finding.symbols, [](const FindingSymbol& symbol) { return symbol.name.starts_with("__pgi_uacc_"); });
+  };
+  if (users.empty() || !link.unlinked_nvhpc_code.empty() ||
+      std::ranges::any_of(diagnosis.findings, has_same_fix) || may_be_initialised(diagnosis)) {
+    return;
+  }
+
+  const bool is_library = link.output_kind == OutputKind::shared;
+  Finding finding{
+      .severity = is_library ? Severity::warning : Severity::error,
+      .fails_at = Stage::run,
+      .message = "has OpenACC code, but is linked without the runtime's start-up object",
+      .details =
+          {"NVHPC's driver adds acc_init_link_cuda.o, which calls __pgi_uacc_set_link_cuda before main. "
+           "Without that call host_data yields host pointers, and CUDA code that gets them fails with an "
+           "illegal address."},
+      .files = names_of(users)};
+  if (is_library)
+    finding.details.emplace_back(
+        "All is well if the program that loads this library is linked by NVHPC with -acc.");
+  if (!link.start_up_object.empty()) {
+    const Files targets = link.subject == Subject::finished_file ? link.objects : Files{};
+    finding.fixes =
+        add_to_link(diagnosis, targets, {.libraries = {{link.start_up_object}}}, Confidence::derived);
+  }
+  finding.fixes.push_back(link_with_nvhpc(link, {RuntimeId::nvhpc_openacc}, users).front());
+  finding.fixes.push_back(
+      {.kind = FixKind::source,
+       .description = "make the call yourself, in any C file of the link",
+       .confidence = Confidence::documented,
+       .snippet =
+           "void __pgi_uacc_set_link_cuda(void);\n"
+           "__attribute__((constructor)) static void start_openacc(void) { __pgi_uacc_set_link_cuda(); }"});
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,38 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "toolchains/wrappers/mpi_remedies.h"
+#include "rules/rules.h"
+
+namespace accdoctor {
+
+void mpi_mismatch(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  const MpiUse& use = link.mpi;
+  if (use.users.empty()) return;
+  const MpiFile& first = use.libraries.empty() ? use.users.front() : use.libraries.front();
+  Files others;
+  for (const MpiFile& user : use.users) {
+    if (user.family != first.family) others.push_back(user.file);
+  }
+  if (others.empty()) return;
+  const MpiFamily theirs = first.family == MpiFamily::mpich ? MpiFamily::open_mpi : MpiFamily::mpich;
+  const HostSymbols symbols =
+      take(diagnosis.host, [](const Unresolved* symbol) { return symbol->name.starts_with("ompi_"); });
+  Finding finding = symbols.empty() ? Finding{.fails_at = Stage::run} : diagnosis.about(symbols);
+  finding.files = names_of(others);
+  add_files(finding, {first.file});
+  finding.message = fmt::format("was compiled for {}, but {} is {}'s", to_string(theirs), first.file->name(),
+                                to_string(first.family));
+  finding.details.emplace_back(
+      "Their handles differ, so MPI crashes or stops at the first one that it is given.");
+  if (!use.libraries.empty() && common_mpi_family(link) == theirs)
+    finding.fixes.push_back(link_with_mpi(diagnosis, theirs));
+  finding.fixes.push_back({.kind = FixKind::compile,
+                           .description = fmt::format("compile {} again, with the wrapper of {}",
+                                                      listing(names_of(others)), to_string(first.family))});
+  diagnosis.findings.push_back(std::move(finding));
+}
+
+}  // namespace accdoctor

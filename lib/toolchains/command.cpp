@@ -1,0 +1,65 @@
+#include "toolchains/command.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+void require_link(const Command& command) {
+  std::string_view stops_early = command.driver.kind == DriverKind::nvcc
+                                     ? "-c -dc -dw -E -M -MM -lib -ptx -cubin -fatbin --ptx --cubin --fatbin"
+                                     : "-c -S -E -M -MM -fsyntax-only";
+  if (command.driver.kind == DriverKind::linker) stops_early = "";
+  // CMake and many makefiles write `nvcc -dlink -c`, which still is a device link.
+  const Argument* option = find_option(command.arguments, stops_early);
+  if (option != nullptr && find_option(command.arguments, "-dlink") == nullptr) {
+    throw InputError("", "this command does not link (it has " + option->name + "); give the link command");
+  }
+  const auto is_input = [](const Argument& argument) {
+    return argument.role == Role::input || argument.role == Role::source || argument.role == Role::library ||
+           argument.role == Role::linker;
+  };
+  if (std::ranges::none_of(command.arguments, is_input))
+    throw InputError("", "the link command has no input files");
+}
+
+}  // namespace
+
+Words Command::words() const {
+  Words all = program;
+  for (const Argument& argument : arguments) append(all, argument.words);
+  return all;
+}
+
+std::string Command::output() const {
+  if (const Argument* option = find_option(arguments, "-o")) return option->values.front();
+  return find_option(arguments, "-dlink") != nullptr ? "a_dlink.o" : "a.out";
+}
+
+Command parse_command(const Words& words, const std::string& driver_as) {
+  const auto name = std::ranges::find_if_not(words, is_launcher);
+  if (name == words.end()) throw InputError("", "no link command follows --");
+  Command command{.program = {words.begin(), name + 1}, .driver_as = driver_as};
+  std::optional<Driver> driver = identify_driver(*name);
+  if (!driver_as.empty() && !identify_driver(driver_as))
+    throw InputError("", "--driver-as " + driver_as + ": not a known compiler driver");
+  if (!driver && !driver_as.empty()) {
+    command.unknown_wrapper = true;
+    driver = identify_driver(driver_as);
+  }
+  if (!driver) {
+    throw InputError(*name, "not a known compiler driver; if it wraps one, name that with --driver-as");
+  }
+  command.driver = *driver;
+  command.arguments = parse_arguments(driver->kind, {name + 1, words.end()});
+  for (size_t i = 0; i < command.arguments.size(); ++i) command.arguments[i].index = i;
+  std::copy_if(name + 1, words.end(), std::back_inserter(command.response_files),
+               [](const std::string& word) { return word.starts_with('@'); });
+  require_link(command);
+  return command;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "toolchains/arguments.h"
+
+namespace accdoctor {
+
+/// A link command as the user gave it.
+struct Command {
+  Words program;  // what stands before the arguments: the driver, after a launcher if there is one
+  Driver driver;
+  /// `program` is a wrapper that is not known, and `driver` is what --driver-as said it runs.
+  bool unknown_wrapper = false;
+  /// Else it may name the compiler behind an MPI wrapper that does not tell.
+  std::string driver_as;
+  Arguments arguments;
+  /// The @FILE words, whose contents are among the arguments.
+  Words response_files;
+
+  [[nodiscard]] Words words() const;
+  [[nodiscard]] std::string output() const;
+};
+
+/// `driver_as` never replaces a driver that is known. Throws InputError for a driver that is not known, and
+/// for a command that does not link.
+Command parse_command(const Words& words, const std::string& driver_as);
+
+}  // namespace accdoctor

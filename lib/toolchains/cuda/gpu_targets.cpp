@@ -1,0 +1,79 @@
+#include "toolchains/cuda/gpu_targets.h"
+
+#include <algorithm>
+#include <array>
+
+#include "support/error.h"
+#include "support/lists.h"
+#include "toolchains/plan_steps.h"
+
+namespace accdoctor {
+namespace {
+
+struct DriverBranch {
+  int number;
+  Version cuda;
+};
+
+constexpr std::array kBranches{
+    DriverBranch{410, {10, 0}}, DriverBranch{418, {10, 1}}, DriverBranch{440, {10, 2}},
+    DriverBranch{450, {11, 0}}, DriverBranch{455, {11, 1}}, DriverBranch{460, {11, 2}},
+    DriverBranch{465, {11, 3}}, DriverBranch{470, {11, 4}}, DriverBranch{495, {11, 5}},
+    DriverBranch{510, {11, 6}}, DriverBranch{515, {11, 7}}, DriverBranch{520, {11, 8}},
+    DriverBranch{525, {12, 0}}, DriverBranch{530, {12, 1}}, DriverBranch{535, {12, 2}},
+    DriverBranch{545, {12, 3}}, DriverBranch{550, {12, 4}}, DriverBranch{555, {12, 5}},
+    DriverBranch{560, {12, 6}}, DriverBranch{565, {12, 7}}, DriverBranch{570, {12, 8}},
+    DriverBranch{575, {12, 9}}, DriverBranch{580, {13, 0}}, DriverBranch{590, {13, 1}},
+    DriverBranch{615, {13, 4}},
+};
+
+/// Nothing for a branch whose CUDA release is not known.
+std::optional<Version> parse_driver(const std::string& text) {
+  constexpr int kFirstBranch = 100;
+  const std::optional<Version> version =
+      matches("*[!0-9.]*", text) ? std::nullopt : parse_version(text + ".0");
+  if (version && version->major > 0 && version->major < kFirstBranch) return version;
+  constexpr int kLastWithoutGap = 594;
+  const int number = version.value_or(Version{}).major;
+  const auto* next = std::ranges::upper_bound(kBranches, number, {}, &DriverBranch::number);
+  if (next != kBranches.begin()) {
+    const DriverBranch& branch = *std::prev(next);
+    return number <= kLastWithoutGap || number == branch.number ? std::optional(branch.cuda) : std::nullopt;
+  }
+  throw InputError(
+      "", "--driver-version " + text + ": give the CUDA version that nvidia-smi shows, such as 12.4");
+}
+
+std::vector<Arch> native_gpus(DriverQueries& queries) {
+  const std::string answer = queries.ask("nvcc", {"--dryrun", kPlaceholder, "-arch=native"}).value_or("");
+  // Without a GPU nvcc warns, and goes on with its default.
+  const bool found = !answer.empty() && answer.find("Cannot find valid GPU") == std::string::npos;
+  if (std::vector<Arch> gpus = printed_archs(answer); found && !gpus.empty()) return gpus;
+  throw InputError("", "--gpu native: nvcc " +
+                           (answer.empty() ? queries.why_unanswered("nvcc") : "finds no GPU here") +
+                           "; name the GPU, as `nvidia-smi --query-gpu=compute_cap --format=csv` prints it");
+}
+
+Arch parse_gpu(std::string text) {
+  const std::string given = text;
+  if (matches("[1-9].[0-9] [1-9][0-9].[0-9]", text)) std::erase(text, '.');
+  const std::optional<Arch> arch = parse_arch(matches("[1-9]*", text) ? "sm_" + text : text);
+  if (!arch) throw InputError("", "--gpu " + given + ": give a GPU as sm_90, cc90 or 9.0, or native");
+  // sm_90a is a kind of code, and its GPU is sm_90.
+  return {arch->number};
+}
+
+}  // namespace
+
+GpuTargets parse_gpu_targets(const Words& gpus, const std::string& driver, DriverQueries& queries) {
+  GpuTargets targets;
+  for (const std::string& text : gpus) {
+    for (const Arch gpu : text == "native" ? native_gpus(queries) : std::vector{parse_gpu(text)})
+      add_unique(targets.gpus, gpu);
+  }
+  if (!driver.empty()) targets.driver = parse_driver(driver);
+  if (!targets.driver) targets.unknown_driver = driver;
+  return targets;
+}
+
+}  // namespace accdoctor

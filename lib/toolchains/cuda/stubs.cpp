@@ -1,0 +1,54 @@
+#include "toolchains/cuda/stubs.h"
+
+#include <algorithm>
+
+#include <llvm/ADT/StringRef.h>
+
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+/// Each function of the driver's stub only returns error 34.
+bool only_returns_errors(const Binary& library) {
+  using namespace std::string_view_literals;
+  constexpr size_t kLargestStub = size_t{1} << 20;
+  const Section* code = library.section(".text");
+  if (code == nullptr || code->data.size() > kLargestStub) return false;
+  std::string_view instruction = "\xb8\x22\0\0\0"sv;
+  if (library.machine == Machine::aarch64) instruction = "\x40\x04\x80\x52"sv;
+  if (library.machine == Machine::ppc64le) instruction = "\x22\0\x60\x38"sv;
+  const size_t functions = std::ranges::count_if(library.symbols, &Symbol::is_definition);
+  return 2 * llvm::StringRef(code->data).count(instruction) > functions;
+}
+
+bool is_stub(const Binary& library) {
+  const bool is_drivers = !gpu_driver_symbols(library.dynamic.soname).empty();
+  if (!is_drivers && !is_compiler_library(library.path)) return false;
+  return (is_drivers && only_returns_errors(library)) ||
+         (!is_system_library(library.path) && file_name(folder_of(real_path(library.path))) == "stubs");
+}
+
+}  // namespace
+
+const Binary* find_stub_library(const Link& link, const Process& process, const Words& library_path,
+                                FileStore& store) {
+  for (const auto& [name, library] : process.by_name) {
+    // In place of one that is missing, the model reads the file that the link took.
+    const bool is_found =
+        std::ranges::find(process.missing, name, &MissingLibrary::name) == process.missing.end();
+    if (library != nullptr && library != link.linked && is_found && is_stub(*library)) return library;
+  }
+  for (const std::string& folder : library_path) {
+    const Binary* driver = open_library(in_folder(folder, "libcuda.so.1"), link.machine, store);
+    if (driver == nullptr) continue;
+    const bool uses_cuda = std::ranges::any_of(link.loaded(), [](const Binary* file) {
+      return file->section(".nvFatBinSegment") != nullptr || library_stem(file->path) == "cudart" ||
+             file->imports("GOMP_offload_register* __pgi_uacc_*");
+    });
+    return uses_cuda && is_stub(*driver) ? driver : nullptr;
+  }
+  return nullptr;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,103 @@
+#include "toolchains/edits.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "support/lists.h"
+#include "toolchains/nvhpc/translation.h"
+
+namespace accdoctor {
+namespace {
+
+/// The other edits are spelled for the old driver; only their files, -L and -l carry over to a new one.
+LinkEdit with_plain_libraries(LinkEdit change_of_driver, const std::vector<LinkEdit>& edits) {
+  const auto is_plain = [](const std::string& word) { return matches("-[lL]* [!-]*", word); };
+  for (const LinkEdit& edit : edits) {
+    for (const Words& library : edit.libraries) {
+      if (std::ranges::all_of(library, is_plain)) add_unique(change_of_driver.libraries, library);
+    }
+  }
+  return change_of_driver;
+}
+
+LinkEdit merge(const std::vector<LinkEdit>& edits) {
+  LinkEdit merged;
+  std::vector<Words> flags;
+  for (const LinkEdit& edit : edits) {
+    if (!edit.driver.empty()) return with_plain_libraries(edit, edits);
+    add_unique(flags, edit.flags);
+    append(merged.objects, edit.objects);
+    for (const Words& library : edit.libraries) add_unique(merged.libraries, library);
+    append(merged.removed, edit.removed);
+    merged.replaced.insert(edit.replaced.begin(), edit.replaced.end());
+    if (!edit.device_link.empty()) merged.device_link = edit.device_link;
+  }
+  for (const Words& group : flags) {
+    const auto includes_it = [&](const Words& other) {
+      return other.size() > group.size() &&
+             std::ranges::all_of(group, [&](const std::string& word) { return contains(other, word); });
+    };
+    if (std::ranges::none_of(flags, includes_it)) append(merged.flags, group);
+  }
+  return merged;
+}
+
+bool is_linked_file(const Argument& argument) {
+  return argument.role != Role::option && argument.role != Role::output &&
+         argument.role != Role::host_options;
+}
+
+/// Leaves out each -L that the command has already.
+Words without_known_folders(const std::vector<Words>& libraries, Words known) {
+  Words words;
+  for (const Words& library : libraries) {
+    for (const std::string& word : library) {
+      if (!word.starts_with("-L") || !contains(known, word)) words.push_back(word);
+      known.push_back(word);
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits) {
+  const LinkEdit edit = merge(edits);
+  const Command& old = steps.link;
+  const std::optional<Driver> new_driver = identify_driver(edit.driver);
+  LinkSteps result = steps;
+  result.was_refused = false;
+  Words words = edit.driver.empty() ? old.program : Words{edit.driver};
+  append(words, edit.flags);
+  if (!edit.device_link.empty()) {
+    // A name that no build uses for anything else, beside the output, where writing is allowed.
+    const std::string object = old.output() + ".dlink.o";
+    Words device_link = edit.device_link;
+    append(device_link, Words{"-o", object});
+    result.device_link = parse_command(device_link, "");
+    // It comes first, since it pulls members out of the archives and needs the CUDA runtime.
+    words.push_back(object);
+  }
+
+  append(words, edit.objects);
+  const auto backwards = std::views::reverse(old.arguments);
+  const auto last_file = std::ranges::find_if(backwards, is_linked_file);
+  for (size_t i = 0; i < old.arguments.size(); ++i) {
+    const Argument& argument = old.arguments[i];
+    if (edit.replaced.contains(i)) {
+      append(words, edit.replaced.at(i));
+    } else if (new_driver && new_driver->kind != DriverKind::mpi && !contains(edit.removed, i)) {
+      for (const std::string& word :
+           translate(argument, old.driver.kind, new_driver->kind).value_or(Words{})) {
+        if (argument.role != Role::option || !contains(edit.flags, word)) words.push_back(word);
+      }
+    } else if (!contains(edit.removed, i)) {
+      append(words, argument.words);
+    }
+    if (&argument == &*last_file) append(words, without_known_folders(edit.libraries, old.words()));
+  }
+  result.link = parse_command(words, old.driver_as);
+  return result;
+}
+
+}  // namespace accdoctor

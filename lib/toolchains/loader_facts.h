@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "formats/file_store.h"
+
+namespace accdoctor {
+
+/// What one dynamic loader searches by itself. That is fixed when it is built, and read from its file.
+class LoaderFacts {
+ public:
+  /// A loader that is absent, or not glibc's, gets the usual folders for the processor.
+  LoaderFacts(const Binary* loader, Machine machine);
+
+  [[nodiscard]] const Words& system_folders() const { return system_folders_; }
+  /// What $LIB stands for.
+  [[nodiscard]] const std::string& lib() const { return lib_; }
+  /// The files that its ld.so.cache lists under this name, for any processor.
+  [[nodiscard]] Words cached_paths(const std::string& name) const;
+  /// The folder's subfolders for this processor's features, and then the folder.
+  const Words& variants_of(const std::string& folder);
+  /// LD_PRELOAD, and then its ld.so.preload.
+  [[nodiscard]] const Words& preloaded() const { return preloaded_; }
+
+ private:
+  Words system_folders_;
+  std::string lib_ = "lib64";
+  std::string cache_;
+  Words subfolders_;
+  Words preloaded_;
+  std::map<std::string, Words> variants_;
+};
+
+/// The highest x86-64 level that this processor has, from 1; 0 on another processor.
+int processor_level();
+
+/// The PT_INTERP of this machine's own programs.
+const std::string& usual_loader();
+
+}  // namespace accdoctor

@@ -1,0 +1,166 @@
+#include "workflows/check/build.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "workflows/check/built_output.h"
+#include "workflows/check/merge.h"
+#include "workflows/check/neighbours.h"
+#include "workflows/check/placed_link.h"
+#include "rules/rules.h"
+#include "resolver/paths.h"
+#include "support/error.h"
+#include "support/lists.h"
+
+namespace accdoctor {
+namespace {
+
+bool share_symbol(const Finding& one, const Finding& other) {
+  return std::ranges::any_of(one.symbols, [&](const FindingSymbol& symbol) {
+    return std::ranges::find(other.symbols, symbol.name, &FindingSymbol::name) != other.symbols.end();
+  });
+}
+
+class BuildCheck {
+ public:
+  BuildCheck(const std::string& folder, Checker& checker)
+      : folder_(folder), checker_(checker), build_(read_build(find_build_root(folder).value_or(folder))) {}
+
+  Report run() && {
+    const std::string below = real_path(folder_) + "/";
+    std::vector<const BuildTarget*> targets;
+    Words archives;
+    for (const BuildTarget& target : build_.targets) {
+      if (below != build_.root + "/" && !target.object_folder.starts_with(below)) continue;
+      if (!target.damage.empty()) {
+        absorb(report_, {.complete = false,
+                         .findings = {unchecked(path_within(target.object_folder, "."),
+                                                "was not judged: " + target.damage, Bearing::doubt)}});
+      } else if (target.link || target.device_link) {
+        targets.push_back(&target);
+      } else if (is_file(target.output)) {
+        archives.push_back(path_within(target.output, "."));
+      }
+    }
+    // The generators list them in different orders.
+    std::ranges::stable_sort(targets, {}, &BuildTarget::name);
+    for (size_t done = 0; done < targets.size(); ++done) {
+      checker_.progress(done, targets.size(), targets[done]->name);
+      judge(*targets[done]);
+    }
+    checker_.progress(targets.size(), targets.size(), "");
+    if (targets.empty() && !archives.empty()) return judge_archives(archives);
+    if (std::ranges::none_of(report_.links, &FoundLink::judged)) throw InputError(folder_, why_nothing());
+    excuse_libraries();
+    fold_consequences();
+    note_unbuilt();
+    return std::move(report_);
+  }
+
+ private:
+  void judge(const BuildTarget& target) {
+    const PlacedLink placed = PlacedLink::of(build_, target);
+    try {
+      const std::string absent = absent_input(placed, checker_);
+      if (absent.empty()) {
+        absorb(report_, check_placed_link(placed, checker_, [&](const Link& link, Report& report) {
+                 neighbours_.add_link(link);
+                 weigh_built_output(report, link, build_, target, checker_);
+               }));
+        return;
+      }
+      unbuilt_.push_back(target.name);
+      if (first_absent_.empty()) first_absent_ = fmt::format("{} needs {}", target.name, absent);
+    } catch (const InputError& error) {
+      report_.findings.push_back(unchecked(path_within(target.output, "."),
+                                           fmt::format("was not judged: {}", error.what()), Bearing::doubt));
+      report_.findings.back().origin.targets = {target.name};
+    }
+    report_.complete = false;
+    report_.links.push_back({target.name, path_within(placed.link.folder, "."),
+                             path_within(target.output, placed.link.folder), false});
+  }
+
+  /// A project of static libraries has no link.
+  Report judge_archives(const Words& archives) {
+    for (const std::string& archive : archives) {
+      for (const Link& link : links_from_paths({archive}, checker_.workspace))
+        absorb(report_, diagnose(link, checker_.ignores));
+    }
+    return std::move(report_);
+  }
+
+  [[nodiscard]] std::string why_nothing() const {
+    if (!report_.findings.empty())
+      return "no target can be judged: " + report_.findings.front().files.front() + " " +
+             report_.findings.front().message;
+    return unbuilt_.empty() ? "this build links nothing, and has built no library"
+                            : "nothing is built yet: " + first_absent_;
+  }
+
+  [[nodiscard]] std::string output_of(const Finding& finding) const {
+    if (finding.origin.targets.empty()) return "";
+    return std::ranges::find(build_.targets, finding.origin.targets.front(), &BuildTarget::name)->output;
+  }
+
+  void excuse_libraries() {
+    for (Finding& finding : report_.findings) {
+      if (!stops_others(finding))
+        neighbours_.excuse_if_supplied(finding, output_of(finding), checker_.workspace.files);
+    }
+  }
+
+  [[nodiscard]] bool follows_from(const Finding& finding, const Finding& cause) const {
+    return &finding != &cause && finding.severity != Severity::note && cause.severity != Severity::note &&
+           share_symbol(finding, cause) && subject_path(finding) == output_of(cause) &&
+           output_of(finding) != output_of(cause);
+  }
+
+  [[nodiscard]] bool stops_others(const Finding& cause) const {
+    return std::ranges::any_of(report_.findings, [&](const Finding& finding) {
+      return finding.fails_at == Stage::link && follows_from(finding, cause);
+    });
+  }
+
+  /// A shared library's fault shows again in each target that links it.
+  void fold_consequences() {
+    for (Finding& finding : report_.findings) {
+      const auto cause = std::ranges::find_if(report_.findings, [&](const Finding& one) {
+        return !one.rule.empty() && follows_from(finding, one);
+      });
+      if (cause == report_.findings.end()) continue;
+      cause->severity = std::max(cause->severity, finding.severity);
+      if (finding.fails_at == Stage::link)
+        add_unique(cause->details, "The link of a target that uses this library fails on it.");
+      add_unique(cause->origin.targets, finding.origin.targets.front());
+      finding.rule.clear();
+    }
+    std::erase_if(report_.findings, [](const Finding& finding) { return finding.rule.empty(); });
+  }
+
+  void note_unbuilt() {
+    if (unbuilt_.empty()) return;
+    Finding note = unchecked(
+        folder_,
+        fmt::format("{} skipped, since an input is not built yet",
+                    unbuilt_.size() == 1 ? "a target was" : counted(unbuilt_.size(), "target") + " were"));
+    note.details.push_back(first_absent_ + ".");
+    note.origin.targets = unbuilt_;
+    report_.findings.push_back(std::move(note));
+  }
+
+  std::string folder_;
+  Checker& checker_;
+  Build build_;
+  Neighbours neighbours_;
+  Report report_{.witness = Witness::linker};
+  Words unbuilt_;
+  std::string first_absent_;
+};
+
+}  // namespace
+
+Report check_build(const std::string& folder, Checker& checker) { return BuildCheck(folder, checker).run(); }
+
+}  // namespace accdoctor

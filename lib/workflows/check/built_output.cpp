@@ -1,0 +1,45 @@
+#include "workflows/check/built_output.h"
+
+#include <algorithm>
+
+#include "workflows/repair/weigh.h"
+#include "support/system.h"
+
+namespace accdoctor {
+
+void weigh_built_output(Report& report, const Link& link, const Build& build, const BuildTarget& target,
+                        Checker& checker) {
+  const auto is_newer = [&](const std::string& path) { return is_newer_than(path, link.output); };
+  // Meson does not link again for a shared library whose symbols are the same.
+  const auto changed = std::ranges::find_if(link.inputs, [&](const Input& input) {
+    return input.argument && !input.file->is_linked() && is_newer(input.file->path);
+  });
+  const Binary* output = checker.workspace.files.try_open(link.output);
+  if (output == nullptr || changed != link.inputs.end() || target.has_new_command) {
+    if (has_fault(report)) return;
+    report.complete = false;
+    std::string why = "was made by another command than the build has now";
+    if (changed != link.inputs.end()) why = "is older than " + changed->file->path;
+    if (output == nullptr) why = "is not linked, though its inputs are built";
+    Finding& note = report.findings.emplace_back(unchecked(link.output, why, Bearing::doubt));
+    note.details = {"If its link fails, `accdoctor run --` before the build's command explains that."};
+    return;
+  }
+  const bool fails =
+      std::ranges::find(report.findings, Stage::link, &Finding::fails_at) != report.findings.end();
+  if (!fails && first_doubt(report) == nullptr) {
+    report.witness = Witness::linker;
+    return;
+  }
+  // The linker has not seen a library that has changed since.
+  const bool has_news =
+      std::ranges::any_of(link.inputs, [&](const Input& input) { return is_newer(input.file->path); }) ||
+      is_newer(in_folder(build.root, "build.ninja"));
+  if (fails && (has_news || !link.missing_libraries.empty())) return;
+  weigh_success(report, output->is_linked()
+                            ? diagnose(resolve_finished_file(*output, {}, checker.workspace), checker.ignores)
+                            : Report{});
+  if (!has_fault(report)) report.link_commands.clear();
+}
+
+}  // namespace accdoctor

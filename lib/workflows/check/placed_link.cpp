@@ -1,0 +1,128 @@
+#include "workflows/check/placed_link.h"
+
+#include <algorithm>
+#include <span>
+
+#include "builds/fixes.h"
+#include "workflows/check/merge.h"
+#include "workflows/repair/repair.h"
+#include "resolver/loader/loader.h"
+#include "logs/shell_line.h"
+#include "support/folders.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+/// Sets the workspace up for one link, and back again.
+class Visit {
+ public:
+  Visit(const PlacedLink& placed, Checker& checker)
+      : workspace_(checker.workspace), search_folders_(workspace_.search_folders) {
+    std::ranges::transform(search_folders_, workspace_.search_folders.begin(),
+                           [](const std::string& folder) { return real_path(folder); });
+    for (const BuildTarget& target :
+         placed.build == nullptr ? std::span<const BuildTarget>{} : placed.build->targets) {
+      if (matches("*.a *.so *.so.*", target.output))
+        add_unique(workspace_.search_folders, folder_of(target.output));
+    }
+    workspace_.queries.ask_from_elsewhere(!placed.is_trusted);
+    workspace_.files.forget_relative_paths();
+    there_.emplace(placed.link.folder);
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() {
+    workspace_.search_folders = search_folders_;
+    workspace_.queries.ask_from_elsewhere(false);
+    workspace_.files.forget_relative_paths();
+  }
+
+ private:
+  Workspace& workspace_;
+  Words search_folders_;
+  std::optional<InFolder> there_;
+};
+
+Report judge(const LinkSteps& steps, const PlacedLink& placed, Checker& checker, const Observer& observe) {
+  const Link link = resolve_command(steps, library_path_from_environment(), checker.workspace);
+  Report report = diagnose_and_repair(steps, link, checker);
+  if (observe) observe(link, report);
+  if (placed.build == nullptr || placed.target == nullptr) return report;
+  for (Finding& finding : report.findings) add_build_fix(finding, link, *placed.build, *placed.target);
+  return report;
+}
+
+}  // namespace
+
+PlacedLink PlacedLink::of(const Build& build, const BuildTarget& target) {
+  if (target.link) return {*target.link, target.device_link, &build, &target};
+  return {target.device_link.value_or(PlacedCommand{}), std::nullopt, &build, &target};
+}
+
+std::string absent_input(const PlacedLink& placed, const Checker& checker) {
+  const InFolder there(placed.link.folder);
+  const std::string made = placed.device_link ? named_output(placed.device_link->words) : "";
+  for (const std::string& word : placed.link.words) {
+    if (word.starts_with('@') && !is_file(word.substr(1))) return word.substr(1);
+  }
+  for (const Argument& argument : parse_command(placed.link.words, checker.driver_as).arguments) {
+    for (const std::string& file : argument.values) {
+      const bool is_input = argument.role == Role::input || argument.role == Role::source ||
+                            (argument.role == Role::linker && matches("[!-]*.a [!-]*.o", file));
+      // An outside library that is absent is a fault, and nothing that is still to be built.
+      const bool is_outside = placed.build != nullptr && matches("/*.so /*.so.* /*.a", file) &&
+                              placed.build->owner_of(file) == nullptr &&
+                              !real_path(file).starts_with(placed.build->root + "/");
+      if (is_input && !is_outside && !is_file(file) && !is_same_file(file, made)) return file;
+    }
+  }
+  return "";
+}
+
+Report check_placed_link(const PlacedLink& placed, Checker& checker, const Observer& observe) {
+  Origin origin{.folder = path_within(placed.link.folder.empty() ? "." : placed.link.folder, ".")};
+  if (origin.folder == ".") origin.folder.clear();
+  if (placed.target != nullptr) origin.targets = {placed.target->name};
+
+  const Visit visit(placed, checker);
+  LinkSteps steps{.link = parse_command(placed.link.words, checker.driver_as)};
+  Report report;
+  if (placed.device_link) {
+    const Command device_link = parse_command(placed.device_link->words, checker.driver_as);
+    report = judge({.link = device_link}, placed, checker, nullptr);
+    // The object of a device link that fails is absent or old.
+    if (has_fault(report) || !is_file(device_link.output())) steps.device_link = device_link;
+  }
+  const bool device_link_fails = has_fault(report);
+  Report host = judge(steps, placed, checker, observe);
+  // Only the host link has the shared objects, in which a device symbol may lie.
+  std::erase_if(report.findings, [&](const Finding& finding) {
+    return finding.rule == "undefined-device-symbol" &&
+           std::ranges::find(host.findings, "callee-in-shared-object", &Finding::rule) != host.findings.end();
+  });
+  std::erase_if(host.findings, [&](const Finding& finding) {
+    return std::ranges::any_of(report.findings, [&](const Finding& known) {
+      return known.rule == finding.rule && known.severity >= finding.severity &&
+             known.files.front() == finding.files.front();
+    });
+  });
+  report.links = {{placed.target == nullptr ? "" : placed.target->name, origin.folder, steps.link.output(),
+                   true, device_link_fails ? std::vector<Words>{} : host.link_commands}};
+  report.witness = host.witness;
+  // The host link has taken the device link's object.
+  if (host.witness == Witness::linker)
+    std::erase_if(report.findings, [](const Finding& finding) { return finding.bearing == Bearing::doubt; });
+  absorb(report, std::move(host));
+  report.link_commands.clear();
+  for (Finding& finding : report.findings) {
+    finding.origin.folder = origin.folder;
+    finding.origin.targets = origin.targets;
+    // They point into files that are about to be forgotten.
+    for (Fix& fix : finding.fixes) fix.recompile.reset();
+  }
+  return report;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,157 @@
+#include "workflows/check/tree.h"
+
+#include <fmt/format.h>
+
+#include "formats/elf/elf.h"
+#include "workflows/check/build.h"
+#include "workflows/check/merge.h"
+#include "workflows/check/neighbours.h"
+#include "workflows/check/unlinked_objects.h"
+#include "rules/rules.h"
+#include "rules/run_rules.h"
+#include "builds/folder_search.h"
+#include "resolver/paths.h"
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+class TreeCheck {
+ public:
+  explicit TreeCheck(Checker& checker) : checker_(checker), workspace_(checker.workspace) {}
+
+  Report run(const std::string& folder) && {
+    const FolderContents contents = search_folder(folder);
+    for (const std::string& path : contents.closed) note(InputError(path, "Permission denied"));
+    Files finished;
+    Files loose;
+    for (const std::string& path : contents.binaries) {
+      try {
+        const Binary& file = workspace_.files.open(path);
+        (file.is_linked() ? finished : loose).push_back(&file);
+      } catch (const ForeignFileError& error) {
+        note(error);
+      } catch (const InputError& error) {
+        if (!contains(contents.closed, path)) report_damage(path, error);
+      }
+    }
+    all_ = finished.size() + loose.size();
+    const Words given = workspace_.search_folders;
+    Words own;
+    for (const Binary* file : finished) {
+      if (file->kind == FileKind::shared) own.push_back(folder_of(file->path));
+    }
+    append_unique(workspace_.search_folders, own);
+    judge_finished(finished);
+    workspace_.search_folders = given;
+    judge_loose(loose, folder);
+    note_unlinked(find_unlinked_objects(loose, finished, folder));
+    checker_.progress(all_, all_, "");
+    for (const std::string& build : contents.builds) attempt([&] { add(check_build(build, checker_)); });
+    if (judged_ == 0) {
+      throw InputError(
+          folder, "nothing in this folder can be judged: " +
+                      (first_error_.empty() ? "it has no build, object, library or program" : first_error_));
+    }
+    return std::move(report_);
+  }
+
+ private:
+  /// One damaged file must not keep the rest from being judged.
+  template <class Work>
+  void attempt(const Work& work) {
+    try {
+      work();
+    } catch (const InputError& error) {
+      note(error);
+    }
+  }
+
+  void note(const InputError& error) {
+    if (first_error_.empty()) first_error_ = error.what();
+    absorb(report_,
+           {.complete = false,
+            .findings = {unchecked(error.file(), "was not judged: " + error.cause(), Bearing::doubt)}});
+  }
+
+  void report_damage(const std::string& path, const InputError& error) {
+    if (first_error_.empty()) first_error_ = error.what();
+    absorb(report_, {.complete = false, .findings = {explain_damage(path, error.cause())}});
+  }
+
+  void add(Report part) {
+    ++judged_;
+    absorb(report_, std::move(part));
+  }
+
+  void judge_finished(const Files& files) {
+    Neighbours neighbours;
+    const std::vector<Link> links = links_of_finished(files, [&](const Binary& file) {
+      checker_.progress(done_++, all_, file.path);
+      if (file.kind == FileKind::executable) neighbours.add_program(file.path);
+      std::optional<Link> link;
+      attempt([&] { link = resolve_finished_file(file, {}, workspace_); });
+      return link;
+    });
+    for (const Link& link : links) {
+      attempt([&] {
+        Report part = diagnose(link, checker_.ignores);
+        for (Finding& finding : part.findings) {
+          if (link.output_kind == OutputKind::shared)
+            neighbours.excuse_if_supplied(finding, real_path(link.output), workspace_.files);
+        }
+        add(std::move(part));
+      });
+    }
+  }
+
+  /// Nothing says which of them belong together, so only what one file shows by itself counts.
+  void judge_loose(const Files& files, const std::string& folder) {
+    for (const Binary* file : files) {
+      checker_.progress(done_++, all_, file->path);
+      attempt([&] {
+        Report part = diagnose(resolve_loose_files({file}, workspace_));
+        std::erase_if(part.findings, [](const Finding& finding) {
+          return finding.severity == Severity::note ||
+                 !matches("no-code-for-gpu ptx-too-new no-offload-image bind-c-kernel-name", finding.rule);
+        });
+        add(std::move(part));
+      });
+    }
+    if (files.empty()) return;
+    report_.findings.push_back(
+        unchecked(folder, fmt::format("has {}, whose links are not known",
+                                      counted(files.size(), "loose object or archive file"))));
+    report_.findings.back().details.emplace_back(
+        "Each was judged alone. To judge a link, name its files, give its command after --, or use accdoctor "
+        "run.");
+  }
+
+  void note_unlinked(const Files& objects) {
+    if (objects.empty()) return;
+    Finding note =
+        unchecked(objects.front()->path,
+                  fmt::format("is in no program or library here{}, so its link may have failed",
+                              objects.size() == 1 ? "" : fmt::format(", like {} more", objects.size() - 1)),
+                  Bearing::doubt);
+    note.files = names_of(objects);
+    note.details = {"`accdoctor run -- make` explains a link that fails."};
+    absorb(report_, {.complete = false, .findings = {std::move(note)}});
+  }
+
+  Checker& checker_;
+  Workspace& workspace_;
+  Report report_{.witness = Witness::linker};
+  size_t done_ = 0;
+  size_t all_ = 0;
+  size_t judged_ = 0;
+  std::string first_error_;
+};
+
+}  // namespace
+
+Report check_tree(const std::string& folder, Checker& checker) { return TreeCheck(checker).run(folder); }
+
+}  // namespace accdoctor

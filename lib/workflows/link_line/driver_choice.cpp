@@ -1,0 +1,101 @@
+#include "workflows/link_line/driver_choice.h"
+
+#include "support/error.h"
+#include "support/permissions.h"
+#include "support/system.h"
+#include "toolchains/installations.h"
+
+namespace accdoctor {
+namespace {
+
+Driver known_driver(const std::string& program) {
+  const std::optional<Driver> driver = identify_driver(program);
+  if (!driver || driver->kind == DriverKind::linker || driver->kind == DriverKind::nvlink) {
+    throw InputError(
+        "", "--driver " + program +
+                ": not a known compiler driver, such as gcc, g++, gfortran, nvcc, mpicc, nvfortran or pgf90");
+  }
+  return *driver;
+}
+
+/// A wrapper that cannot be asked is taken for the one that the files were built with.
+bool wraps_nvhpc(const Driver& wrapper, const Needs& needs, DriverQueries& queries) {
+  const Command command{.program = {wrapper.program}, .driver = wrapper};
+  if (wrapper.kind == DriverKind::cray)
+    return plan_link(command, {.nvhpc_release = needs.nvhpc_release}, queries).nvhpc.has_value();
+  const auto printed =
+      find_printed_command(queries.ask(wrapper.program, {"-show", kPlaceholder}), kPlaceholder);
+  return printed ? identify_driver(printed->program).value_or(Driver{}).kind == DriverKind::nvhpc
+                 : needs.nvhpc() || needs.built_by_nvhpc;
+}
+
+/// Cray's if that is loaded, or else one of the files' family.
+Driver mpi_wrapper(const Needs& needs, DriverQueries& queries) {
+  const auto of_language = [&](const Words& names) {
+    return known_driver(names.at(static_cast<size_t>(std::max(needs.language, Language::c)) - 1));
+  };
+  if (!environment_variable("CRAYPE_VERSION").empty())
+    return of_language({needs.has(RuntimeId::cudart) ? "CC" : "cc", "CC", "ftn"});
+  if (needs.mpi_family != MpiFamily::unknown) {
+    for (const MpiWrapper& wrapper : find_mpi_wrappers(needs.language, queries)) {
+      if (wrapper.family == needs.mpi_family) return known_driver(wrapper.program);
+    }
+  }
+  return of_language({"mpicc", "mpicxx", "mpif90"});
+}
+
+Driver first_installed(const Words& names, const Driver& otherwise) {
+  for (const std::string& name : names) {
+    if (find_program(name)) return known_driver(name);
+  }
+  return otherwise;
+}
+
+Driver best_driver(const DriverWish& wish, const Needs& needs, const Driver& nvhpc, DriverQueries& queries) {
+  Driver wrapper = mpi_wrapper(needs, queries);
+  if (needs.nvhpc() || (needs.built_by_nvhpc && !needs.gcc_offload))
+    return needs.mpi && wraps_nvhpc(wrapper, needs, queries) ? wrapper : nvhpc;
+  if (needs.mpi) return wrapper;
+  Driver gnu = gnu_driver(needs.language);
+  if (needs.gcc_offload) return gnu;
+  if (needs.has(RuntimeId::flang)) return first_installed({"flang", "flang-new"}, gnu_driver(Language::c));
+  if (needs.clang) return first_installed({needs.has(RuntimeId::cxx) ? "clang++" : "clang"}, gnu);
+  const bool for_nvcc = needs.cuda && needs.suits_nvcc && needs.language != Language::fortran;
+  return for_nvcc && !wish.avoids_nvcc ? known_driver("nvcc") : gnu;
+}
+
+}  // namespace
+
+DriverChoice choose_driver(const DriverWish& wish, const Needs& needs, DriverQueries& queries) {
+  std::optional<Driver> asked;
+  if (!wish.program.empty()) asked = known_driver(wish.program);
+  const bool asks_for_nvcc = asked && asked->kind == DriverKind::nvcc;
+  const bool asks_for_nvhpc = asked && asked->kind == DriverKind::nvhpc;
+
+  // The HPC SDK keeps PGI's names too, and links PGI's objects where PGI is gone.
+  const Language language = asks_for_nvcc && needs.only_nvhpc_host_runtime() ? Language::cxx : needs.language;
+  Words names{NvhpcSpelling(needs.nvhpc_release).driver(language),
+              NvhpcSpelling(std::nullopt).driver(language)};
+  if (!wish.nvhpc_folder.empty()) names.push_back(NvhpcSpelling(Version{}).driver(language));
+  if (asks_for_nvhpc) names = {wish.program};
+  const std::optional<std::string> found = find_nvhpc_driver(names, wish.nvhpc_folder, needs.nvhpc_release);
+  if (!found && !wish.nvhpc_folder.empty())
+    throw InputError(wish.nvhpc_folder, "--nvhpc: there is no " + names.front() +
+                                            " in this folder, its bin or its compilers/bin");
+
+  for (const std::string& program : {wish.program, found.value_or("")}) permit_program(program);
+  DriverChoice choice{.nvhpc = known_driver(found.value_or(names.front())), .has_nvhpc = found.has_value()};
+  if (asks_for_nvhpc) {
+    choice.driver = choice.nvhpc;
+  } else if (asks_for_nvcc && wish.avoids_nvcc) {
+    choice.driver = gnu_driver(Language::cxx);
+  } else {
+    choice.driver = asked ? *asked : best_driver(wish, needs, choice.nvhpc, queries);
+  }
+  const bool is_wrapper = choice.driver.kind == DriverKind::mpi || choice.driver.kind == DriverKind::cray;
+  choice.is_nvhpc =
+      choice.driver.kind == DriverKind::nvhpc || (is_wrapper && wraps_nvhpc(choice.driver, needs, queries));
+  return choice;
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "workflows/probe/cluster.h"
+#include "workflows/probe/job.h"
+#include "gpu/recipe_plan.h"
+
+namespace accdoctor {
+
+/// All that `probe` and `fix --probe` can be asked.
+struct ProbeRequest {
+  Job job;
+  Launcher launcher;
+  /// To be built first.
+  std::optional<RecipeRequest> recipe;
+  std::string build_only;  // the folder to leave it in, instead of running anything
+};
+
+/// The GPUs that the request will run on, if that is this machine.
+GpuTargets find_local_targets(const ProbeRequest& request);
+
+ProbeReport confirm_on_gpu(ProbeRequest request);
+
+}  // namespace accdoctor

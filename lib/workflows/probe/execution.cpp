@@ -1,0 +1,223 @@
+#include "workflows/probe/execution.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "workflows/probe/fallback.h"
+#include "workflows/probe/machine.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+// They may run the work on another machine, or in another environment, where the trace does not follow.
+constexpr std::string_view kLaunchers =
+    "srun salloc sbatch mpirun* mpiexec* orterun prterun aprun jsrun lrun ibrun flux ssh env sudo docker "
+    "podman "
+    "singularity apptainer enroot sh bash dash zsh csh tcsh ksh make ctest nsys ncu compute-sanitizer";
+
+constexpr std::string_view kWrappers = "time timeout nice nohup numactl taskset stdbuf setarch";
+
+class Judge {
+ public:
+  /// `file` is the program or the library, if it is a binary.
+  Judge(Trace trace, std::string subject, const Binary* file, const RunContext& context)
+      : result_{.trace = std::move(trace)}, subject_(std::move(subject)), file_(file), context_(context) {}
+
+  /// `outcome` is the check of how it ended.
+  Execution judge(Check outcome) && {
+    const Trace& trace = result_.trace;
+    const bool has_failed = outcome.status == Status::fail;
+    outcome.subject = subject_;
+    result_.checks.push_back(std::move(outcome));
+    // A launcher that fails may not have come as far as the program.
+    result_.has_loaded = trace.not_loaded.empty() && (!has_failed || trace.started_driver);
+    if (has_failed && trace.child.run.succeeded()) result_.trace.child.run.ending = Ending::failed;
+    const std::optional<GpuError> error = choose_error(has_failed);
+    explain_ending(error.has_value());
+    // A host pointer in a kernel follows from the fallback, which is then the one cause.
+    if (trace.regions_on_host && !trace.regions_on_device) {
+      fall_back(trace.kernels.empty()
+                    ? "its OpenACC regions ran on the host"
+                    : "its OpenACC regions ran on the host, and only CUDA kernels on the GPU");
+      return std::move(result_);
+    }
+    if (error) {
+      add_kernels(Status::fail, error->describe());
+      result_.findings.push_back(explain_gpu_error(subject_, *error, context_.gpu));
+    } else if (saw_kernel()) {
+      describe_kernels();
+    } else if (has_failed) {
+      add_kernels(Status::skipped, "none was seen before it failed");
+    } else if (trace.blind_spot.empty()) {
+      fall_back("none ran on the GPU");
+    } else {
+      add_kernels(Status::skipped, "whether one ran could not be told: " + trace.blind_spot);
+    }
+    mention_other_errors(error, has_failed);
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] bool saw_kernel() const {
+    const Trace& trace = result_.trace;
+    return !trace.kernels.empty() || (trace.regions_on_device && !trace.blind_spot.empty());
+  }
+
+  /// The error that the run's fate is put down to.
+  [[nodiscard]] std::optional<GpuError> choose_error(bool has_failed) const {
+    const Trace& trace = result_.trace;
+    if (trace.fatal) return trace.fatal;
+    for (const GpuError& launch : trace.failed_launches) {
+      // A grid without blocks has an error too, and means no harm. A program may also try smaller blocks
+      // next.
+      constexpr std::array kBadSizes{1, 9};
+      const bool is_lost = !contains(kBadSizes, launch.code) && !launch.kernel.empty() &&
+                           !contains(trace.kernels, launch.kernel);
+      if (is_lost || has_failed || !saw_kernel()) return launch;
+    }
+    if (saw_kernel() || trace.suspects.empty()) return std::nullopt;
+    // The later errors mostly follow from the first.
+    const auto known = std::ranges::find_if(
+        trace.suspects, [](const GpuError& one) { return one.cause() != ErrorCause::other; });
+    return known == trace.suspects.end() ? trace.suspects.front() : *known;
+  }
+
+  void mention_other_errors(const std::optional<GpuError>& chosen, bool has_failed) {
+    const Trace& trace = result_.trace;
+    if (!chosen && !trace.failed_launches.empty()) {
+      Finding& finding = result_.findings.emplace_back(
+          explain_gpu_error(subject_, trace.failed_launches.back(), context_.gpu));
+      finding.severity = Severity::warning;
+      finding.details.emplace_back("That launch did not take place, and the program went on.");
+    }
+    if (!chosen && !has_failed) return;
+    std::vector<int> codes{chosen ? chosen->code : 0};
+    for (const GpuError& error : trace.suspects) {
+      if (contains(codes, error.code)) continue;
+      codes.push_back(error.code);
+      result_.notes.push_back(fmt::format("{} also got {}{}.", subject_, error.describe(),
+                                          error.function.empty() ? "" : " from " + error.function));
+    }
+  }
+
+  void add_kernels(Status status, std::string detail) {
+    result_.checks.push_back({"kernels", status, subject_, std::move(detail), result_.trace.kernels});
+  }
+
+  void explain_ending(bool has_gpu_error) {
+    const Trace& trace = result_.trace;
+    const Run& run = trace.child.run;
+    if (!trace.not_loaded.empty() && !run.succeeded()) {
+      result_.findings.push_back(explain_load_failure(subject_, trace.not_loaded));
+    } else if (run.ending == Ending::timed_out) {
+      result_.findings.push_back(explain_hang(subject_, context_.children.settings().limit.count(),
+                                              trace.kernels.empty() ? "" : trace.kernels.back()));
+    } else if (run.crashed && !has_gpu_error && !trace.regions_on_host) {
+      result_.findings.push_back(explain_crash(subject_, run.exit, trace.started_driver));
+    }
+  }
+
+  void describe_kernels() {
+    const Trace& trace = result_.trace;
+    const char* verb = trace.child.run.ending == Ending::timed_out ? "started" : "ran";
+    add_kernels(Status::pass, trace.kernels.empty()
+                                  ? fmt::format("an OpenACC region {} on the GPU (seen by its runtime)", verb)
+                                  : fmt::format("{} {} on the GPU (seen by {}): {}",
+                                                counted(trace.kernels.size(), "kernel"), verb, trace.witness,
+                                                kernel_listing(trace.kernels)));
+    if (trace.regions_on_host)
+      result_.notes.push_back(fmt::format(
+          "{} ran some OpenACC regions on the host, as an `if` or `self` clause can ask.", subject_));
+  }
+
+  void fall_back(std::string detail) {
+    add_kernels(Status::fail, std::move(detail));
+    result_.findings.push_back(explain_host_fallback(
+        subject_, examine_fallback(result_.trace, file_, context_.children, context_.workspace)));
+  }
+
+  Execution result_;
+  std::string subject_;
+  const Binary* file_;
+  const RunContext& context_;
+};
+
+Check judge_call(const EntryPoint& entry, const Observed& child, const ProbeSettings& settings) {
+  Check check{.name = "call", .status = Status::fail};
+  const Event* returned = child.find("returned");
+  if (child.find("loaded") == nullptr) {
+    check.detail = entry.symbol + " could not be called, since its library does not load";
+  } else if (returned == nullptr) {
+    // Fortran's STOP, and exit(0), are a good end too.
+    check.status = child.run.succeeded() ? Status::pass : Status::fail;
+    check.detail =
+        fmt::format("{} did not return: the process {}", entry.symbol, how_it_ended(child.run, settings));
+  } else if (!child.run.succeeded()) {
+    check.detail =
+        fmt::format("{} returned, and then the process {}", entry.symbol, how_it_ended(child.run, settings));
+  } else if (entry.result == Result::unknown && returned->number(1) != 0) {
+    check.status = Status::skipped;
+    check.detail = fmt::format(
+        "{} returned {} if it is an int function; its file does not say, so give --returns int or void",
+        entry.symbol, returned->number(1));
+  } else {
+    check.status = entry.result == Result::none || returned->number(1) == 0 ? Status::pass : Status::fail;
+    check.detail =
+        entry.symbol + " returned" + (entry.result == Result::none ? "" : " " + returned->field(1));
+  }
+  return check;
+}
+
+}  // namespace
+
+bool Execution::is_clean() const {
+  return findings.empty() &&
+         std::ranges::all_of(checks, [](const Check& check) { return check.status == Status::pass; });
+}
+
+const Binary* find_own_program(const Words& command, FileStore& store) {
+  const auto open_program = [&](const std::string& word) -> const Binary* {
+    const Binary* file = store.try_open(find_program(word).value_or(""));
+    return file != nullptr && file->kind == FileKind::executable && !matches(kLaunchers, file_name(word)) &&
+                   !matches(kWrappers, file_name(word))
+               ? file
+               : nullptr;
+  };
+  const std::string name = file_name(command.front());
+  if (!matches(kLaunchers, name) && !matches(kWrappers, name)) return open_program(command.front());
+  for (const std::string& word : command) {
+    if (const Binary* file = word.find('/') == std::string::npos ? nullptr : open_program(word)) return file;
+  }
+  return nullptr;
+}
+
+Execution run_program(const Words& command, const RunContext& context) {
+  const Binary* file = find_own_program(command, context.workspace.files);
+  const bool has_launcher = std::ranges::any_of(
+      command, [](const std::string& word) { return matches(kLaunchers, file_name(word)); });
+  const std::string path = file == nullptr ? command.front() : file->path;
+  Trace trace =
+      context.tracer.run([&](const Words& variables) { return context.children.run(command, variables); },
+                         file == nullptr || has_launcher);
+  const Run& run = trace.child.run;
+  Check outcome{.name = "run",
+                .status = run.succeeded() ? Status::pass : Status::fail,
+                .detail = how_it_ended(run, context.children.settings())};
+  return Judge(std::move(trace), path, file, context).judge(std::move(outcome));
+}
+
+Execution call_entry(const EntryPoint& entry, const std::string& path, const RunContext& context) {
+  Trace trace = context.tracer.run(
+      [&](const Words& variables) {
+        return context.children.load(entry.library->path, path, entry.symbol, variables);
+      },
+      false);
+  if (const Event* refusal = trace.child.find("not-loaded")) trace.not_loaded = refusal->field(1);
+  Check outcome = judge_call(entry, trace.child, context.children.settings());
+  return Judge(std::move(trace), entry.library->path, entry.library, context).judge(std::move(outcome));
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "workflows/repair/repair.h"
+#include "gpu/report.h"
+#include "rules/ignores.h"
+#include "trial/recompile.h"
+
+namespace accdoctor {
+
+struct TrialSettings {
+  bool apply = false;
+  ScratchSettings scratch;
+  std::string compile_database;  // empty to look for one
+  Ignores ignores;
+  /// If set, it is given the verified link and the file that its try wrote, and must pass before `apply`
+  /// counts.
+  std::function<ProbeReport(const LinkSteps&, const std::string&)> confirm;
+};
+
+/// A repair, tried with the real tools.
+struct Trial {
+  Command given;
+  LinkSteps repaired;
+  std::vector<Recompilation> compiles;
+  /// The faults of the given command, and those that showed behind them.
+  Report report;
+  std::vector<Run> runs;
+  bool verified = false;
+  bool applied = false;
+  /// Of the repaired command.
+  Verdict verdict = Verdict::broken;
+  std::string summary;
+  Words notes;
+  std::optional<ProbeReport> probe;
+
+  [[nodiscard]] bool changes_link() const {
+    // nvcc refuses an @FILE, which words() spells out.
+    const bool drops_file =
+        given.driver.kind == DriverKind::nvcc && repaired.link.response_files != given.response_files;
+    return drops_file || repaired.device_link || repaired.link.words() != given.words();
+  }
+};
+
+/// Repairs the command, links aside and loads the result. Changes no file of the user's but, with `apply` and
+/// once it is verified, those that the command itself writes.
+Trial try_repair(const Command& command, const TrialSettings& settings, Workspace& workspace);
+
+}  // namespace accdoctor
