@@ -7,6 +7,8 @@ function(embed_texts output type pattern name_part)
   foreach(path IN LISTS paths)
     get_filename_component(name ${path} ${name_part})
     file(READ ${path} text)
+    # A comment line is for the tests alone.
+    string(REGEX REPLACE "<!--[^\n]*-->\n" "" text "${text}")
     string(APPEND rows "${type}{\"${name}\", R\"text(${text})text\"},\n")
   endforeach()
   file(CONFIGURE OUTPUT ${output} CONTENT "@rows@" @ONLY)

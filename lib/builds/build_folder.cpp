@@ -2,12 +2,21 @@
 
 #include <algorithm>
 
-#include "builds/cmake/files.h"
-#include "builds/ninja/tools.h"
+#include "builds/build_system.h"
 #include "support/error.h"
 #include "support/system.h"
 
 namespace accdoctor {
+namespace {
+
+const BuildSystem* system_of(const std::string& folder) {
+  for (const BuildSystem* system : all_build_systems()) {
+    if (system->is_root(folder)) return system;
+  }
+  return nullptr;
+}
+
+}  // namespace
 
 const BuildTarget* Build::owner_of(const std::string& path) const {
   const std::string file = real_path(path);
@@ -18,13 +27,12 @@ const BuildTarget* Build::owner_of(const std::string& path) const {
   return owner == targets.end() ? nullptr : &*owner;
 }
 
-bool is_build_root(const std::string& folder) {
-  return is_file(in_folder(folder, "CMakeCache.txt")) || is_file(in_folder(folder, "build.ninja"));
-}
-
 std::optional<std::string> find_build_root(const std::string& folder) {
   if (is_build_root(folder)) return real_path(folder);
-  if (!is_folder(in_folder(folder, "CMakeFiles"))) return std::nullopt;
+  const auto has_made_it = [&](const BuildSystem* system) {
+    return system->is_subfolder != nullptr && system->is_subfolder(folder);
+  };
+  if (std::ranges::none_of(all_build_systems(), has_made_it)) return std::nullopt;
   for (std::string above = real_path(folder); above != "/";) {
     above = folder_of(above);
     if (is_build_root(above)) return above;
@@ -33,14 +41,12 @@ std::optional<std::string> find_build_root(const std::string& folder) {
   return std::nullopt;
 }
 
+bool is_build_root(const std::string& folder) { return system_of(folder) != nullptr; }
+
 Build read_build(const std::string& root) {
-  Build build{.root = real_path(root)};
-  if (is_file(in_folder(root, "CMakeCache.txt"))) {
-    read_cmake_files(build);
-  } else {
-    build.system = is_folder(in_folder(root, "meson-private")) ? BuildSystem::meson : BuildSystem::ninja;
-  }
-  if (is_file(in_folder(root, "build.ninja"))) read_ninja_links(build);
+  Build build{.system = system_of(root), .root = real_path(root)};
+  if (build.system == nullptr) throw InputError(root, "is no build folder");
+  build.system->read(build);
   return build;
 }
 

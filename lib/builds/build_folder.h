@@ -8,7 +8,7 @@
 
 namespace accdoctor {
 
-enum class BuildSystem : uint8_t { cmake, meson, ninja };
+struct BuildSystem;
 
 struct BuildTarget {
   std::string name;
@@ -27,7 +27,7 @@ struct BuildTarget {
 
 /// What a configured build would link.
 struct Build {
-  BuildSystem system = BuildSystem::cmake;
+  const BuildSystem* system = nullptr;
   std::string root;  // absolute
   /// CMake's names for those that are enabled.
   Words languages;

@@ -1,12 +1,16 @@
 #include "builds/changes.h"
 
 #include <algorithm>
-#include <filesystem>
+
+#include <llvm/ADT/STLExtras.h>
 
 #include "formats/producer.h"
-#include "builds/cmake/dependency_holders.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/cuda/nvlink.h"
+#include "toolchains/edits.h"
+#include "toolchains/link_fixes.h"
+#include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
 namespace {
@@ -18,32 +22,43 @@ class Translator {
   Translator(const Finding& finding, const Link& link, const Build& build, const BuildTarget& target)
       : finding_(finding), link_(link), build_(build), target_(target) {}
 
-  std::vector<BuildChange> changes() && {
+  /// What makes the build do what the fix says. Empty if that is not known.
+  std::vector<BuildChange> changes_for(const Fix& fix, FileStore& store) && {
+    if (const Recompile* remedy = fix.recompile()) {
+      recompile(*remedy, objects_of(*remedy, store));
+    } else if (link_.plan.device_link_only) {
+      return {};
+    } else if (const auto* step = find_remedy<LinkDeviceCode>(fix.remedies)) {
+      if (!is_by_nvhpc(link_.plan)) device_link(*step);
+    } else {
+      change_link(fix.remedies);
+    }
     return is_whole_ ? std::move(changes_) : std::vector<BuildChange>{};
   }
 
-  void recompile(const CompileEdit& edit) {
-    for (const Binary* object : edit.objects) {
+ private:
+  void recompile(const Recompile& remedy, const Files& objects) {
+    is_whole_ = objects.size() >= remedy.objects.size();
+    for (const Binary* object : objects) {
       const BuildTarget* owner = owner_of(*object);
-      is_whole_ &= owner != nullptr && (edit.need.kind == CompileNeed::Kind::pic ||
+      is_whole_ &= owner != nullptr && (remedy.need.kind == CompileNeed::Kind::pic ||
                                         identify_producer(*object).family == Family::nvcc);
       if (!is_whole_) return;
-      if (edit.need.kind == CompileNeed::Kind::arch) {
-        add_archs(*owner, *object, edit.need.archs);
+      if (remedy.need.kind == CompileNeed::Kind::arch) {
+        add_archs(*owner, *object, remedy);
       } else {
-        add(edit.need.kind == CompileNeed::Kind::pic ? Kind::pic : Kind::rdc, *owner);
+        add(remedy.need.kind == CompileNeed::Kind::pic ? Kind::pic : Kind::rdc, *owner);
       }
     }
   }
 
-  void device_link(const LinkEdit& edit) {
+  void device_link(const LinkDeviceCode& step) {
     // An object that a rule of the project's own makes must go from that rule.
     for (const Input& input : link_.inputs) {
       for (const Binary* part : input.argument ? input.file->parts() : Files{}) {
         if (part->is_linked() || !is_device_link_object(*part)) continue;
         const BuildTarget* owner = owner_of(*part);
-        is_whole_ &= owner != nullptr && owner->device_link &&
-                     (owner != &target_ || finding_.rule == "duplicate-device-link");
+        is_whole_ &= owner != nullptr && owner->device_link && (owner != &target_ || step.ends_repeat);
         if (is_whole_ && owner != &target_) add(Kind::no_device_link, *owner);
       }
     }
@@ -53,8 +68,7 @@ class Translator {
     };
     if (std::ranges::any_of(link_.objects, is_own_rdc)) add(Kind::rdc, target_);
     add(Kind::device_link, target_);
-    // A target without CUDA sources would link for the project's default.
-    if (edit.device_link.empty() || build_.system != BuildSystem::cmake ||
+    if (step.command.empty() || !build_.system->has_default_archs ||
         std::ranges::any_of(link_.objects, is_own_rdc))
       return;
     Words archs;
@@ -62,25 +76,37 @@ class Translator {
     if (!archs.empty()) add(Kind::archs, target_, archs);
   }
 
-  void edit(const LinkEdit& edit) {
-    is_whole_ = edit.driver.empty() && edit.objects.empty() && !link_.plan.device_link_only &&
-                (edit.removed.empty() || finding_.rule == "link-order");
+  void change_link(const Remedies& remedies) {
     Words options;
-    for (const std::string& flag : edit.flags) {
-      if (matches("-fopenacc -acc", flag) && build_.system == BuildSystem::cmake && !language().empty()) {
-        add(Kind::openacc, target_, {language()});
-      } else {
-        options.push_back(flag);
-      }
-    }
+    const auto translate = llvm::makeVisitor(
+        [&](const AddOptions& remedy) {
+          const Words words = spell({remedy}, link_.syntax());
+          if (remedy.after_files) {
+            add_to_users(Kind::library, shell_join(words));
+          } else if (remedy.enables_openacc && build_.system->knows_openacc && !language().empty()) {
+            add(Kind::openacc, target_, {language()});
+          } else {
+            append(options, words);
+          }
+        },
+        [&](const AddLibrary& remedy) { library(remedy); },
+        [&](const AddFolder& remedy) { add_to_users(Kind::library_folder, real_path(remedy.path)); },
+        [&](const AddFile& remedy) {
+          const BuildTarget* own = build_.owner_of(remedy.path);
+          is_whole_ &= !remedy.before_inputs;
+          add_to_users(own == nullptr ? Kind::library : Kind::own_library,
+                       own == nullptr ? real_path(remedy.path) : own->name);
+        },
+        [&](const DropArgument& remedy) { is_whole_ &= remedy.is_moved; },
+        [&](const auto&) { is_whole_ = false; });
+    for (const Remedy& remedy : remedies) std::visit(translate, remedy);
     if (!options.empty()) add(Kind::link_option, target_, options);
-    if (edit.libraries.empty()) return;
-    for (const BuildTarget* user : users()) {
-      for (const Words& words : edit.libraries) library(*user, words);
-    }
   }
 
- private:
+  void add_to_users(Kind kind, const std::string& value) {
+    for (const BuildTarget* user : users()) add(kind, *user, {value});
+  }
+
   void add(Kind kind, const BuildTarget& target, Words values = {}) {
     add_unique(changes_, BuildChange{kind, &target, std::move(values)});
   }
@@ -103,20 +129,17 @@ class Translator {
   }
 
   static bool holds(const BuildTarget& target, const Binary& member) {
-    std::error_code error;
-    for (std::filesystem::recursive_directory_iterator entry(target.object_folder, error), end;
-         !error && entry != end; entry.increment(error)) {
-      if (entry->path().filename() == file_name(member.member)) return true;
-    }
-    return false;
+    return std::ranges::any_of(list_tree(target.object_folder, "*"), [&](const std::string& path) {
+      return file_name(path) == file_name(member.member);
+    });
   }
 
-  void add_archs(const BuildTarget& owner, const Binary& object, const std::vector<Arch>& wanted) {
+  void add_archs(const BuildTarget& owner, const Binary& object, const Recompile& remedy) {
     Words archs;
     for (const Image& image : find_images(object)) add_unique(archs, arch_name(image));
-    for (const Arch arch : wanted) add_unique(archs, to_string(arch));
+    for (const Arch arch : remedy.need.archs) add_unique(archs, to_string(arch));
     add(Kind::archs, owner, archs);
-    if (target_.device_link && finding_.rule != "arch-mismatch") add(Kind::archs, target_, archs);
+    if (target_.device_link && !remedy.suits_link) add(Kind::archs, target_, archs);
   }
 
   /// CMake's language of the link; empty where g++ may be linking for CUDA, which has no OpenACC target.
@@ -131,7 +154,7 @@ class Translator {
   /// What a static library needs is its own dependency, and then follows it on every line.
   [[nodiscard]] std::vector<const BuildTarget*> users() const {
     const BuildTarget* owner = build_.owner_of(without_member(finding_.files.front()));
-    if (owner == nullptr || !owner->output.ends_with(".a") || build_.system != BuildSystem::cmake)
+    if (owner == nullptr || !owner->output.ends_with(".a") || build_.system->dependency_holders == nullptr)
       return {&target_};
     for (const FindingSymbol& symbol : finding_.symbols) {
       const auto is_elsewhere = [&](const Place& place) {
@@ -139,40 +162,30 @@ class Translator {
       };
       if (std::ranges::any_of(symbol.referenced_by, is_elsewhere)) return {&target_};
     }
-    return dependency_holders(build_, target_, *owner);
+    return build_.system->dependency_holders(build_, target_, *owner);
   }
 
-  [[nodiscard]] const BuildTarget* target_named(const std::string& folder, const std::string& word) const {
-    if (!word.starts_with("-l")) return build_.owner_of(word);
-    for (const char* suffix : {".so", ".a"}) {
-      if (const BuildTarget* owner = build_.owner_of(in_folder(folder, "lib" + word.substr(2) + suffix)))
-        return owner;
+  [[nodiscard]] const BuildTarget* target_of(const AddLibrary& library) const {
+    for (const std::string& file : library_file_names(library.name, false)) {
+      if (const BuildTarget* owner = build_.owner_of(in_folder(library.folder, file))) return owner;
     }
     return nullptr;
   }
 
-  void library(const BuildTarget& user, const Words& words) {
-    const std::string folder = words.front().starts_with("-L") ? words.front().substr(2) : "";
-    const std::string& last = words.back();
-    if (last.starts_with("-L")) {
-      add(Kind::library_folder, user, {real_path(folder)});
-    } else if (const BuildTarget* own = target_named(folder, last)) {
-      add(Kind::own_library, user, {own->name});
-    } else if (last == "-lstdc++" && language() == "C" && !link_.plan.nvhpc) {
+  void library(const AddLibrary& library) {
+    const std::string& name = library.name;
+    if (const BuildTarget* own = target_of(library)) {
+      add_to_users(Kind::own_library, own->name);
+    } else if (name == "stdc++" && language() == "C" && !is_by_nvhpc(link_.plan)) {
       add(Kind::cxx_linker, target_);
-    } else if (matches("-lcudart -lcudart_static -lcuda -lcublas -lcublasLt -lcufft -lcurand -lcusolver "
-                       "-lcusparse -lnvrtc -lnpp[cis]*",
-                       last)) {
-      add(Kind::toolkit_library, user, {last.substr(2)});
-    } else if (last.starts_with("-l")) {
-      if (!folder.empty()) add(Kind::library_folder, user, {real_path(folder)});
-      // CMake would take the bare name for the target's.
-      const bool is_taken =
-          std::ranges::find(build_.targets, last.substr(2), &BuildTarget::name) != build_.targets.end();
-      add(Kind::library, user, {is_taken ? last : last.substr(2)});
+    } else if (is_packaged_cuda_library(name)) {
+      add_to_users(Kind::toolkit_library, name);
     } else {
-      add(Kind::library, user,
-          {last.starts_with('-') || words.size() > 1 ? shell_join(words) : real_path(last)});
+      if (!library.folder.empty()) add_to_users(Kind::library_folder, real_path(library.folder));
+      // The bare name would be taken for the target's.
+      const bool is_taken =
+          std::ranges::find(build_.targets, name, &BuildTarget::name) != build_.targets.end();
+      add_to_users(Kind::library, is_taken ? "-l" + name : name);
     }
   }
 
@@ -186,19 +199,25 @@ class Translator {
 
 }  // namespace
 
-std::vector<BuildChange> changes_for(const Finding& finding, const Fix& fix, const Link& link,
-                                     const Build& build, const BuildTarget& target) {
-  Translator translator(finding, link, build, target);
-  if (fix.recompile) {
-    translator.recompile(*fix.recompile);
-  } else if (matches("missing-device-link rdc-in-shared-object duplicate-device-link", finding.rule) &&
-             !link.plan.nvhpc) {
-    if (fix.edit && fix.edit->driver.empty() && !link.plan.device_link_only)
-      translator.device_link(*fix.edit);
-  } else if (fix.edit) {
-    translator.edit(*fix.edit);
+void add_build_fix(Finding& finding, const Link& link, const Build& build, const BuildTarget& target,
+                   FileStore& store) {
+  const BuildTarget* changed = &target;
+  std::vector<Fix> fixes = build.system->describe == nullptr ? std::vector<Fix>{} : finding.fixes;
+  // Of -no-pie and -fPIC, a project wants the second.
+  std::ranges::stable_partition(fixes, [](const Fix& fix) {
+    return fix.recompile() != nullptr && fix.recompile()->need.kind == CompileNeed::Kind::pic;
+  });
+  for (const Fix& fix : fixes) {
+    const std::vector<BuildChange> changes = Translator(finding, link, build, target).changes_for(fix, store);
+    const std::optional<Fix> worded = changes.empty() ? std::nullopt : build.system->describe(changes, build);
+    if (!worded) continue;
+    finding.fixes.insert(finding.fixes.begin(), *worded)->kind = fix.kind;
+    changed = changes.front().target;
+    break;
   }
-  return std::move(translator).changes();
+  if (build.system->line_of == nullptr || !is_file(changed->build_file)) return;
+  finding.origin.build_file = changed->build_file;
+  finding.origin.build_line = build.system->line_of(*changed);
 }
 
 }  // namespace accdoctor

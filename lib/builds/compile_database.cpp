@@ -67,12 +67,13 @@ std::optional<CompileDatabase::Entry> CompileDatabase::command_for(const Binary&
 
 std::optional<std::string> find_compile_database() {
   Words folders{".", "build"};
-  for (fs::path folder = fs::current_path(); folder.has_relative_path(); folder = folder.parent_path())
+  for (fs::path folder = real_path("."); folder.has_relative_path(); folder = folder.parent_path())
     folders.push_back(folder.parent_path());
   for (const std::string& folder : folders) {
     std::string path = fs::path(in_folder(folder, "compile_commands.json")).lexically_normal();
     llvm::sys::fs::file_status status;
-    if (!llvm::sys::fs::status(path, status) && is_regular_file(status) && status.getUser() == geteuid())
+    if (!llvm::sys::fs::status(located(path), status) && is_regular_file(status) &&
+        status.getUser() == geteuid())
       return path;
   }
   return std::nullopt;

@@ -16,13 +16,13 @@ namespace {
 
 bool is_link(const std::string& path) {
   std::error_code ignored;
-  return std::filesystem::is_symlink(path, ignored);
+  return std::filesystem::is_symlink(located(path), ignored);
 }
 
 bool is_binary(const std::string& path) {
   if (matches("*.ptx *.fatbin", path)) return true;
   std::array<char, 8> start{};
-  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+  std::ifstream(located(path), std::ios::binary).read(start.data(), start.size());
   const std::string_view magic(start.data(), start.size());
   // A crash or a full disk leaves a file empty, or zeros.
   if (start == std::array<char, 8>{}) return matches("*.o *.a *.so *.so.[0-9]*", file_name(path));
@@ -32,11 +32,11 @@ bool is_binary(const std::string& path) {
 }
 
 void search(const std::string& folder, FolderContents& contents) {
-  if (access(folder.c_str(), R_OK | X_OK) != 0) contents.closed.push_back(folder);
+  if (access(located(folder).c_str(), R_OK | X_OK) != 0) contents.closed.push_back(folder);
   for (const std::string& entry : list_folder(folder, "*")) {
     const std::string path = entry.starts_with("./") ? entry.substr(2) : entry;
     if (is_file(path)) {
-      if (access(path.c_str(), R_OK) != 0) contents.closed.push_back(path);
+      if (access(located(path).c_str(), R_OK) != 0) contents.closed.push_back(path);
       if (is_binary(path)) contents.binaries.push_back(path);
     } else if (is_folder(path) && !is_link(path) && !matches(".git CMakeFiles", file_name(path))) {
       if (is_build_root(path)) {

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "workflows/repair/repair.h"
 #include "abi/identifiers.h"
+#include "builds/cmake/cmake.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
@@ -71,12 +71,13 @@ std::string make_variable(std::string_view name, const Words& words) {
   return fmt::format("{} ={}{}\n", name, value.empty() ? "" : " ", value);
 }
 
-std::string absolute(const std::string& path) { return std::filesystem::absolute(path).lexically_normal(); }
+std::string absolute(const std::string& path) {
+  return std::filesystem::absolute(located(path)).lexically_normal();
+}
 
 std::string cmake_list(const Words& words) {
   Words quoted;
-  for (const std::string& word : words)
-    quoted.push_back(matches("*[!A-Za-z0-9_+=/.,:-]*", word) ? "\"" + word + "\"" : word);
+  for (const std::string& word : words) quoted.push_back(cmake_word(word));
   return join(quoted, " ");
 }
 
@@ -89,7 +90,7 @@ Words absolute_words(const Argument& argument) {
   for (std::string& value : values) {
     if (!value.starts_with('-') && is_file(value)) value = absolute(value);
   }
-  return spell_for_linker(DriverKind::gnu, values);
+  return spell_for_linker(Tool::compiler, values);
 }
 
 /// CMake quotes a path among the libraries, but hands a flag to the shell as it is.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "resolver/resolve.h"
+#include "toolchains/link_plan.h"
 
 namespace accdoctor {
 

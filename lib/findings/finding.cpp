@@ -5,15 +5,6 @@
 
 namespace accdoctor {
 
-Finding unchecked(const std::string& file, std::string message, Bearing bearing) {
-  return {.rule = "not-checked",
-          .severity = Severity::note,
-          .fails_at = Stage::none,
-          .message = std::move(message),
-          .files = {file},
-          .bearing = bearing};
-}
-
 bool is_fault(const Finding& finding) { return finding.severity != Severity::note; }
 
 bool has_fault(const Report& report) { return std::ranges::any_of(report.findings, is_fault); }
@@ -54,6 +45,10 @@ std::string_view to_string(FixKind kind) {
 
 std::string_view to_string(Confidence confidence) {
   return std::array{"documented", "derived", "verified"}.at(static_cast<size_t>(confidence));
+}
+
+void sort_by_severity(Report& report) {
+  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
 }
 
 }  // namespace accdoctor

@@ -7,13 +7,15 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/elf/references.h"
-#include "toolchains/compile_command.h"
+#include <fmt/format.h>
+
+#include "abi/place.h"
+#include "findings/remedy.h"
+#include "findings/rule.h"
 
 namespace accdoctor {
 
 enum class Severity : uint8_t { note, warning, error };
-enum class Stage : uint8_t { none, link, load, run };
 enum class FixKind : uint8_t { link, compile, source, environment };
 /// What a note means for the verdict.
 enum class Bearing : uint8_t {
@@ -26,34 +28,39 @@ enum class Verdict : uint8_t { sound, broken, undecided };
 enum class Witness : uint8_t { text, model, linker, loader, gpu };
 enum class Confidence : uint8_t { documented, derived, verified };
 
-/// A change to the link command, in its driver's own spelling.
-struct LinkEdit {
-  Words flags;                   // go right after the driver
-  Words objects;                 // go before the first input
-  std::vector<Words> libraries;  // go after the last input
-  std::vector<size_t> removed;   // arguments of the command
-  std::map<size_t, Words> replaced;
-  std::string driver;  // replaces the driver, and the options that only the old one knows
-  Words device_link;   // an `nvcc -dlink` to run first, still without its output
-};
-
-/// Objects that must be compiled again.
-struct CompileEdit {
-  CompileNeed need;
-  Files objects;
-};
-
 struct Fix {
   FixKind kind = FixKind::link;
   std::string description;
   Confidence confidence = Confidence::derived;
   std::string snippet;
-  /// The first fix of a finding that has one goes into the repaired link, which becomes its `commands`.
-  std::optional<LinkEdit> edit;
+  /// The first fix of a finding that changes the link goes into the repaired one, which becomes its
+  /// `commands`.
+  Remedies remedies;
   std::vector<Words> commands;
-  /// `fix` tries it where it knows how the objects were compiled.
-  std::optional<CompileEdit> recompile;
+
+  [[nodiscard]] const Recompile* recompile() const { return find_remedy<Recompile>(remedies); }
+  [[nodiscard]] bool changes_link() const { return !remedies.empty() && recompile() == nullptr; }
+  [[nodiscard]] bool changes_driver() const { return find_remedy<UseDriver>(remedies) != nullptr; }
 };
+
+/// A sentence, and the names and numbers in it, which alone tell one finding from another.
+struct Sentence {
+  std::string text;
+  Words facts;
+
+  bool operator==(const Sentence&) const = default;
+};
+
+/// Formats as fmt does. An argument that is a literal counts as wording, and any other as a fact.
+template <class... Values>
+Sentence says(fmt::format_string<const Values&...> form, const Values&... values) {
+  Sentence sentence{fmt::format(form, values...)};
+  [[maybe_unused]] const auto note = [&]<class Value>(const Value& value) {
+    if constexpr (!std::is_convertible_v<Value, const char*>) sentence.facts.push_back(fmt::to_string(value));
+  };
+  (note(values), ...);
+  return sentence;
+}
 
 struct FindingSymbol {
   std::string name;
@@ -77,23 +84,27 @@ struct Origin {
 
 /// A cause that the text of a log leaves open.
 struct LikelyCause {
-  std::string rule;
+  const Rule* rule = nullptr;
   std::string description;
   bool operator==(const LikelyCause&) const = default;
 };
 
 struct Finding {
-  std::string rule;
+  /// A rule may leave it null in its own findings.
+  const Rule* rule = nullptr;
   Severity severity = Severity::error;
   Stage fails_at = Stage::link;
   /// Reads on from the first of `files`: "a.o: " + message.
-  std::string message;
+  Sentence message;
   Words details;
   Words files;
   std::vector<FindingSymbol> symbols;
   std::vector<Fix> fixes;
   /// A tool's own lines, where no rule explains them.
   Words quoted;
+  /// The libraries and symbol versions that are not found, and the code of an error on the GPU.
+  Words lacks;
+  int gpu_error = 0;
   Bearing bearing = Bearing::plain;
   /// The user does not want to see it. It is still repaired, and still explains what the linker says.
   bool is_ignored = false;
@@ -142,12 +153,12 @@ struct Report {
 /// An error or a warning.
 bool is_fault(const Finding& finding);
 bool has_fault(const Report& report);
+/// Errors first, then warnings, then notes.
+void sort_by_severity(Report& report);
 /// The first note behind which a fault could hide, or null.
 const Finding* first_doubt(const Report& report);
 Verdict verdict_of(const Report& report);
 
-/// A not-checked note.
-Finding unchecked(const std::string& file, std::string message, Bearing bearing = Bearing::plain);
 /// "libx.a" for "libx.a(y.o)".
 std::string without_member(const std::string& file);
 

@@ -26,6 +26,9 @@ struct Gap {
   /// A driver that runs, or is only forbidden to, adds libraries and nothing worse.
   bool driver_failed = false;
 
+  [[nodiscard]] bool hides_symbols() const {
+    return kind != GapKind::remark && kind != GapKind::doubt && kind != GapKind::device_code;
+  }
   /// Whether a fault could hide in it, whatever else is found.
   [[nodiscard]] bool is_doubt() const {
     return !message.empty() && kind != GapKind::remark &&

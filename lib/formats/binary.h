@@ -22,15 +22,15 @@ enum class FileKind : uint8_t {
   other,    // a linker script, or an archive member that is no object
 };
 
-enum class Machine : uint8_t { none, x86_64, aarch64, ppc64le, cuda };
+enum class Machine : uint8_t { none, x86_64, aarch64, ppc64le, gpu };
 enum class Binding : uint8_t { local, global, weak };
 
 /// What -flto leaves in an object for the link to compile.
 enum class Lto : uint8_t {
   none,
-  gcc_fat,   // beside machine code
-  gcc_slim,  // and nothing else
-  llvm,
+  gimple,      // GCC's form, and nothing else
+  fat_gimple,  // the same, beside machine code
+  bitcode,     // LLVM's form
 };
 
 /// Whether the segments of a linked file can be mapped where it asks.
@@ -129,7 +129,7 @@ struct Binary {
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool is_linked() const { return kind == FileKind::shared || kind == FileKind::executable; }
   /// Only a linker that compiles it can use it.
-  [[nodiscard]] bool needs_lto() const { return lto == Lto::gcc_slim || lto == Lto::llvm; }
+  [[nodiscard]] bool needs_lto() const { return lto == Lto::gimple || lto == Lto::bitcode; }
   [[nodiscard]] const Section* section(std::string_view wanted) const;
   [[nodiscard]] bool defines(std::string_view symbol) const;
   /// Whether it refers to an undefined symbol that matches one of the patterns.

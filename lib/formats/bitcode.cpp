@@ -136,7 +136,7 @@ void read_module(llvm::BitcodeModule& source, Binary& file, FileStore& store) {
   Binary object = file;
   Converter(**module, object, store).convert();
   object.kind = FileKind::object;
-  object.lto = Lto::llvm;
+  object.lto = Lto::bitcode;
   object.machine = machine_of(**module);
   file = std::move(object);
 }

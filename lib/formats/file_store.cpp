@@ -11,10 +11,10 @@
 #include <llvm/Support/FileSystem.h>
 
 #include "formats/bitcode.h"
-#include "formats/elf/elf.h"
-#include "formats/expected.h"
 #include "formats/device/fatbin.h"
 #include "formats/device/ptx.h"
+#include "formats/elf/elf.h"
+#include "formats/expected.h"
 #include "support/jobs.h"
 #include "support/system.h"
 
@@ -29,12 +29,12 @@ void read_part(Binary& file, FileStore& store) {
     read_elf(file);
   } else if (starts_with_fatbin(file.bytes)) {
     file.kind = FileKind::fatbin;
-    file.machine = Machine::cuda;
+    file.machine = Machine::gpu;
   } else if (llvm::identify_magic(file.bytes) == llvm::file_magic::bitcode) {
     read_bitcode(file, store);
   } else if (is_ptx(file.bytes)) {
     file.kind = FileKind::ptx;
-    file.machine = Machine::cuda;
+    file.machine = Machine::gpu;
   }
 }
 
@@ -188,8 +188,7 @@ void FileStore::read_archive(Binary& archive) {
   require_sound(std::move(error), archive);
 
   const auto map_member = [&](const std::string& path) {
-    if (!llvm::sys::fs::exists(path))
-      throw InputError(archive.path, "a thin archive whose member " + path + " is missing");
+    if (!exists(path)) throw InputError(archive.path, "a thin archive whose member " + path + " is missing");
     return map(path);
   };
   for (const auto& child : children) {
@@ -237,7 +236,7 @@ const Binary& FileStore::open(const std::string& path) {
 }
 
 const Binary* FileStore::try_open(const std::string& path) {
-  if (!llvm::sys::fs::is_regular_file(path)) return nullptr;
+  if (!is_file(path)) return nullptr;
   try {
     return &open_linker_input(path);
   } catch (const InputError&) {

@@ -30,7 +30,7 @@ void add_part(Inspection& result, const Binary& part, const GpuTargets& targets)
     }
   }
   append(result.notes, notes);
-  if (!result.has_symbols || part.machine == Machine::cuda) return;
+  if (!result.has_symbols || part.machine == Machine::gpu) return;
   for (const Symbol& symbol : part.symbols) {
     if (symbol.is_entity()) result.symbols.push_back({symbol, part.member});
   }

@@ -87,7 +87,7 @@ Language language_of(const Binary& object) {
 }
 
 Producer identify_part(const Binary& file) {
-  if (file.machine == Machine::cuda) return {.family = Family::nvcc};
+  if (file.machine == Machine::gpu) return {.family = Family::nvcc};
   Producer producer;
   for (const Section& section : file.sections) {
     if (section.name == ".comment" || section.name == ".debug_str") {

@@ -9,6 +9,7 @@
 #include "support/permissions.h"
 #include "support/reading.h"
 #include "support/system.h"
+#include "toolchains/cuda/gpu_errors.h"
 
 namespace accdoctor {
 namespace {

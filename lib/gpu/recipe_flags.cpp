@@ -35,7 +35,7 @@ bool is_toolchains_library(const std::string& name) {
 
 class Filter {
  public:
-  Filter(DriverKind syntax, bool shared) : syntax_(syntax), shared_(shared) {}
+  Filter(Tool syntax, bool shared) : syntax_(syntax), shared_(shared) {}
 
   Words keep(const Argument& argument) {
     switch (argument.role) {
@@ -86,9 +86,9 @@ class Filter {
   }
 
   [[nodiscard]] Words keep_for_host_compiler(const Argument& argument) const {
-    Filter inner(DriverKind::gnu, shared_);
+    Filter inner(Tool::compiler, shared_);
     Words kept;
-    for (const Argument& passed : parse_arguments(DriverKind::gnu, argument.values))
+    for (const Argument& passed : parse_arguments(Tool::compiler, argument.values))
       append(kept, inner.keep(passed));
     if (kept == argument.values) return argument.words;
     Words words;
@@ -96,7 +96,7 @@ class Filter {
     return words;
   }
 
-  DriverKind syntax_;
+  Tool syntax_;
   bool shared_;
   bool awaits_value_ = false;
 };
@@ -105,7 +105,7 @@ class Filter {
 
 Command link_with_flags_of(const Command& given, const Words& objects, bool shared,
                            const std::string& output) {
-  Filter filter(given.driver.kind, shared);
+  Filter filter(given.driver.kind->syntax, shared);
   Words before;
   Words after;
   bool is_past_first_file = false;

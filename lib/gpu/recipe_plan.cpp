@@ -9,9 +9,13 @@
 #include "support/permissions.h"
 #include "support/system.h"
 #include "toolchains/compile_command.h"
+#include "toolchains/cuda/cuda.h"
+#include "toolchains/host_driver.h"
 #include "toolchains/installations.h"
 #include "toolchains/link_plan.h"
-#include "toolchains/plan_steps.h"
+#include "toolchains/llvm/llvm.h"
+#include "toolchains/nvhpc/nvhpc.h"
+#include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {
 namespace {
@@ -70,34 +74,35 @@ class Planner {
   }
 
   void read_link(const Command& command) {
-    if (command.driver.kind == DriverKind::linker || command.driver.kind == DriverKind::nvlink ||
+    if (command.driver.kind == &drivers::linker || command.driver.kind == &drivers::nvlink ||
         find_option(command.arguments, "-r -dlink") != nullptr)
       throw InputError(
           "", "the recipe needs the flags of a compiler driver's final link, which this command is not");
     options_ = options_of(command);
     const LinkPlan link = plan_link(command, {.machine = this_machine()}, queries_);
-    plan_.is_nvhpc = link.nvhpc || !matching(options_, kNvhpcLibraries).empty();
-    plan_.openacc = (link.nvhpc && !matching(options_, "-acc -acc[=:]* -ta[=:]*").empty()) ||
+    plan_.is_nvhpc = is_by_nvhpc(link) || !matching(options_, kNvhpcLibraries).empty();
+    plan_.openacc = (is_by_nvhpc(link) && !matching(options_, "-acc -acc[=:]* -ta[=:]*").empty()) ||
                     !matching(options_, kNvhpcLibraries).empty() || contains(options_, "-fopenacc");
-    plan_.cuda = (plan_.openacc && !request_.only_what_it_uses) || command.driver.kind == DriverKind::nvcc ||
-                 (link.nvhpc && link.nvhpc->cuda) || !matching(options_, "-lcudart* *libcudart*").empty();
+    plan_.cuda = (plan_.openacc && !request_.only_what_it_uses) || command.driver.kind == &drivers::nvcc ||
+                 (is_by_nvhpc(link) && nvhpc_mode(link).cuda) ||
+                 !matching(options_, "-lcudart* *libcudart*").empty();
     const bool wants_openacc = request_.language != Language::unknown || !request_.compiler.empty();
     if (!plan_.openacc && (wants_openacc || !plan_.cuda))
       throw InputError("", fmt::format("the link has no OpenACC flag (-fopenacc or -acc){}",
                                        plan_.cuda ? " for --lang or --compiler to try"
                                                   : " and no CUDA, so the recipe has nothing to try"));
-    if (link.nvhpc && !link.nvhpc->archs.empty()) archs_ = link.nvhpc->archs;
-    const bool is_wrapper = command.driver.kind == DriverKind::mpi || command.driver.kind == DriverKind::cray;
-    if (link.nvhpc.has_value() == plan_.is_nvhpc && !is_clang(link.host_driver))
+    if (is_by_nvhpc(link) && !nvhpc_mode(link).archs.empty()) archs_ = nvhpc_mode(link).archs;
+    const bool is_wrapper = command.driver.kind->is_wrapper;
+    if (is_by_nvhpc(link) == plan_.is_nvhpc && link.host_driver.kind != &drivers::clang)
       own_driver_ = is_wrapper ? command.driver : link.host_driver;
     if (request_.language == Language::unknown)
-      plan_.language = command.driver.kind == DriverKind::nvcc ? Language::cxx : command.driver.language;
+      plan_.language = command.driver.kind == &drivers::nvcc ? Language::cxx : command.driver.language;
   }
 
   Driver given_compiler() {
     const std::optional<Driver> driver = identify_driver(request_.compiler);
-    if (!driver || driver->kind == DriverKind::nvcc || driver->kind == DriverKind::linker ||
-        driver->kind == DriverKind::nvlink || is_clang(*driver))
+    if (!driver || driver->kind == &drivers::nvcc || driver->kind == &drivers::linker ||
+        driver->kind == &drivers::nvlink || driver->kind == &drivers::clang)
       throw InputError("", "--compiler " + request_.compiler +
                                ": give an OpenACC compiler of GCC's or NVHPC's, such as gfortran or nvc++, "
                                "or its MPI wrapper");
@@ -119,8 +124,8 @@ class Planner {
     if (!request_.link)
       plan_.is_nvhpc = std::ranges::any_of(
           nvhpc_names, [](const std::string& name) { return find_program(name).has_value(); });
-    if (!plan_.is_nvhpc) return gnu_driver(plan_.language);
-    return {find_nvhpc_driver(nvhpc_names, "", std::nullopt).value_or(nvhpc_names.front()), DriverKind::nvhpc,
+    if (!plan_.is_nvhpc) return driver_for(drivers::gcc, plan_.language);
+    return {find_nvhpc_driver(nvhpc_names, "", std::nullopt).value_or(nvhpc_names.front()), &drivers::nvhpc,
             plan_.language};
   }
 
@@ -136,7 +141,7 @@ class Planner {
     Words flags = matching(options_, "-acc -acc[=:]* -ta[=:]* -gpu=* -cuda -Mcuda -Mcuda=*");
     if (matching(flags, "-acc* -ta*").empty())
       append(flags,
-             NvhpcSpelling::of_driver(compiler, std::nullopt).flags({RuntimeId::nvhpc_openacc}, archs_));
+             NvhpcSpelling::of_driver(compiler, std::nullopt).flags({runtime_ids::nvhpc_openacc}, archs_));
     return flags;
   }
 
@@ -149,7 +154,7 @@ class Planner {
         leading_number(queries_.ask(compiler.program, {"-dumpversion"}).value_or("")) >= kFirstWithArchMap;
     if (!can_name_target || !matching(flags, "*-misa=* *-march*").empty()) return flags;
     // GCC's default is older than a current ptxas accepts.
-    const Arch oldest = archs_.empty() ? oldest_arch(queries_.toolkit_beside("ptxas").value_or(Version{}))
+    const Arch oldest = archs_.empty() ? oldest_arch(toolkit_beside(queries_, "ptxas").value_or(Version{}))
                                        : std::ranges::min(archs_);
     if (oldest.number != 0)
       flags.push_back("-foffload-options=nvptx-none=-march-map=" +
@@ -159,7 +164,7 @@ class Planner {
 
   void plan_cuda() {
     const Command* nvcc = nullptr;
-    if (request_.link && request_.link->link.driver.kind == DriverKind::nvcc) nvcc = &request_.link->link;
+    if (request_.link && request_.link->link.driver.kind == &drivers::nvcc) nvcc = &request_.link->link;
     if (request_.link && request_.link->device_link) nvcc = &*request_.link->device_link;
     plan_.for_cuda = {nvcc == nullptr ? "nvcc" : nvcc->driver.program, "-O2", "-Xcompiler", "-fPIC"};
     require(plan_.for_cuda.front(), "CUDA");

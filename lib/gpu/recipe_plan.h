@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "resolver/resolve.h"
+#include "toolchains/link_plan.h"
 
 namespace accdoctor {
 

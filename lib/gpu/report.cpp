@@ -27,7 +27,7 @@ std::string ProbeReport::summary() const {
           : fmt::format("{} of {}", std::ranges::count_if(nodes, failed), counted(nodes.size(), "rank"));
   const auto error = std::ranges::find(findings, Severity::error, &Finding::severity);
   return count + " did not pass." +
-         (error == findings.end() ? "" : " More: accdoctor explain " + error->rule);
+         (error == findings.end() ? "" : fmt::format(" More: accdoctor explain {}", error->rule->id));
 }
 
 void ProbeReport::add(std::string name, Status status, std::string subject, std::string detail) {
@@ -39,8 +39,6 @@ void ProbeReport::add(Finding finding) {
     return known.rule == finding.rule && known.message == finding.message && known.files == finding.files;
   };
   if (std::ranges::any_of(findings, is_same)) return;
-  // The files that a compile fix points to may go before the report does.
-  for (Fix& fix : finding.fixes) fix.recompile.reset();
   findings.insert(std::ranges::upper_bound(findings, finding.severity, std::greater{}, &Finding::severity),
                   finding);
 }
@@ -54,8 +52,8 @@ std::string_view to_string(Status status) {
 }
 
 std::string driver_of(const Device& device) {
-  const std::string cuda = "CUDA " + to_string(device.cuda);
-  return device.driver.empty() ? "for " + cuda : fmt::format("{} ({})", device.driver, cuda);
+  const std::string cuda = "CUDA " + to_string(device.api);
+  return device.driver.empty() ? "for " + cuda : fmt::format("{} ({})", device.driver, api);
 }
 
 std::string kernel_listing(const Words& kernels) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/device/image.h"
 #include "findings/finding.h"
+#include "formats/device/image.h"
 #include "support/process.h"
 
 namespace accdoctor {
@@ -21,7 +21,7 @@ struct Device {
   Arch arch;
   uint64_t memory = 0;
   std::string driver;  // its release, where its library's name has one
-  Version cuda;        // the latest that the driver supports
+  Version api;         // the latest that the driver supports
 };
 
 struct Check {

@@ -5,7 +5,10 @@
 
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/cuda/cuda.h"
+#include "toolchains/cuda/gpu_errors.h"
 #include "toolchains/installations.h"
+#include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
 namespace {

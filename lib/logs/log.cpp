@@ -8,6 +8,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "logs/log_symptom.h"
+#include "logs/messages.h"
 #include "logs/shell_line.h"
 #include "support/error.h"
 #include "support/lists.h"

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "logs/log_text.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/arguments.h"
@@ -158,6 +159,11 @@ std::optional<Symptom> symptom_of(const Message& message, const Symptom& context
       break;
   }
   return symptom;
+}
+
+std::optional<Symptom> symptom_in(std::string_view line) {
+  const std::optional<Message> message = read_message(message_form(plain_line(line)));
+  return message ? symptom_of(*message, {}) : std::nullopt;
 }
 
 }  // namespace accdoctor

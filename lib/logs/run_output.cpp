@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "logs/messages.h"
+
 namespace accdoctor {
 namespace {
 
@@ -33,12 +35,6 @@ std::string launched_kernel(llvm::StringRef line) {
 }
 
 }  // namespace
-
-std::string GpuError::describe() const {
-  if (kind == nullptr) return fmt::format("CUDA error {}", code);
-  return code == 0 ? fmt::format("\"{}\"", kind->text())
-                   : fmt::format("CUDA error {} ({})", code, kind->text());
-}
 
 GpuError gpu_error_of(int code, std::string function) {
   return {find_gpu_error(code), code, std::move(function)};

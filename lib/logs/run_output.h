@@ -5,23 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "findings/gpu_error.h"
 #include "support/text.h"
-#include "toolchains/cuda/gpu_errors.h"
 
 namespace accdoctor {
-
-/// An error of a process on the GPU.
-struct GpuError {
-  const GpuErrorKind* kind = nullptr;  // null for one that is not known
-  int code = 0;
-  std::string function;  // of the API, where it is known
-  std::string kernel;
-  std::string place;  // FILE:LINE
-
-  [[nodiscard]] ErrorCause cause() const { return kind == nullptr ? ErrorCause::other : kind->cause; }
-  /// "error 700 (an illegal memory access was encountered)".
-  [[nodiscard]] std::string describe() const;
-};
 
 GpuError gpu_error_of(int code, std::string function);
 

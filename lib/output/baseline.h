@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,15 @@ class Baseline {
   /// Takes those that it knows out of a report whose findings have their fingerprints.
   void accept_known(Report& report) const;
 
+  struct Known {
+    Severity severity = Severity::error;
+    std::string fingerprint;
+    std::set<std::string> symbols;
+    Words message;
+  };
+
  private:
-  std::vector<Finding> known_;
+  std::vector<Known> known_;
 };
 
 /// What a baseline needs of a report. It is meant to be committed, so it has no command and no tool's words.

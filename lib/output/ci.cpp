@@ -8,7 +8,7 @@ namespace accdoctor {
 
 std::string headline(const Finding& finding) {
   const Words& targets = finding.origin.targets;
-  return printable(finding.files.front() + ": " + finding.message +
+  return printable(finding.files.front() + ": " + finding.message.text +
                    (targets.empty() ? "" : " (target " + listing(targets) + ")"));
 }
 

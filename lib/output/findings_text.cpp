@@ -44,7 +44,7 @@ std::string count_findings(const Report& report) {
     const auto count = std::ranges::count(report.findings, severity, &Finding::severity);
     if (count != 0) counts.push_back(counted(count, to_string(severity)));
   }
-  return fmt::format("{}. More: accdoctor explain {}", join(counts, ", "), report.findings.front().rule);
+  return fmt::format("{}. More: accdoctor explain {}", join(counts, ", "), report.findings.front().rule->id);
 }
 
 std::string summary_of(const Report& report) {
@@ -59,7 +59,7 @@ std::string summary_of(const Report& report) {
   } else if (const Finding* doubt = first_doubt(report)) {
     parts.insert(parts.begin(), doubt->details.begin(),
                  doubt->details.begin() + (doubt->details.empty() ? 0 : 1));
-    parts.insert(parts.begin(), fmt::format("Undecided: {} {}.", doubt->files.front(), doubt->message));
+    parts.insert(parts.begin(), fmt::format("Undecided: {} {}.", doubt->files.front(), doubt->message.text));
   } else {
     parts.insert(parts.begin(), "Sound: " + why_sound(report) + ".");
   }

@@ -31,7 +31,7 @@ std::string to_github(const Report& report) {
     lines += fmt::format("::{} file={},line={},title={}::{}\n",
                          std::array{"notice", "warning", "error"}.at(static_cast<size_t>(finding.severity)),
                          as_property(printable(finding.path)), finding.line,
-                         as_property("accdoctor: " + finding.rule),
+                         as_property(fmt::format("accdoctor: {}", finding.rule->id)),
                          as_message(shortened(headline(finding) + "\n" + explanation(finding))));
   }
   if (verdict_of(report) == Verdict::undecided)

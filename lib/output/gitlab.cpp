@@ -14,9 +14,9 @@ std::string to_gitlab(const Report& report) {
                              (fix->snippet.empty() ? "" : ": " + replaced(fix->snippet, "\n", " "));
     // The format has no place for a verdict but its entries. GitLab does not show check_name.
     const bool is_doubt = finding.bearing == Bearing::doubt;
-    return {{"description",
-             (is_doubt ? "undecided" : finding.rule) + ": " + headline(finding) + printable(advice)},
-            {"check_name", finding.rule},
+    return {{"description", std::string(is_doubt ? "undecided" : finding.rule->id) + ": " +
+                                headline(finding) + printable(advice)},
+            {"check_name", finding.rule->id},
             {"fingerprint", finding.fingerprint},
             {"severity",
              is_doubt ? "minor"

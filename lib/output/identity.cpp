@@ -24,7 +24,7 @@ bool is_inside(const std::string& path) { return !path.starts_with('/'); }
 std::string stable_subject(const Finding& finding, const std::string& root) {
   const std::string& file = finding.files.front();
   if (file == finding.origin.log) return "";
-  // GCC's are ccXXXXXX.o, and nvcc's start with its process id.
+  // Drivers name theirs at random, or after their process.
   if (matches("cc??????.o cc??????.*.o tmpxft_*", file_name(file))) return "a temporary file";
   const std::string path = path_within(in_folder(finding.origin.folder, file), root);
   return is_inside(path) ? path : file_name(file);
@@ -49,12 +49,20 @@ void locate(Finding& finding, const std::string& root) {
   if (!is_inside(finding.path)) finding.path = file_name(subject);
 }
 
+std::string fingerprint_of(const Finding& finding, const std::string& root) {
+  std::set<std::string> cause;
+  for (const FindingSymbol& symbol : finding.symbols) cause.insert(stable_symbol(symbol.name));
+  if (cause.empty()) cause.insert(join(stable_facts(finding), " "));
+  return digest(fmt::format("{}\n{}", finding.rule->id, stable_subject(finding, root))) +
+         digest(llvm::join(cause, "\n"));
+}
+
 }  // namespace
 
 std::string repository_root() {
   std::string here = real_path(".");
   for (std::string folder = here; folder != "/" && folder != "."; folder = folder_of(folder)) {
-    if (llvm::sys::fs::exists(in_folder(folder, ".git"))) return folder;
+    if (exists(in_folder(folder, ".git"))) return folder;
   }
   for (const char* variable : {"GITHUB_WORKSPACE", "CI_PROJECT_DIR"}) {
     const std::string workspace = environment_variable(variable);
@@ -65,23 +73,8 @@ std::string repository_root() {
 
 std::string stable_symbol(const std::string& symbol) {
   static const llvm::Regex module_id(
-      "^(__cudaRegisterLinkedBinary|__fatbinwrap)_[0-9a-f]{8}_[0-9]+_(.*_(cu|cpp|cc|cxx))_.*");
+      "^(__[A-Za-z]+LinkedBinary|__fatbinwrap)_[0-9a-f]{8}_[0-9]+_(.*_(cu|cpp|cc|cxx))_.*");
   return squeezed(demangle(symbol.starts_with("__") ? module_id.sub("\\1_\\2", symbol) : symbol));
-}
-
-std::string fingerprint_of(const Finding& finding, const std::string& root) {
-  std::set<std::string> cause;
-  for (const FindingSymbol& symbol : finding.symbols) cause.insert(stable_symbol(symbol.name));
-  if (cause.empty()) {
-    // A message has no line numbers, but may have paths.
-    Words words = split(finding.message, ' ');
-    for (std::string& word : words) word = file_name(word);
-    // A tool's own words have the names of its temporary files, and places in the code.
-    if (!finding.quoted.empty())
-      std::erase_if(words, [](const std::string& word) { return matches("*[0-9]* cc??????.*", word); });
-    cause.insert(join(words, " "));
-  }
-  return digest(finding.rule + "\n" + stable_subject(finding, root)) + digest(llvm::join(cause, "\n"));
 }
 
 void identify_findings(Report& report) {
@@ -94,6 +87,20 @@ void identify_findings(Report& report) {
     while (!taken.insert(finding.fingerprint).second)
       finding.fingerprint = finding.fingerprint.substr(0, kHalfOfFingerprint) + digest(finding.fingerprint);
   }
+}
+
+Words stable_words(const std::string& text) {
+  Words words = split(text, ' ');
+  for (std::string& word : words) word = llvm::StringRef(file_name(word)).trim(",;:()");
+  return words;
+}
+
+Words stable_facts(const Finding& finding) {
+  Words words = stable_words(join(finding.message.facts, " "));
+  // A tool's own words have the names of its temporary files, and places in the code.
+  if (!finding.quoted.empty())
+    std::erase_if(words, [](const std::string& word) { return matches("*[0-9]* cc??????.*", word); });
+  return words;
 }
 
 }  // namespace accdoctor

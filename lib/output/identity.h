@@ -13,12 +13,16 @@ std::string repository_root();
 /// Gives each finding its place and its fingerprint.
 void identify_findings(Report& report);
 
-/// The first half stands for the rule and the file, the second for the cause. Neither depends on a line
-/// number, a temporary name or where the checkout is.
-std::string fingerprint_of(const Finding& finding, const std::string& root);
+/// The first half stands for the rule and the file, the second for the symbols or else the facts. Neither
+/// depends on wording, a line number, a temporary name or where the checkout is.
 inline constexpr size_t kHalfOfFingerprint = 16;
 
-/// Without the part of nvcc's module ids that depends on the path and changes with each build.
+/// Without the part of a device module's id that depends on the path and changes with each build.
 std::string stable_symbol(const std::string& symbol);
+
+/// Without folders and punctuation.
+Words stable_words(const std::string& text);
+/// The same of the names and numbers in its message.
+Words stable_facts(const Finding& finding);
 
 }  // namespace accdoctor

@@ -15,7 +15,7 @@ std::string headline(const Inspection& facts) {
   const Binary& file = *facts.file;
   std::string text = file.kind == FileKind::shared ? "shared object" : std::string(to_string(file.kind));
   if (file.kind == FileKind::archive) text += " of " + counted(file.members.size(), "member");
-  if (file.machine != Machine::none && file.machine != Machine::cuda)
+  if (file.machine != Machine::none && file.machine != Machine::gpu)
     text += fmt::format(", {}", to_string(file.machine));
   if (facts.producer.family != Family::unknown)
     text += fmt::format(", built by {}", to_string(facts.producer.family));

@@ -47,7 +47,7 @@ Json fix_json(const Fix& fix) {
 }
 
 Json cause_json(const LikelyCause& cause) {
-  return {{"rule", cause.rule}, {"description", cause.description}};
+  return {{"rule", cause.rule->id}, {"description", cause.description}};
 }
 
 Json link_json(const FoundLink& link) {
@@ -59,9 +59,9 @@ Json link_json(const FoundLink& link) {
 }
 
 Json finding_json(const Finding& finding) {
-  return {{"rule", finding.rule},
+  return {{"rule", finding.rule->id},
           {"severity", to_string(finding.severity)},
-          {"message", finding.files.front() + ": " + finding.message},
+          {"message", finding.files.front() + ": " + finding.message.text},
           {"details", finding.details},
           {"fails_at", text_or_null(to_string(finding.fails_at))},
           {"files", finding.files},
@@ -161,7 +161,7 @@ Json suggestion_json(const Suggestion& suggestion) {
       {"declaration", text_or_null(declaration.code)},
       {"snippet", text_or_null(declaration.snippet)},
       {"wrapper", text_or_null(suggestion.wrapper.source)},
-      {"gcc_edit", text_or_null(suggestion.wrapper.gcc_edit)},
+      {"gcc_edit", text_or_null(suggestion.wrapper.ptx_edit)},
       {"language",
        text_or_null(suggestion.is_callable() ? kLanguages.at(static_cast<size_t>(suggestion.language)) : "")},
       {"local_name", text_or_null(suggestion.local_name)},
@@ -183,9 +183,9 @@ Json run_json(const Run& run) {
 }
 
 Json device_json(const Device& device) {
-  return {{"host", device.host},           {"name", device.name},     {"arch", to_string(device.arch)},
-          {"index", device.index},         {"memory", device.memory}, {"driver", text_or_null(device.driver)},
-          {"cuda", to_string(device.cuda)}};
+  return {{"host", device.host},          {"name", device.name},     {"arch", to_string(device.arch)},
+          {"index", device.index},        {"memory", device.memory}, {"driver", text_or_null(device.driver)},
+          {"cuda", to_string(device.api)}};
 }
 
 Json node_json(const Node& node) {

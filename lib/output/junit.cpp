@@ -30,7 +30,7 @@ std::string test_case(const Finding& finding) {
   return fmt::format(
       "    <testcase name=\"{} ({})\" classname=\"accdoctor.{}\" file=\"{}\" line=\"{}\" time=\"0\">\n      "
       "{}\n    </testcase>\n",
-      escaped(printable(file_name(finding.files.front()))), finding.fingerprint, finding.rule,
+      escaped(printable(file_name(finding.files.front()))), finding.fingerprint, finding.rule->id,
       escaped(printable(finding.path)), finding.line, outcome);
 }
 

@@ -45,8 +45,8 @@ OrderedJson result_json(const Finding& finding) {
       {"startLine", finding.line}, {"startColumn", 1}, {"endLine", finding.line}, {"endColumn", 2}};
   const OrderedJson place{
       {"physicalLocation", {{"artifactLocation", {{"uri", as_uri(finding.path)}}}, {"region", region}}}};
-  return {{"ruleId", finding.rule},
-          {"ruleIndex", &rule_page(finding.rule) - rule_pages().data()},
+  return {{"ruleId", finding.rule->id},
+          {"ruleIndex", &rule_page(std::string(finding.rule->id)) - rule_pages().data()},
           {"level", to_string(finding.severity)},
           {"message", text_json(as_sarif_message(headline(finding) + ".\n" + explanation(finding)))},
           {"locations", OrderedJson::array({place})},

@@ -5,21 +5,6 @@
 namespace accdoctor {
 namespace {
 
-void write_gcc_steps(const Suggestion& suggestion, TextWriter& writer) {
-  const bool is_wrapped = !suggestion.wrapper.source.empty();
-  writer.paragraph(fmt::format("GCC links device code only as PTX, and needs a host version of {} too. With "
-                               "the function in source.cu:",
-                               suggestion.local_name),
-                   2);
-  writer.line(fmt::format("nvcc -rdc=true -ptx {}source.cu", is_wrapped ? "wrapper.cu " : ""), 4);
-  writer.line(
-      shell_join({"sed", "-E", "-i", suggestion.wrapper.gcc_edit, is_wrapped ? "wrapper.ptx" : "source.ptx"}),
-      4);
-  writer.line(fmt::format("gcc -fopenacc -foffload-options=-Wl,{}source.ptx OBJECTS  # not where it compiles",
-                          is_wrapped ? "wrapper.ptx," : ""),
-              4);
-}
-
 void write_suggestion(const Suggestion& suggestion, bool repeats_reason, TextWriter& writer) {
   const std::string place = suggestion.file.empty() ? "" : suggestion.file + ": ";
   writer.heading(place + with_demangled(suggestion.symbol), kBold);
@@ -31,12 +16,16 @@ void write_suggestion(const Suggestion& suggestion, bool repeats_reason, TextWri
     return;
   }
   if (!suggestion.wrapper.source.empty()) {
-    writer.line("Compile this, as wrapper.cu, with nvcc -dc:", 2);
+    writer.line(kWrapperCaption, 2);
     writer.code(suggestion.wrapper.source, 4);
     writer.line("Declare it so:", 2);
   }
   writer.code(suggestion.declaration.snippet, 4);
-  if (!suggestion.wrapper.gcc_edit.empty()) write_gcc_steps(suggestion, writer);
+  if (const Instructions steps = steps_without_bind(suggestion.wrapper, suggestion.local_name);
+      !steps.commands.empty()) {
+    writer.paragraph(steps.caption, 2);
+    for (const std::string& command : steps.commands) writer.line(command, 4);
+  }
   for (const std::string& note : suggestion.declaration.notes) writer.labelled("note:", kCyan, note, 2);
 }
 

@@ -117,7 +117,7 @@ void TextWriter::finding(const Finding& finding) {
   out_ += fmt::format("{} {} {} [{}]\n", styled(finding.files.front() + ":", kBold, style_),
                       styled(std::string(to_string(finding.severity)) + ":",
                              kSeverityColours.at(static_cast<size_t>(finding.severity)), style_),
-                      styled(finding.message, kBold, style_), finding.rule);
+                      styled(finding.message.text, kBold, style_), finding.rule->id);
   if (const std::string origin = describe(finding.origin); !origin.empty()) paragraph("(" + origin + ")", 2);
   Words sentences = finding.details;
   if (finding.fails_at != Stage::none) sentences.push_back(consequence(finding.fails_at));
@@ -126,9 +126,9 @@ void TextWriter::finding(const Finding& finding) {
   symbols(finding.symbols);
   for (const LikelyCause& cause : finding.likely_causes)
     labelled(&cause == &finding.likely_causes.front() ? "likely:" : "    or:", kCyan,
-             fmt::format("{} [{}]", cause.description, cause.rule), 2);
+             fmt::format("{} [{}]", cause.description, cause.rule->id), 2);
   for (const Fix& fix : finding.fixes) {
-    const bool is_built_in = fix.confidence == Confidence::documented && fix.edit;
+    const bool is_built_in = fix.confidence == Confidence::documented && fix.changes_link();
     labelled(&fix == &finding.fixes.front() ? "fix:" : " or:", kGreen,
              fix.description + (is_built_in ? " (from built-in knowledge)" : ""), 2);
     code(fix.snippet, 9);

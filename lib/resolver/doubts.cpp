@@ -47,9 +47,7 @@ void mark_null(Link& link, std::string_view why, const Predicate& is_null) {
 
 /// What the real linker misses lies in nothing that the model could not read, and the rest may.
 void close_gaps(Link& link, const std::set<std::string>& missed) {
-  const auto hides_symbols = [](const Gap& gap) {
-    return gap.kind >= GapKind::driver_libraries && !gap.message.empty();
-  };
+  const auto hides_symbols = [](const Gap& gap) { return gap.hides_symbols() && !gap.message.empty(); };
   if (std::erase_if(link.gaps, hides_symbols) == 0) return;
   std::erase_if(link.unresolved,
                 [&](const Unresolved& symbol) { return !missed.contains(comparable(symbol.name)); });

@@ -12,7 +12,7 @@ Definitions::Definitions(const Link& link) {
   for (const Input& input : link.inputs) append(all, input.file->parts());
   std::set<const Binary*> seen;
   std::ranges::copy_if(all, std::back_inserter(files_), [&](const Binary* file) {
-    return file->machine != Machine::cuda && seen.insert(file).second;
+    return file->machine != Machine::gpu && seen.insert(file).second;
   });
   const auto system = std::ranges::stable_partition(files_, [](const Binary* file) {
     return !is_system_library(file->path) && !is_start_up_file(file->path);

@@ -5,7 +5,10 @@
 #include <unordered_set>
 
 #include "support/lists.h"
+#include "toolchains/cuda/cuda.h"
 #include "toolchains/known_libraries.h"
+#include "toolchains/nvhpc/nvhpc.h"
+#include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {
 namespace {
@@ -29,7 +32,7 @@ const Binary* DeviceSymbolInLink::definer(Reach reach) const {
 }
 
 Diagnosis::Diagnosis(const Link& resolved)
-    : link(resolved), unlinked_nvhpc_code(resolved.unlinked_nvhpc_code) {
+    : link(resolved), unlinked_device_code(resolved.unlinked_device_code) {
   for (const Unresolved& symbol : link.unresolved) host.push_back(&symbol);
   for (const Duplicate& duplicate : link.duplicates) duplicates.push_back(&duplicate);
   for (const DeviceLink& device_link : link.device_links) {
@@ -52,7 +55,7 @@ bool Diagnosis::sees_everything() const {
 bool Diagnosis::sees_definers_of(const Unresolved& symbol) const {
   if (sees_user_code()) return true;
   const Runtime* owner = link.runtime_of(symbol);
-  const bool by_nvhpc = owner != nullptr && owner->supplier == Supplier::nvhpc_driver;
+  const bool by_nvhpc = owner != nullptr && owner->supplier == Supplier::own_driver;
   const bool is_for_regions =
       symbol.name.starts_with("__pgi_uacc_") && std::ranges::any_of(symbol.users, [](const Binary* file) {
         return file->imports(kOpenAccRegionSymbols);
@@ -60,11 +63,11 @@ bool Diagnosis::sees_definers_of(const Unresolved& symbol) const {
   return std::ranges::none_of(link.gaps, [&](const Gap& gap) {
     if (gap.kind != GapKind::missing_library) return gap.kind == GapKind::unread_input;
     const std::optional<Driver> driver = identify_driver(gap.file);
-    if (driver && driver->kind == DriverKind::mpi) {
+    if (driver && driver->kind == &drivers::mpi) {
       // Its compiler may bring any runtime that needs no flag, and an MPI for GPUs brings CUDA's.
       if (owner != nullptr && owner->supplier == Supplier::toolkit_library)
-        return owner->id == RuntimeId::cuda_driver;
-      if (owner != nullptr) return !by_nvhpc || owner->flag.empty() || !link.plan.nvhpc;
+        return owner->id == runtime_ids::cuda_driver;
+      if (owner != nullptr) return !by_nvhpc || owner->flag.empty() || !is_by_nvhpc(link.plan);
       return may_define("mpi", symbol.name, false);
     }
     if (driver) return !is_for_regions;
@@ -73,19 +76,6 @@ bool Diagnosis::sees_definers_of(const Unresolved& symbol) const {
     const bool is_open_ended = !symbol.stops_link && !is_compiler_library(gap.file);
     return is_open_ended || may_define(gap.file, symbol.name, by_nvhpc);
   });
-}
-
-std::string Diagnosis::spelling_of(const Input& input) const {
-  if (!link.command || !input.argument) return input.file->path;
-  const Argument& argument = link.command->arguments.at(*input.argument);
-  return argument.role == Role::library && argument.values.size() == 1 ? "-l" + argument.values.front()
-                                                                       : input.file->path;
-}
-
-const std::vector<Provider>& Diagnosis::providers_of(const Unresolved& symbol) const {
-  static const std::vector<Provider> none;
-  const auto found = link.providers.find(symbol.name);
-  return found == link.providers.end() ? none : found->second;
 }
 
 const Definitions& Diagnosis::definitions() {

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "toolchains/resolution.h"
-#include "rules/definitions.h"
 #include "findings/finding.h"
+#include "rules/definitions.h"
+#include "toolchains/resolution.h"
 
 namespace accdoctor {
 
@@ -67,7 +67,7 @@ class Diagnosis {
   HostSymbols host;
   DeviceSymbols device;
   std::vector<const Duplicate*> duplicates;
-  Files unlinked_nvhpc_code;
+  Files unlinked_device_code;
   std::vector<Finding> findings;
 
   /// Whether the evidence has a gap of one of these kinds.
@@ -82,13 +82,6 @@ class Diagnosis {
   [[nodiscard]] bool sees_definers_of(const Unresolved& symbol) const;
   [[nodiscard]] bool sees_device_code() const { return sees_user_code() && !lacks({GapKind::device_code}); }
 
-  /// The syntax of the user's command; GCC's where there is none.
-  [[nodiscard]] DriverKind syntax() const {
-    return link.command ? link.command->driver.kind : DriverKind::gnu;
-  }
-  /// The user's own words for an input, or its path.
-  [[nodiscard]] std::string spelling_of(const Input& input) const;
-  [[nodiscard]] const std::vector<Provider>& providers_of(const Unresolved& symbol) const;
   /// Built on first use: a healthy link never needs it.
   const Definitions& definitions();
 

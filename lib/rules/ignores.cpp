@@ -64,7 +64,7 @@ class Pruner {
       return has(one.name) || has(Files{one.plain_in, one.thread_local_in});
     });
     erase(link_.gpu_shortfalls, [&](const GpuShortfall& one) { return has(one.file); });
-    erase(link_.unlinked_nvhpc_code, [&](const Binary* file) { return has(file); });
+    erase(link_.unlinked_device_code, [&](const Binary* file) { return has(file); });
     for (DeviceLink& device : link_.device_links) prune(device);
     return is_changed_ ? std::optional(std::move(link_)) : std::nullopt;
   }
@@ -123,7 +123,7 @@ bool has_path(const Ignores& ignores, const Finding& finding) {
 
 bool is_ignored(const Finding& finding, const Ignores& ignores) {
   const auto has = [&](const FindingSymbol& symbol) { return has_symbol(ignores.symbols, symbol.name); };
-  return finding.is_ignored || contains(ignores.rules, finding.rule) || has_path(ignores, finding) ||
+  return finding.is_ignored || contains(ignores.rules, finding.rule->id) || has_path(ignores, finding) ||
          (!finding.symbols.empty() && !ignores.symbols.empty() && std::ranges::all_of(finding.symbols, has));
 }
 

@@ -7,6 +7,7 @@
 #include "support/lists.h"
 
 namespace accdoctor {
+namespace {
 
 void not_checked(Diagnosis& diagnosis) {
   const bool is_loose = diagnosis.link.subject == Subject::loose_files;
@@ -28,6 +29,19 @@ void not_checked(Diagnosis& diagnosis) {
                                                    : counted(diagnosis.host.size(), "symbol") +
                                                          (diagnosis.host.size() == 1 ? " was" : " were"),
                             absent.empty() ? "the driver's libraries" : listing(absent))));
+}
+
+}  // namespace
+
+const Rule kNotChecked{.id = "not-checked", .from_files = not_checked};
+
+Finding unchecked(const std::string& file, std::string message, Bearing bearing) {
+  return {.rule = &kNotChecked,
+          .severity = Severity::note,
+          .fails_at = Stage::none,
+          .message = {std::move(message)},
+          .files = {file},
+          .bearing = bearing};
 }
 
 }  // namespace accdoctor

@@ -4,57 +4,12 @@
 #include <functional>
 
 #include "rules/diagnosis.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
+#include "toolchains/llvm/llvm.h"
 
 namespace accdoctor {
 namespace {
-
-struct Rule {
-  std::string_view id;
-  void (*check)(Diagnosis&);
-};
-
-// A rule sees only what those above it left unexplained, so the precise ones stand first.
-constexpr std::array kRules{
-    Rule{"not-pic", not_pic},
-    Rule{"toolkit-mismatch", toolkit_mismatch},
-    Rule{"mpi-mismatch", mpi_mismatch},
-    Rule{"lto-mismatch", lto_mismatch},
-    Rule{"thread-local-mismatch", thread_local_mismatch},
-    Rule{"version-script-mismatch", version_script_mismatch},
-    Rule{"library-not-found", library_lacks_version},
-    Rule{"hidden-symbol", symbol_not_exported},
-    Rule{"link-order", link_order},
-    Rule{"bind-c-kernel-name", bind_c_kernel_name},
-    Rule{"missing-runtime", missing_runtime},
-    Rule{"refused-option", refused_option},
-    Rule{"duplicate-device-link", duplicate_device_link},
-    Rule{"rdc-in-shared-object", rdc_in_shared_object},
-    Rule{"missing-device-link", missing_device_link},
-    Rule{"missing-cuda-init", missing_cuda_init},
-    Rule{"arch-mismatch", arch_mismatch},
-    Rule{"callee-not-rdc", callee_not_rdc},
-    Rule{"callee-in-shared-object", callee_in_shared_object},
-    Rule{"mangled-device-symbol", mangled_device_symbol},
-    Rule{"no-device-version", no_device_version},
-    Rule{"duplicate-device-symbol", duplicate_device_symbol},
-    Rule{"device-declaration-mismatch", device_declaration_mismatch},
-    Rule{"duplicate-symbol", duplicate_symbol},
-    Rule{"cxx-name-mismatch", cxx_name_mismatch},
-    Rule{"fortran-name-mismatch", fortran_name_mismatch},
-    Rule{"hidden-symbol", hidden_symbol},
-    Rule{"missing-library", missing_library},
-    Rule{"undefined-device-symbol", undefined_device_symbol},
-    Rule{"undefined-symbol", undefined_symbol},
-    Rule{"library-not-found", library_not_found},
-    Rule{"static-link", static_link},
-    Rule{"bad-layout", bad_layout},
-    Rule{"no-code-for-gpu", no_code_for_gpu},
-    Rule{"ptx-too-new", ptx_too_new},
-    Rule{"no-offload-image", no_offload_image},
-    Rule{"mixed-runtimes", mixed_runtimes},
-    Rule{"not-checked", not_checked},
-};
 
 bool has_device_code(const Link& link) {
   return std::ranges::any_of(link.loaded(), [](const Binary* file) {
@@ -62,16 +17,19 @@ bool has_device_code(const Link& link) {
   });
 }
 
-}  // namespace
-
-Words rule_ids() {
-  Words ids;
-  for (const Rule& rule : kRules) add_unique(ids, std::string(rule.id));
-  // Those that no resolved link shows.
-  append(ids, Words{"gpu-error", "host-fallback", "external-call-without-rdc", "compiler-failure",
-                    "command-fails", "damaged-file"});
-  return ids;
+template <class State>
+void run_rules(State& diagnosis, void (*Rule::*part)(State&)) {
+  for (const Rule* rule : kRules) {
+    if (rule->*part == nullptr) continue;
+    const size_t known = diagnosis.findings.size();
+    (rule->*part)(diagnosis);
+    for (Finding& finding : std::span(diagnosis.findings).subspan(known)) {
+      if (finding.rule == nullptr) finding.rule = rule;
+    }
+  }
 }
+
+}  // namespace
 
 Report diagnose(const Link& link) {
   Diagnosis diagnosis(link);
@@ -80,19 +38,29 @@ Report diagnose(const Link& link) {
                 .foresees_device_link = std::ranges::any_of(link.device_links, &DeviceLink::hypothetical),
                 .has_finished_file = link.linked != nullptr,
                 .has_device_code = !link.targets.gpus.empty() && has_device_code(link)};
-  for (const Rule& rule : kRules) {
-    rule.check(diagnosis);
-    for (Finding& finding : diagnosis.findings) {
-      if (finding.rule.empty()) finding.rule = rule.id;
-    }
-  }
+  run_rules(diagnosis, &Rule::first_from_files);
+  run_rules(diagnosis, &Rule::from_files);
   for (Finding& finding : diagnosis.findings) {
     if (finding.severity == Severity::note) finding.fails_at = Stage::none;
-    report.complete &= finding.rule != "not-checked";
+    report.complete &= finding.rule != &kNotChecked;
   }
   report.findings = std::move(diagnosis.findings);
-  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
+  sort_by_severity(report);
   return report;
+}
+
+std::vector<Finding> diagnose_text(const Log& log, Symptoms symptoms) {
+  TextDiagnosis diagnosis{log, std::move(symptoms)};
+  run_rules(diagnosis, &Rule::first_from_text);
+  run_rules(diagnosis, &Rule::from_text);
+  std::ranges::stable_sort(diagnosis.findings, {},
+                           [](const Finding& finding) { return finding.origin.log_line; });
+  return std::move(diagnosis.findings);
+}
+
+const Rule* find_rule(std::string_view id) {
+  const auto* rule = std::ranges::find(kRules, id, &Rule::id);
+  return rule == kRules.end() ? nullptr : *rule;
 }
 
 }  // namespace accdoctor

@@ -1,56 +1,52 @@
 #pragma once
 
-#include "toolchains/resolution.h"
 #include "findings/finding.h"
+#include "logs/log.h"
+#include "rules/all.h"
+#include "toolchains/resolution.h"
 
 namespace accdoctor {
 
 /// Runs every rule on a resolved link. Errors come first, then warnings, then notes.
 Report diagnose(const Link& link);
+/// What the words of these symptoms show, without any file.
+std::vector<Finding> diagnose_text(const Log& log, Symptoms symptoms);
 
-Words rule_ids();
+/// For an id that was stored or sent; null if there is no such rule.
+const Rule* find_rule(std::string_view id);
 
-class Diagnosis;
+/// A not-checked note.
+Finding unchecked(const std::string& file, std::string message, Bearing bearing = Bearing::plain);
 
-// Each rule has a file of its name, and a page in docs/rules. library-not-found and hidden-symbol have a
-// second function, for the part that is certain and so runs early.
-void arch_mismatch(Diagnosis& diagnosis);
-void bad_layout(Diagnosis& diagnosis);
-void bind_c_kernel_name(Diagnosis& diagnosis);
-void callee_in_shared_object(Diagnosis& diagnosis);
-void callee_not_rdc(Diagnosis& diagnosis);
-void cxx_name_mismatch(Diagnosis& diagnosis);
-void device_declaration_mismatch(Diagnosis& diagnosis);
-void duplicate_device_link(Diagnosis& diagnosis);
-void duplicate_device_symbol(Diagnosis& diagnosis);
-void duplicate_symbol(Diagnosis& diagnosis);
-void fortran_name_mismatch(Diagnosis& diagnosis);
-void hidden_symbol(Diagnosis& diagnosis);
-void library_not_found(Diagnosis& diagnosis);
-void library_lacks_version(Diagnosis& diagnosis);
-void link_order(Diagnosis& diagnosis);
-void lto_mismatch(Diagnosis& diagnosis);
-void mangled_device_symbol(Diagnosis& diagnosis);
-void missing_cuda_init(Diagnosis& diagnosis);
-void missing_device_link(Diagnosis& diagnosis);
-void missing_library(Diagnosis& diagnosis);
-void missing_runtime(Diagnosis& diagnosis);
-void mixed_runtimes(Diagnosis& diagnosis);
-void mpi_mismatch(Diagnosis& diagnosis);
-void no_code_for_gpu(Diagnosis& diagnosis);
-void no_device_version(Diagnosis& diagnosis);
-void no_offload_image(Diagnosis& diagnosis);
-void not_checked(Diagnosis& diagnosis);
-void not_pic(Diagnosis& diagnosis);
-void ptx_too_new(Diagnosis& diagnosis);
-void rdc_in_shared_object(Diagnosis& diagnosis);
-void refused_option(Diagnosis& diagnosis);
-void static_link(Diagnosis& diagnosis);
-void symbol_not_exported(Diagnosis& diagnosis);
-void thread_local_mismatch(Diagnosis& diagnosis);
-void toolkit_mismatch(Diagnosis& diagnosis);
-void undefined_device_symbol(Diagnosis& diagnosis);
-void undefined_symbol(Diagnosis& diagnosis);
-void version_script_mismatch(Diagnosis& diagnosis);
+// These rules explain what a process really did, where the others predict it from a Link.
+
+/// gpu-error, or the rule of the build fault that the error stands for. `gpu` is empty if it is not known.
+Finding explain_gpu_error(const std::string& file, const GpuError& error, const std::string& gpu);
+
+Finding explain_crash(const std::string& file, const std::string& signal, bool used_gpu);
+Finding explain_hang(const std::string& file, size_t seconds, const std::string& last_kernel);
+
+/// The dynamic loader's own complaint, for a fault that no other finding explains.
+Finding explain_load_failure(const std::string& file, const std::string& complaint);
+
+/// A compiler's or a linker's own complaint, likewise.
+Finding explain_refusal(const std::string& file, const std::string& tool, const std::string& complaint);
+
+/// A file of a folder that its reader refuses.
+Finding explain_damage(const std::string& file, const std::string& cause);
+
+/// What is known of a process whose work stayed on the host.
+struct Fallback {
+  bool has_regions = false;  // they ran, on the host
+  bool started_driver = false;
+  /// NAME=VALUE, if a variable asks for the host.
+  std::string variable;
+  /// GCC's libgomp, if it cannot load its GPU plugin; why not; and where the plugin lies out of its reach.
+  std::string runtime_without_plugin;
+  std::string plugin_complaint;
+  std::string plugin_folder;
+};
+
+Finding explain_host_fallback(const std::string& file, const Fallback& facts);
 
 }  // namespace accdoctor

@@ -25,17 +25,4 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
-InFolder::InFolder(const std::string& folder) {
-  if (folder.empty()) return;
-  previous_ = fs::current_path();
-  std::error_code error;
-  fs::current_path(folder, error);
-  if (error) throw InputError(folder, error.message());
-}
-
-InFolder::~InFolder() {
-  std::error_code ignored;
-  if (!previous_.empty()) fs::current_path(previous_, ignored);
-}
-
 }  // namespace accdoctor

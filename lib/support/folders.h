@@ -22,16 +22,4 @@ class TemporaryFolder {
   std::string path_;
 };
 
-/// Makes a folder the current one while it lives. An empty name changes nothing.
-class InFolder {
- public:
-  explicit InFolder(const std::string& folder);
-  InFolder(const InFolder&) = delete;
-  InFolder& operator=(const InFolder&) = delete;
-  ~InFolder();
-
- private:
-  std::string previous_;
-};
-
 }  // namespace accdoctor

@@ -11,6 +11,8 @@
 #include <llvm/Support/Threading.h>
 #include <malloc.h>
 
+#include "support/system.h"
+
 namespace accdoctor {
 namespace {
 
@@ -50,7 +52,10 @@ class Crew {
       std::vector<std::jthread> helpers;
       try {
         for (size_t left = std::min(jobs(), results_.size()); left > 1; --left)
-          helpers.emplace_back([this] { work(); });
+          helpers.emplace_back([this, &context = present_context()] {
+            const InContext there(context);
+            work();
+          });
       } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work
       }
       work();

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "support/error.h"
+#include "support/system.h"
 #include "support/write_guard.h"
 
 namespace accdoctor {
@@ -66,13 +67,14 @@ Mappings& mappings() {
 
 MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
   llvm::sys::fs::file_status status;
-  if (const std::error_code error = llvm::sys::fs::status(path_, status))
+  if (const std::error_code error = llvm::sys::fs::status(located(path_), status))
     throw InputError(path_, error.message());
   if (is_directory(status)) throw InputError(path_, "a folder; name the files in it");
   if (!is_regular_file(status)) throw InputError(path_, "not a regular file");
   protect_read_file(status.getUniqueID());
   if (status.getSize() == 0) throw InputError(path_, "the file is empty");
-  auto buffer = llvm::MemoryBuffer::getFile(path_, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  auto buffer =
+      llvm::MemoryBuffer::getFile(located(path_), /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!buffer) throw InputError(path_, buffer.getError().message());
   buffer_ = std::move(*buffer);
   // LLVM copies a small file.

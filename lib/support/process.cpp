@@ -33,8 +33,8 @@ Words environment_for(const RunSettings& settings) {
   if (!settings.is_users) append(entries, Words{"LC_ALL=C", "LANGUAGE=C"});
   std::string replaced = settings.hidden_variables;
   for (const std::string& entry : entries) replaced += " " + entry.substr(0, entry.find('='));
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    if (!matches(replaced, llvm::StringRef(*entry).split('=').first)) entries.emplace_back(*entry);
+  for (const std::string& entry : environment()) {
+    if (!matches(replaced, llvm::StringRef(entry).split('=').first)) entries.push_back(entry);
   }
   return entries;
 }
@@ -70,13 +70,14 @@ class Child {
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
     if (!settings_.is_users || isatty(STDIN_FILENO) != 0)
       posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+    const std::string folder = context_in(command.folder).folder;
+    if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    Words environment = environment_for(settings_);
+    Words variables = environment_for(settings_);
     const int error = posix_spawn(&id_, file.c_str(), &actions, &attributes,
-                                  pointers_to(command.words).data(), pointers_to(environment).data());
+                                  pointers_to(command.words).data(), pointers_to(variables).data());
     // A tool that crashes would leave its core in the user's folder.
     constexpr rlimit kNoCore{0, 0};
     if (error == 0 && !settings_.is_users) prlimit(id_, RLIMIT_CORE, &kNoCore, nullptr);
@@ -177,7 +178,7 @@ Run run_command(const PlacedCommand& command, const RunSettings& settings) {
   Run run{.command = command};
   const std::string& name = command.words.front();
   const Permission permission = [&] {
-    const InFolder there(command.folder);
+    const InContext there(context_in(command.folder));
     return permission_for(name);
   }();
   const InterruptGuard guard;

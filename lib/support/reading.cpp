@@ -22,7 +22,8 @@ std::string read_at_most(const std::string& path, uint64_t most, const std::stri
   const auto require_within = [&](uint64_t size) {
     if (size > most) throw InputError(path, "larger than the limit of " + in_words);
   };
-  if (uint64_t size = 0; is_file(path) && !llvm::sys::fs::file_size(path, size)) require_within(size);
+  if (uint64_t size = 0; is_file(path) && !llvm::sys::fs::file_size(located(path), size))
+    require_within(size);
   std::string text;
   within_memory(path, [&] {
     read_in_pieces(path, [&](std::string_view piece) {
@@ -66,8 +67,8 @@ void read_in_pieces(const std::string& path, const std::function<void(std::strin
   const auto failure = [&] { return InputError(path, std::generic_category().message(errno)); };
   const bool is_named = path != "-";
   // Opening a pipe would otherwise wait for a writer.
-  const int file =
-      is_named ? open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY) : dup(STDIN_FILENO);
+  const int file = is_named ? open(located(path).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY)
+                            : dup(STDIN_FILENO);
   if (file < 0) throw failure();
   const auto closer = llvm::make_scope_exit([&] { close(file); });
   struct stat facts{};
@@ -134,7 +135,8 @@ Words expand_response_files(const Words& words) {
     llvm::BumpPtrAllocator memory;
     llvm::SmallVector<const char*> contents{word.c_str()};
     llvm::cl::ExpansionContext context(memory, llvm::cl::TokenizeGNUCommandLine);
-    if (llvm::Error error = context.setVFS(&files).expandResponseFiles(contents)) {
+    if (llvm::Error error =
+            context.setCurrentDir(present_context().folder).setVFS(&files).expandResponseFiles(contents)) {
       const std::string cause = llvm::toString(std::move(error));
       throw InputError(path, files.refusal.empty() ? cause : files.refusal);
     }

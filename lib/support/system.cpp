@@ -7,8 +7,6 @@
 #include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Support/Error.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/Process.h>
-#include <llvm/Support/Program.h>
 #include <sys/utsname.h>
 
 #include "support/error.h"
@@ -16,8 +14,6 @@
 namespace accdoctor {
 
 namespace fs = std::filesystem;
-
-std::string environment_variable(const char* name) { return llvm::sys::Process::GetEnv(name).value_or(""); }
 
 std::string file_name(std::string_view path) { return fs::path(path).filename(); }
 
@@ -34,7 +30,7 @@ std::string absolute_path(std::string_view path) {
 
 std::string real_path(std::string_view path) {
   std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(located(path), error), error);
   return error ? std::string(path) : resolved.string();
 }
 
@@ -46,45 +42,63 @@ std::string path_within(std::string_view path, std::string_view folder) {
 
 bool is_same_file(std::string_view one, std::string_view other) { return real_path(one) == real_path(other); }
 
-bool is_file(std::string_view path) { return llvm::sys::fs::is_regular_file(path); }
+bool is_file(std::string_view path) { return llvm::sys::fs::is_regular_file(located(path)); }
 
 bool is_newer_than(std::string_view path, std::string_view other) {
   llvm::sys::fs::file_status one;
   llvm::sys::fs::file_status two;
-  return !llvm::sys::fs::status(path, one) && !llvm::sys::fs::status(other, two) &&
+  return !llvm::sys::fs::status(located(path), one) && !llvm::sys::fs::status(located(other), two) &&
          one.getLastModificationTime() > two.getLastModificationTime();
 }
 
 bool has_binary_magic(std::string_view path) {
   llvm::file_magic magic;
   // LLVM takes any JSON for one of Apple's text stubs.
-  return is_file(path) && !llvm::identify_magic(path, magic) && magic != llvm::file_magic::unknown &&
+  return is_file(path) && !llvm::identify_magic(located(path), magic) && magic != llvm::file_magic::unknown &&
          magic != llvm::file_magic::tapi_file;
 }
 
-bool is_folder(std::string_view path) { return llvm::sys::fs::is_directory(path); }
+bool is_folder(std::string_view path) { return llvm::sys::fs::is_directory(located(path)); }
 
-bool is_irregular(std::string_view path) { return llvm::sys::fs::exists(path) && !is_file(path); }
+bool exists(std::string_view path) { return llvm::sys::fs::exists(located(path)); }
+
+bool is_irregular(std::string_view path) { return exists(path) && !is_file(path); }
 
 Words list_folder(std::string_view folder, std::string_view patterns) {
   Words paths;
   std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (matches(patterns, entry->path().filename().string())) paths.push_back(entry->path());
+  for (fs::directory_iterator entry(located(folder), error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (matches(patterns, name)) paths.push_back(in_folder(folder, name));
   }
   std::ranges::sort(paths);
   return paths;
 }
 
+Words list_tree(std::string_view folder, std::string_view patterns) {
+  Words paths;
+  std::error_code error;
+  const std::string top = located(folder);
+  for (fs::recursive_directory_iterator entry(top, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (matches(patterns, entry->path().filename().string()))
+      paths.push_back(std::string(folder) + entry->path().string().substr(top.size()));
+  }
+  return paths;
+}
+
 std::optional<std::string> find_program(const std::string& name) {
-  if (name.empty()) return std::nullopt;
-  const llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName(name);
-  if (!path || !llvm::sys::fs::can_execute(*path)) return std::nullopt;
-  return *path;
+  const Words folders =
+      name.find('/') == std::string::npos ? split(environment_variable("PATH"), ':') : Words{""};
+  for (const std::string& folder : folders) {
+    if (std::string path = in_folder(folder, name); llvm::sys::fs::can_execute(located(path))) return path;
+  }
+  return std::nullopt;
 }
 
 void write_file(const std::string& path, std::string_view bytes) {
-  std::ofstream stream(path, std::ios::binary);
+  std::ofstream stream(located(path), std::ios::binary);
   stream << bytes << std::flush;
   if (!stream) throw InputError(path, "cannot be written: " + std::generic_category().message(errno));
 }

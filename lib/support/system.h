@@ -4,12 +4,10 @@
 #include <string>
 #include <string_view>
 
+#include "support/context.h"
 #include "support/text.h"
 
 namespace accdoctor {
-
-/// Empty when the variable is not set.
-std::string environment_variable(const char* name);
 
 std::string file_name(std::string_view path);
 /// "." for a bare name.
@@ -22,6 +20,7 @@ std::string real_path(std::string_view path);
 /// From `folder` if it lies below that, and otherwise its real path.
 std::string path_within(std::string_view path, std::string_view folder);
 bool is_same_file(std::string_view one, std::string_view other);
+bool exists(std::string_view path);
 bool is_file(std::string_view path);
 /// False unless both exist.
 bool is_newer_than(std::string_view path, std::string_view other);
@@ -33,6 +32,8 @@ bool is_irregular(std::string_view path);
 /// The paths in `folder` whose names match one of `patterns`, sorted.
 Words list_folder(std::string_view folder, std::string_view patterns);
 
+/// The same for all that lies below it, in any order.
+Words list_tree(std::string_view folder, std::string_view patterns);
 /// The program that a shell would run for `name`.
 std::optional<std::string> find_program(const std::string& name);
 

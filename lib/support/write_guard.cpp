@@ -31,7 +31,7 @@ bool is_named_in(llvm::StringRef word, const std::string& path) {
   return llvm::any_of(parts, [&](llvm::StringRef part) {
     // A letter's value may follow it at once, as in -Tscript.
     const llvm::StringRef name = part.substr(part.starts_with("-") ? 2 : 0);
-    return is_file(path) ? llvm::sys::fs::equivalent(name, path)
+    return is_file(path) ? llvm::sys::fs::equivalent(located(name), located(path))
                          : file_name(name) == file_name(path) && is_same_file(name, path);
   });
 }
@@ -46,7 +46,7 @@ void protect_read_file(const llvm::sys::fs::UniqueID& file) {
 bool was_read(const std::string& path) {
   llvm::sys::fs::UniqueID file;
   const std::scoped_lock lock(protected_files().mutex);
-  return !llvm::sys::fs::getUniqueID(path, file) && protected_files().files.contains(file);
+  return !llvm::sys::fs::getUniqueID(located(path), file) && protected_files().files.contains(file);
 }
 
 std::string why_precious(const std::string& path) {
@@ -64,7 +64,7 @@ std::string why_precious(const std::string& path) {
 
 void require_old_report(const std::string& path) {
   if (!is_file(path) || matches("*.json *.sarif *.xml *.txt *.log *.out *.err", path)) return;
-  const auto file = llvm::MemoryBuffer::getFile(path);
+  const auto file = llvm::MemoryBuffer::getFile(located(path));
   const llvm::StringRef text = file ? (*file)->getBuffer() : "";
   const auto has = [&](llvm::StringRef mark) { return text.contains(mark); };
   constexpr std::array<llvm::StringRef, 10> kMarks{

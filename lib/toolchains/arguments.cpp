@@ -17,8 +17,7 @@ constexpr std::string_view kBinaries = "*.o *.obj *.a *.so *.so.* *.cubin *.fatb
 
 class Parser {
  public:
-  Parser(DriverKind syntax, const Words& words)
-      : tool_(tool_of(syntax)), words_(expand_response_files(words)) {}
+  Parser(Tool syntax, const Words& words) : tool_(syntax), words_(expand_response_files(words)) {}
 
   Arguments parse() && {
     while (next_ < words_.size()) {
@@ -115,13 +114,7 @@ class Parser {
 
 }  // namespace
 
-Arguments parse_arguments(DriverKind syntax, const Words& words) { return Parser(syntax, words).parse(); }
-
-Tool tool_of(DriverKind syntax) {
-  if (syntax == DriverKind::linker) return Tool::linker;
-  if (syntax == DriverKind::nvlink) return Tool::nvlink;
-  return syntax == DriverKind::nvcc ? Tool::nvcc : Tool::compiler;
-}
+Arguments parse_arguments(Tool syntax, const Words& words) { return Parser(syntax, words).parse(); }
 
 const Argument* find_option(const Arguments& arguments, std::string_view patterns) {
   for (const Argument& argument : std::views::reverse(arguments)) {
@@ -130,9 +123,9 @@ const Argument* find_option(const Arguments& arguments, std::string_view pattern
   return nullptr;
 }
 
-Words spell_for_linker(DriverKind syntax, const Words& options) {
-  if (syntax == DriverKind::linker) return options;
-  if (syntax == DriverKind::nvcc) {
+Words spell_for_linker(Tool syntax, const Words& options) {
+  if (syntax == Tool::linker) return options;
+  if (syntax == Tool::nvcc) {
     // nvcc builds a shell command from these, so what a shell would act on is escaped.
     Words escaped;
     for (const std::string& option : options) {
@@ -147,14 +140,18 @@ Words spell_for_linker(DriverKind syntax, const Words& options) {
   return words;
 }
 
-Words spell_file(DriverKind syntax, const std::string& path) {
+Words spell_file(Tool syntax, const std::string& path) {
   const std::string word = matches("[-@]*", path) ? "./" + path : path;
-  const bool refused = syntax == DriverKind::nvcc && !matches("*.o *.a *.so *.cubin *.fatbin *.ptx", path);
+  const bool refused = syntax == Tool::nvcc && !matches("*.o *.a *.so *.cubin *.fatbin *.ptx", path);
   return refused ? spell_for_linker(syntax, {word}) : Words{word};
 }
 
-Words spell_for_host_compiler(DriverKind syntax, const std::string& option) {
-  return syntax == DriverKind::nvcc ? Words{"-Xcompiler", option} : Words{option};
+Words spell_for_host_compiler(Tool syntax, const std::string& option) {
+  return syntax == Tool::nvcc ? Words{"-Xcompiler", option} : Words{option};
+}
+
+Words spell_response_file(Tool syntax, const std::string& path) {
+  return has_list_values(syntax) ? Words{"--options-file", path} : Words{"@" + path};
 }
 
 }  // namespace accdoctor

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "support/source_names.h"
-#include "toolchains/driver.h"
 #include "toolchains/options.h"
 
 namespace accdoctor {
@@ -24,18 +23,18 @@ struct Argument {
 using Arguments = std::vector<Argument>;
 
 /// Reads the words after the driver's name, with response files expanded. Sets no `index`.
-Arguments parse_arguments(DriverKind syntax, const Words& words);
-
-/// Whose table has the options of such a driver.
-Tool tool_of(DriverKind syntax);
+Arguments parse_arguments(Tool syntax, const Words& words);
 
 /// The last option whose name matches one of the patterns, or null.
 const Argument* find_option(const Arguments& arguments, std::string_view patterns);
 
 /// The words that name a file by its path. nvcc refuses a name such as libx.so.1.
-Words spell_file(DriverKind syntax, const std::string& path);
+Words spell_file(Tool syntax, const std::string& path);
 /// How this driver is given options for the linker, and options for GCC.
-Words spell_for_linker(DriverKind syntax, const Words& options);
-Words spell_for_host_compiler(DriverKind syntax, const std::string& option);
+Words spell_for_linker(Tool syntax, const Words& options);
+Words spell_for_host_compiler(Tool syntax, const std::string& option);
+
+/// The words with which a program of that syntax takes its arguments from a file.
+Words spell_response_file(Tool syntax, const std::string& path);
 
 }  // namespace accdoctor

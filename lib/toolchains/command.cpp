@@ -9,12 +9,8 @@ namespace accdoctor {
 namespace {
 
 void require_link(const Command& command) {
-  std::string_view stops_early = command.driver.kind == DriverKind::nvcc
-                                     ? "-c -dc -dw -E -M -MM -lib -ptx -cubin -fatbin --ptx --cubin --fatbin"
-                                     : "-c -S -E -M -MM -fsyntax-only";
-  if (command.driver.kind == DriverKind::linker) stops_early = "";
   // CMake and many makefiles write `nvcc -dlink -c`, which still is a device link.
-  const Argument* option = find_option(command.arguments, stops_early);
+  const Argument* option = find_option(command.arguments, command.driver.kind->stops_before_link);
   if (option != nullptr && find_option(command.arguments, "-dlink") == nullptr) {
     throw InputError("", "this command does not link (it has " + option->name + "); give the link command");
   }
@@ -54,7 +50,7 @@ Command parse_command(const Words& words, const std::string& driver_as) {
     throw InputError(*name, "not a known compiler driver; if it wraps one, name that with --driver-as");
   }
   command.driver = *driver;
-  command.arguments = parse_arguments(driver->kind, {name + 1, words.end()});
+  command.arguments = parse_arguments(driver->kind->syntax, {name + 1, words.end()});
   for (size_t i = 0; i < command.arguments.size(); ++i) command.arguments[i].index = i;
   std::copy_if(name + 1, words.end(), std::back_inserter(command.response_files),
                [](const std::string& word) { return word.starts_with('@'); });

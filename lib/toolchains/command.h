@@ -3,6 +3,7 @@
 #include <string>
 
 #include "toolchains/arguments.h"
+#include "toolchains/driver.h"
 
 namespace accdoctor {
 

@@ -1,35 +1,13 @@
 #include "toolchains/driver.h"
 
-#include <array>
+#include <ranges>
 
+#include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/toolchain.h"
 
 namespace accdoctor {
 namespace {
-
-struct KnownDriver {
-  std::string_view names;
-  DriverKind kind;
-  Language language;
-};
-
-// Clang and Flang take GCC's options and print their link line the same way.
-constexpr std::array kDrivers{
-    KnownDriver{"gcc cc clang", DriverKind::gnu, Language::c},
-    KnownDriver{"g++ c++ clang++", DriverKind::gnu, Language::cxx},
-    KnownDriver{"gfortran f95 flang flang-new", DriverKind::gnu, Language::fortran},
-    KnownDriver{"nvcc", DriverKind::nvcc, Language::cxx},
-    KnownDriver{"nvc pgcc", DriverKind::nvhpc, Language::c},
-    KnownDriver{"nvc++ pgc++ pgCC pgcpp", DriverKind::nvhpc, Language::cxx},
-    KnownDriver{"nvfortran pgfortran pgf90 pgf95 pgf77", DriverKind::nvhpc, Language::fortran},
-    KnownDriver{"mpicc mpigcc", DriverKind::mpi, Language::c},
-    KnownDriver{"mpicxx mpic++ mpiCC mpigxx", DriverKind::mpi, Language::cxx},
-    KnownDriver{"mpifort mpif90 mpif77 mpifc", DriverKind::mpi, Language::fortran},
-    KnownDriver{"CC", DriverKind::cray, Language::cxx},
-    KnownDriver{"ftn", DriverKind::cray, Language::fortran},
-    KnownDriver{"ld ld.bfd ld.gold gold ld.lld ld.mold mold", DriverKind::linker, Language::c},
-    KnownDriver{"nvlink", DriverKind::nvlink, Language::cxx},
-};
 
 std::string plain_name(const std::string& program) {
   std::string name = file_name(program);
@@ -42,26 +20,52 @@ std::string plain_name(const std::string& program) {
   return name;
 }
 
+std::string_view names_for(const DriverKind& kind, Language language) {
+  if (language == Language::fortran) return kind.fortran_names;
+  return language == Language::cxx ? kind.cxx_names : kind.c_names;
+}
+
 }  // namespace
+
+const DriverKind drivers::linker{.title = "the linker",
+                                 .c_names = "ld ld.bfd ld.gold gold ld.lld ld.mold mold",
+                                 .syntax = Tool::linker,
+                                 .stops_before_link = ""};
+
+std::vector<const DriverKind*> all_driver_kinds() {
+  std::vector<const DriverKind*> kinds{&drivers::linker};
+  for (const Toolchain* toolchain : all_toolchains()) append(kinds, toolchain->drivers);
+  return kinds;
+}
 
 std::optional<Driver> identify_driver(const std::string& program) {
   const std::string name = plain_name(program);
-  // On a Cray, cc is a wrapper around whichever compiler is loaded.
-  if (name == "cc" && !environment_variable("CRAYPE_VERSION").empty())
-    return Driver{program, DriverKind::cray, Language::c};
-  for (const KnownDriver& known : kDrivers) {
-    if (matches(known.names, name)) return Driver{program, known.kind, known.language};
+  // A wrapper may take a compiler's name, and stands after it.
+  static const std::vector<const DriverKind*> kinds = all_driver_kinds();
+  for (const DriverKind* kind : std::views::reverse(kinds)) {
+    for (const Language language : {Language::c, Language::cxx, Language::fortran}) {
+      const std::string_view variable = language == Language::c ? kind->variable_for_c : "";
+      if (matches(names_for(*kind, language), name) &&
+          (variable.empty() || !environment_variable(variable).empty()))
+        return Driver{program, kind, language};
+    }
   }
   return std::nullopt;
 }
 
-bool is_clang(const Driver& driver) { return matches("*clang* *flang*", file_name(driver.program)); }
-
-Driver gnu_driver(Language language) {
-  if (language == Language::fortran) return {"gfortran", DriverKind::gnu, language};
-  return {language == Language::cxx ? "g++" : "gcc", DriverKind::gnu, language};
+Driver driver_for(const DriverKind& kind, Language language) {
+  language = std::max(language, Language::c);
+  const std::string_view names = names_for(kind, language);
+  return {std::string(names.substr(0, names.find(' '))), &kind, language};
 }
 
 bool is_launcher(const std::string& program) { return matches("ccache sccache distcc", file_name(program)); }
+
+std::string argument_variables() {
+  std::string names;
+  for (const DriverKind* kind : all_driver_kinds())
+    names += fmt::format(" {} {}", kind->first_variable, kind->last_variable);
+  return names;
+}
 
 }  // namespace accdoctor

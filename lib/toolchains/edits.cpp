@@ -1,13 +1,64 @@
 #include "toolchains/edits.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
+#include <llvm/ADT/STLExtras.h>
+
 #include "support/lists.h"
-#include "toolchains/nvhpc/translation.h"
+#include "toolchains/translation.h"
 
 namespace accdoctor {
 namespace {
+
+/// The remedies of one fix, in a driver's own spelling.
+struct LinkEdit {
+  Words flags;                   // go right after the driver
+  Words objects;                 // go before the first input
+  std::vector<Words> libraries;  // go after the last input
+  std::vector<size_t> removed;   // arguments of the command
+  std::map<size_t, Words> replaced;
+  std::string driver;
+  Words device_link;
+};
+
+Words spell_options(const AddOptions& options, Tool syntax) {
+  if (options.receiver == Receiver::linker) return spell_for_linker(syntax, options.words);
+  if (options.receiver == Receiver::driver) return options.words;
+  Words words;
+  for (const std::string& option : options.words) append(words, spell_for_host_compiler(syntax, option));
+  return words;
+}
+
+LinkEdit edit_for(const Remedies& remedies, Tool syntax) {
+  LinkEdit edit;
+  Words last;
+  const auto add = llvm::makeVisitor(
+      [&](const AddOptions& options) {
+        append(options.after_files ? last : edit.flags, spell_options(options, syntax));
+      },
+      [&](const AddLibrary& library) {
+        if (!library.folder.empty()) last.push_back("-L" + library.folder);
+        last.push_back("-l" + library.name);
+      },
+      [&](const AddFolder& folder) { last.push_back("-L" + folder.path); },
+      [&](const AddFile& file) {
+        append(file.before_inputs ? edit.objects : last, spell_file(syntax, file.path));
+      },
+      [&](const DropArgument& argument) { edit.removed.push_back(argument.index); },
+      [&](const ReplaceArgument& argument) {
+        if (argument.index) edit.replaced[*argument.index] = argument.words;
+      },
+      [&](const UseDriver& driver) { edit.driver = driver.program; },
+      [&](const LinkDeviceCode& link) {
+        if (!link.command.empty()) edit.device_link = link.command;
+      },
+      [](const Recompile&) {});
+  for (const Remedy& remedy : remedies) std::visit(add, remedy);
+  if (!last.empty()) edit.libraries = {last};
+  return edit;
+}
 
 /// The other edits are spelled for the old driver; only their files, -L and -l carry over to a new one.
 LinkEdit with_plain_libraries(LinkEdit change_of_driver, const std::vector<LinkEdit>& edits) {
@@ -61,7 +112,17 @@ Words without_known_folders(const std::vector<Words>& libraries, Words known) {
 
 }  // namespace
 
-LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits) {
+Words spell(const Remedies& remedies, Tool syntax) {
+  const LinkEdit edit = edit_for(remedies, syntax);
+  Words words = edit.flags;
+  for (const Words& library : edit.libraries) append(words, library);
+  return words;
+}
+
+LinkSteps apply_remedies(const LinkSteps& steps, const std::vector<Remedies>& fixes) {
+  std::vector<LinkEdit> edits;
+  edits.reserve(fixes.size());
+  for (const Remedies& remedies : fixes) edits.push_back(edit_for(remedies, steps.link.driver.kind->syntax));
   const LinkEdit edit = merge(edits);
   const Command& old = steps.link;
   const std::optional<Driver> new_driver = identify_driver(edit.driver);
@@ -86,9 +147,9 @@ LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits
     const Argument& argument = old.arguments[i];
     if (edit.replaced.contains(i)) {
       append(words, edit.replaced.at(i));
-    } else if (new_driver && new_driver->kind != DriverKind::mpi && !contains(edit.removed, i)) {
+    } else if (new_driver && !new_driver->kind->is_wrapper && !contains(edit.removed, i)) {
       for (const std::string& word :
-           translate(argument, old.driver.kind, new_driver->kind).value_or(Words{})) {
+           translate(argument, *old.driver.kind, *new_driver->kind).value_or(Words{})) {
         if (argument.role != Role::option || !contains(edit.flags, word)) words.push_back(word);
       }
     } else if (!contains(edit.removed, i)) {

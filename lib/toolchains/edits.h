@@ -1,13 +1,14 @@
 #pragma once
 
-#include <vector>
-
-#include "resolver/resolve.h"
-#include "findings/finding.h"
+#include "findings/remedy.h"
+#include "toolchains/link_plan.h"
 
 namespace accdoctor {
 
-/// The steps with these edits merged in.
-LinkSteps apply_edits(const LinkSteps& steps, const std::vector<LinkEdit>& edits);
+/// The words that these remedies add to a command of that syntax.
+Words spell(const Remedies& remedies, Tool syntax);
+
+/// The steps with the remedies of several fixes merged in.
+LinkSteps apply_remedies(const LinkSteps& steps, const std::vector<Remedies>& fixes);
 
 }  // namespace accdoctor

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "support/text.h"
+#include "toolchains/nvhpc/nvhpc.h"
 #include "toolchains/runtimes.h"
 
 namespace accdoctor {
@@ -40,8 +41,8 @@ constexpr std::array kLibraries{
 
 /// What only NVHPC's own libraries can define.
 bool is_compilers_own(std::string_view symbol, const Runtime* owner) {
-  return owner != nullptr && owner->supplier == Supplier::nvhpc_driver &&
-         (matches(owner->symbols, symbol) || owner->id == RuntimeId::nvhpc_cuda_fortran);
+  return owner != nullptr && owner->supplier == Supplier::own_driver &&
+         (matches(owner->symbols, symbol) || owner->id == runtime_ids::nvhpc_cuda_fortran);
 }
 
 }  // namespace
@@ -62,7 +63,7 @@ bool may_define(std::string_view name, std::string_view symbol, bool by_nvhpc) {
   if (owner != nullptr && is_library_of(*owner, name)) return true;
   // NVHPC's runtimes call into each other, and have moved between its libraries.
   const auto is_nvhpc = [&](const Runtime& row) {
-    return row.supplier == Supplier::nvhpc_driver && is_library_of(row, name);
+    return row.supplier == Supplier::own_driver && is_library_of(row, name);
   };
   if (std::ranges::any_of(all_runtimes(), is_nvhpc) || matches("acc* pg* nvhpc* cudadevice", stem))
     return true;

@@ -4,39 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "toolchains/command.h"
 #include "findings/gap.h"
+#include "support/extras.h"
+#include "toolchains/command.h"
 #include "toolchains/linker.h"
-#include "toolchains/nvhpc/flags.h"
 #include "toolchains/queries.h"
+#include "toolchains/runtimes.h"
 
 namespace accdoctor {
 
 struct LinkerWord {
   std::string text;
   std::optional<size_t> argument;  // the argument of the user's command that it came from
-};
-
-/// A run of nvlink, by nvcc or by NVHPC's driver.
-struct NvlinkStep {
-  Arguments arguments;  // nvlink sees their files, -l and -L, but nothing passed with -Xlinker
-  /// Empty when the command leaves the targets to the machine that links.
-  std::vector<Arch> archs;
-  bool keeps_all_functions = false;  // -G
-  bool resolves_symbols = true;      // false for a PTX-only target, which the GPU driver links later
-  bool by_nvhpc = false;
-  bool registers_modules = true;  // false for a bare nvlink
-  bool optimises = false;         // -dlto
-  bool fails_on_warning = false;
-  bool ignores_host_info = false;
-  Words kernels_used;  // patterns; the other kernels are dropped
-};
-
-/// GCC's link compiles the objects' offload code for the GPU, and links it against libraries of its own.
-struct GccOffloadStep {
-  std::string library_folder;
-  Words options;    // the -foffload* options of the link
-  int release = 0;  // GCC's major version
 };
 
 /// A word of the command at which a tool stops.
@@ -46,7 +25,8 @@ struct Refusal {
   std::optional<size_t> argument;  // none for a response file
   /// The words to write in its place, which may be none. Unset if only the user can tell what was meant.
   std::optional<Words> instead;
-  bool is_nvhpc_option = false;
+  /// The driver that has such an option, if that is known.
+  const DriverKind* meant_for = nullptr;
 };
 
 /// What a command would run, once its wrappers and drivers have added their parts.
@@ -63,15 +43,12 @@ struct LinkPlan {
   /// `assumed_runtimes` stand in for the libraries that are not known.
   bool derived = false;
   std::vector<RuntimeId> assumed_runtimes;
-  std::optional<NvhpcMode> nvhpc;
-  std::optional<NvlinkStep> nvlink;
-  std::optional<GccOffloadStep> gcc_offload;
-  /// The command asks for GCC's offload code, or gets it unasked, but its link would not compile that.
-  bool loses_gcc_offload = false;
-  std::optional<Version> gcc_release;
-  std::optional<Version> toolkit;   // of the nvcc that links
-  std::vector<Arch> unknown_archs;  // the command names them, and that nvcc does not list them
-  bool device_link_only = false;    // nvcc -dlink, or a bare nvlink
+  /// What its start-up code calls, if the driver adds a `main` for a Fortran main program.
+  std::string_view main_program;
+  /// It may load either LTO plugin, whatever it prints.
+  bool may_load_plugins = false;
+  bool device_link_only = false;
+  Extras extras;
   std::vector<Refusal> refusals;
   std::vector<Gap> gaps;
 };
@@ -81,9 +58,25 @@ struct InputFacts {
   Machine machine = Machine::x86_64;
   /// The files are for another processor than this machine's drivers build for.
   bool foreign = false;
-  std::optional<Version> nvhpc_release;
+  Files files;  // those that the command names
 };
 
 LinkPlan plan_link(const Command& command, const InputFacts& facts, DriverQueries& queries);
+
+/// A link command, and the device link that would run before it.
+struct LinkSteps {
+  std::optional<Command> device_link;
+  Command link;
+  /// Runtimes that further words will link, from files that are not on this machine.
+  std::vector<RuntimeId> unseen_runtimes;
+  /// The real linker has missed symbols in this very link, so they lie in nothing that was not read.
+  bool was_refused = false;
+};
+
+std::vector<Words> commands_of(const LinkSteps& steps);
+
+/// The user's argument that holds a word which `tool` has really refused.
+std::optional<Refusal> locate_refusal(const Command& command, const std::string& tool,
+                                      const std::string& word);
 
 }  // namespace accdoctor

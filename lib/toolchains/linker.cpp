@@ -40,7 +40,7 @@ constexpr std::array kHabits{
     HabitRow{Habit::tolerates_lto_duplicate, "mold"},
     HabitRow{Habit::tolerates_dead_duplicate, "mold", 0, 999, {}, {2, 36}},
     HabitRow{Habit::exports_by_version_script, "mold"},
-    HabitRow{Habit::excludes_gcc_lto_members, "ld mold"},
+    HabitRow{Habit::excludes_gimple_members, "ld mold"},
     HabitRow{Habit::excludes_bitcode_members, "lld mold"},
     HabitRow{Habit::stops_at_stray_brace, "lld mold"},
     HabitRow{Habit::keeps_first_binding, "mold"},
@@ -73,7 +73,8 @@ constexpr std::string_view kUnknownToGnuLd =
 
 /// lld holds the text of its --version, such as "Debian LLD 19.1.7".
 std::optional<Version> lld_release(const std::string& path) {
-  const auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  const auto file =
+      llvm::MemoryBuffer::getFile(located(path), /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!file) return std::nullopt;
   constexpr std::string_view kMark = "LLD ";
   const std::string_view bytes = (*file)->getBuffer();
@@ -113,6 +114,12 @@ bool is_known_to_gnu_ld(std::string_view word) {
   if (!word.starts_with('-')) return true;
   word.remove_prefix(word.starts_with("--") ? 2 : 1);
   return matches(kKnownToGnuLd, word) && !matches(kUnknownToGnuLd, word);
+}
+
+Words library_file_names(const std::string& name, bool static_only) {
+  if (name.starts_with(':')) return {name.substr(1)};
+  if (static_only) return {"lib" + name + ".a"};
+  return {"lib" + name + ".so", "lib" + name + ".a"};
 }
 
 }  // namespace accdoctor

@@ -29,7 +29,7 @@ enum class Habit : uint8_t {
   tolerates_lto_duplicate,    // an LTO object's definition yields to an earlier one
   tolerates_dead_duplicate,   // one that --gc-sections removes
   exports_by_version_script,  // even from a program
-  excludes_gcc_lto_members,   // --exclude-libs holds for them too
+  excludes_gimple_members,    // --exclude-libs holds for them too
   excludes_bitcode_members,
   keeps_first_binding,       // a shared object's reference is weak if the first object's is
   forgets_offered_symbols,   // gives the address 0 to one that an archive offered and no member brought
@@ -65,5 +65,8 @@ Linker identify_linker(const std::string& program);
 bool is_linker_program(const std::string& word);
 /// Whether GNU ld is certain to accept this word of another linker's line.
 bool is_known_to_gnu_ld(std::string_view word);
+
+/// The file names that -lNAME stands for, in the order tried within one folder.
+Words library_file_names(const std::string& name, bool static_only);
 
 }  // namespace accdoctor

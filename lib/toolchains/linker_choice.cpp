@@ -3,7 +3,7 @@
 
 #include "support/permissions.h"
 #include "support/system.h"
-#include "toolchains/plan_steps.h"
+#include "toolchains/host_driver.h"
 
 namespace accdoctor {
 namespace {

@@ -28,7 +28,7 @@ constexpr std::array kSwitches{
     Switch{"no-gc-sections", &LinkerLine::gc_sections, false},
     Switch{"z:text", &LinkerLine::refuses_text_relocations, true},
     Switch{"z:notext z:textoff", &LinkerLine::refuses_text_relocations, false},
-    Switch{"plugin:*lto_plugin*", &LinkerLine::gcc_plugin, true},
+    Switch{"plugin:*lto_plugin*", &LinkerLine::gimple_plugin, true},
 
     Switch{"E export-dynamic", &LinkerLine::export_all, true},
     Switch{"no-export-dynamic", &LinkerLine::export_all, false},
@@ -70,9 +70,9 @@ constexpr std::array kLists{
     List{"exclude-libs", &LinkerLine::excluded_libraries, ','},
 };
 
-class Parser {
+class LineParser {
  public:
-  explicit Parser(const Linker& linker)
+  explicit LineParser(const Linker& linker)
       : line_{.linker = linker,
               .refuses_text_relocations = linker.has(Habit::refuses_text_relocations),
               .llvm_release = linker.kind == LinkerKind::lld ? linker.release : std::nullopt,
@@ -162,7 +162,7 @@ class Parser {
     if (matches("e entry", name)) line_.entry = matches("[0-9]*", value) ? "" : value;
     if (name == "plugin" && matches("*LLVMgold*", value) && is_file(value) &&
         line_.linker.kind != LinkerKind::lld) {
-      line_.llvm_plugin = true;
+      line_.bitcode_plugin = true;
       line_.llvm_release =
           parse_version(llvm::StringRef(value).rsplit("/llvm-").second.split('/').first.str() + ".0");
     }
@@ -191,9 +191,9 @@ std::string LinkerLine::rooted(const std::string& path) const {
 }
 
 bool LinkerLine::compiles(const Binary& object) const {
-  if (object.lto != Lto::llvm)
-    return object.lto != Lto::none && gcc_plugin && !linker.has(Habit::reads_bitcode);
-  if (!linker.has(Habit::reads_bitcode) && !llvm_plugin) return false;
+  if (object.lto != Lto::bitcode)
+    return object.lto != Lto::none && gimple_plugin && !linker.has(Habit::reads_bitcode);
+  if (!linker.has(Habit::reads_bitcode) && !bitcode_plugin) return false;
   // LLVM 15 changed how pointers are written, and earlier releases refuse that.
   constexpr Version kOpaquePointers{15, 0};
   return llvm_release.value_or(kOpaquePointers) >= kOpaquePointers ||
@@ -212,7 +212,7 @@ LinkerLine parse_linker_line(const std::vector<LinkerWord>& words, const Linker&
     for (std::string& text : expand_linker_words({word.text}))
       expanded.push_back({std::move(text), word.argument});
   }
-  return Parser(linker).parse(expanded);
+  return LineParser(linker).parse(expanded);
 }
 
 }  // namespace accdoctor

@@ -42,8 +42,8 @@ struct LinkerLine {
   std::optional<bool> new_dtags;  // -rpath makes DT_RUNPATH rather than DT_RPATH
   bool gc_sections = false;
   bool refuses_text_relocations = false;
-  bool gcc_plugin = false;
-  bool llvm_plugin = false;
+  bool gimple_plugin = false;
+  bool bitcode_plugin = false;
   std::optional<Version> llvm_release;  // of lld, or of that plugin
   bool optimises = false;               // the driver has an -O, which the LTO step uses
   bool keeps_everything = false;        // loose files: what is dead cannot be told

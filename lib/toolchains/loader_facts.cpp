@@ -18,7 +18,7 @@ namespace {
 /// Empty where there is none.
 std::string contents_of(const std::string& path) {
   if (!is_file(path)) return "";
-  const auto file = llvm::MemoryBuffer::getFile(path);
+  const auto file = llvm::MemoryBuffer::getFile(located(path));
   return file ? (*file)->getBuffer().str() : "";
 }
 
@@ -116,6 +116,11 @@ const std::string& usual_loader() {
     return shell == nullptr ? "" : shell->dynamic.interpreter;
   }();
   return path;
+}
+
+const Binary* open_library(const std::string& path, Machine machine, FileStore& store) {
+  const Binary* file = store.try_open(path);
+  return file != nullptr && file->is_linked() && file->machine == machine ? file : nullptr;
 }
 
 }  // namespace accdoctor

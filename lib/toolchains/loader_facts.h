@@ -38,4 +38,7 @@ int processor_level();
 /// The PT_INTERP of this machine's own programs.
 const std::string& usual_loader();
 
+/// The shared library at `path`, if there is one for this processor.
+const Binary* open_library(const std::string& path, Machine machine, FileStore& store);
+
 }  // namespace accdoctor

@@ -2,8 +2,8 @@
 
 #include "toolchains/options.h"
 
-// From the help texts of GCC 12, Clang and Flang 19, CUDA 13.0, GNU ld and gold 2.40, lld 19 and mold 1.10,
-// and NVHPC's manual. tests/safety/options_test.cpp holds them against the installed tools.
+// From the help texts of GCC 12, Clang and Flang 19, CUDA 13.0, GNU ld and gold 2.40, lld 19 and mold 1.10.
+// tests/safety/options_test.cpp holds them against the installed tools.
 namespace accdoctor {
 namespace {
 
@@ -32,8 +32,7 @@ constexpr std::array kCompiler{
     OptionRow{"-Xclang -Xflang -Xanalyzer -Xcuda-* -mllvm -mmlir", value, passes_on},
 
     OptionRow{"-D -U -x -MT -MQ -A", attached},
-    OptionRow{"-tp -gpu -target --param --define-macro --undefine-macro --language -mthread-model -meabi",
-              value},
+    OptionRow{"-target --param --define-macro --undefine-macro --language -mthread-model -meabi", value},
     OptionRow{"-I -F -include -imacros -isystem -iquote -idirafter -isysroot -iprefix -iwithprefix "
               "-iwithprefixbefore -imultilib -imultiarch -iwithsysroot -iframework -cxx-isystem",
               attached, reads},
@@ -47,13 +46,12 @@ constexpr std::array kCompiler{
               flag, reads},
     OptionRow{"-specs --specs --config", value, holds_options},
     OptionRow{"-B", attached, chooses_tool},
-    OptionRow{
-        "-fuse-ld=*/* --ld-path --gcc-toolchain --gcc-install-dir --cuda-path --ptxas-path --rocm-*path "
-        "--hip-path",
-        flag, chooses_tool},
+    OptionRow{"-fuse-ld=*/* --ld-path --gcc-toolchain --gcc-install-dir --cuda-path --ptxas-path "
+              "--rocm-*path --hip-path",
+              flag, chooses_tool},
     OptionRow{"-wrapper -working-directory", value, uncontained},
     OptionRow{"-fplugin -fpass-plugin -iplugindir -fmodule-mapper -fmodules -fmodules-ts -fmodule-output "
-              "--config-*-dir -Mextract -Mipa",
+              "--config-*-dir",
               flag, uncontained},
 
     OptionRow{"-MF -MJ", attached, leaves_files},
@@ -65,10 +63,9 @@ constexpr std::array kCompiler{
         "-MD -MMD -MP --write-dependencies --write-user-dependencies -save-temps --save-temps -save-stats "
         "--save-stats -time -fdump-* -da -fopt-info* -fsave-optimization-record -foptimization-record-* "
         "-ftime-trace* -fstack-usage -fcallgraph-info -fproc-stat-report -fcompare-debug -fprofile-note=* "
-        "-gen-reproducer -fdiagnostics-format=*-file -fdiagnostics-*-output -Mkeep* -Mlist -Manno",
+        "-gen-reproducer -fdiagnostics-format=*-file -fdiagnostics-*-output",
         flag, leaves_files},
     OptionRow{"--coverage -ftest-coverage -gsplit-dwarf", flag, leaves_parts},
-    OptionRow{"-gpu=*keep* -ta=*keep* -Mcuda=*keep*", flag, uncontained},
     OptionRow{"-fcrash-diagnostics-dir -fmodules-cache-path -fthin-link-bitcode", flag, writes},
     OptionRow{"-J", attached, writes_modules},
     OptionRow{"-module -module-dir", value, writes_modules},
@@ -77,68 +74,8 @@ constexpr std::array kCompiler{
         "-shared -static* -shared-lib* -pie -no-pie -r -s -v -w -p -pg -pipe -pthread* -rdynamic -ansi "
         "-pedantic* -undef -unwindlib -nostd* -nodefaultlibs -nostartfiles -nolibc -cpp -nocpp -std -stdlib "
         "-rtlib --rtlib --unwindlib --target --offload-arch --cuda-gpu-arch -O* -W[!lap]* -Wl[!,]* -Wa[!,]* "
-        "-Wp[!,]* -m* -g* -R[a-z]* -Bstatic_* -Bsymbolic* -acc -ta -cuda -cudalib -stdpar -Mcuda* -Minfo "
-        "-Mnomain -fopenmp* -fuse-ld -fdiagnostics-path-format"},
+        "-Wp[!,]* -m* -g* -R[a-z]* -Bsymbolic* -fopenmp* -fuse-ld -fdiagnostics-path-format"},
     OptionRow{"-f*", flag, unknown},
-};
-
-constexpr std::array kNvcc{
-    OptionRow{"-o|--output-file", value, sets_output, Role::output},
-    OptionRow{"-l|--library", attached, none, Role::library},
-    OptionRow{"-L|--library-path", attached, reads, Role::library_folder},
-    OptionRow{"-Xlinker|--linker-options", value, passes_on, Role::linker, Tool::linker},
-    OptionRow{"-Xcompiler|--compiler-options", value, passes_on, Role::host_options, Tool::compiler},
-    OptionRow{"-Xnvlink|--nvlink-options", value, passes_on, Role::option, Tool::nvlink},
-    OptionRow{"-Xptxas --ptxas-options -Xarchive --archive-options -Xcudafe -Xcicc -Xfatbin -Xnvvm", value,
-              passes_on},
-    OptionRow{"-optf|--options-file", value, holds_options},
-    OptionRow{"-ccbin|--compiler-bindir -arbin|--archiver-binary", value, chooses_tool},
-    OptionRow{"-I --include-path", attached, reads},
-    OptionRow{"-isystem --system-include -include --pre-include -ldir --libdevice-directory -target-dir "
-              "--target-directory",
-              value, reads},
-    OptionRow{"-D -U -O -m -t", attached},
-    OptionRow{
-        "-cudart|--cudart -cudadevrt|--cudadevrt -arch|--gpu-architecture -code|--gpu-code "
-        "-gencode|--generate-code -x|--x --define-macro --undefine-macro --optimize --machine --threads -e "
-        "--entries -std --std -rdc --relocatable-device-code -maxrregcount --maxrregcount -Werror --Werror "
-        "-ftz --ftz -fmad --fmad -prec-* --prec-* -dopt --dopt -default-stream --default-stream -diag-* "
-        "--diag-* -split-compile* --split-compile* -compress-mode --compress-mode -Ofc --Ofast-compile "
-        "-opt-info --optimization-info -ftemplate-* --ftemplate-* -static-global-template-stub "
-        "--static-global-template-stub -device-entity-has-hidden-visibility "
-        "--device-entity-has-hidden-visibility -device-stack-protector --device-stack-protector -MT "
-        "--dependency-target-name -frandom-seed --frandom-seed -sanitize --sanitize -hls "
-        "--host-linker-script "
-        "-brief-diag --brief-diagnostics -jtd --jump-table-density -qpp-config --qpp-config",
-        value},
-    OptionRow{
-        "-dlto|--dlink-time-opt -shared|--shared -dlink|--device-link -nodlink|--no-device-link "
-        "-G|--device-debug -c|--compile -dc|--device-c -lib|--lib -r|--relocatable-link -g --debug -w -v -pg "
-        "-lineinfo -link -lto -ltoir -use_fast_math --use_fast_math -expt-* --expt-* "
-        "-extended-lambda --extended-lambda -forward-unknown-* --forward-unknown-* -Wno-deprecated-* "
-        "-Wreorder "
-        "-Wdefault-stream-launch -Wmissing-launch-bounds -Wext-lambda-captures-this"},
-    OptionRow{"-MF --dependency-output -odir --output-directory -keep-dir --keep-dir -time --time "
-              "-fdevice-time-trace --fdevice-time-trace",
-              value, leaves_files},
-    OptionRow{"-MD -MMD -MP --generate-*dependencies-with-compile --generate-dependency-targets -keep --keep "
-              "-save-temps --save-temps",
-              flag, leaves_files},
-    OptionRow{"-run --run", flag, runs_output},
-    OptionRow{"-run-args --run-args", value, runs_output},
-    OptionRow{"-clean --clean-targets", flag, uncontained},
-};
-
-// It shares the rest with nvcc.
-constexpr std::array kNvlink{
-    OptionRow{"-arch|--arch -host-ccbin|--host-ccbin -kernels-used|--kernels-used -variables-used "
-              "--variables-used -cpu-arch --cpu-arch -ghls --gen-host-linker-script",
-              value},
-    OptionRow{"-nvvmpath|--nvvmpath -uidx --uidx-file", value, reads},
-    OptionRow{"-ignore-host-info|--ignore-host-info -Werror|--warning-as-error -dlto|--dlto "
-              "-lto|--link-time-opt"},
-    OptionRow{"-register-link-binaries|--register-link-binaries -dot --dot-file", value, writes},
-    OptionRow{"--Xptxas --Xnvvm", value, passes_on},
 };
 
 constexpr std::array kLinker{
@@ -156,22 +93,18 @@ constexpr std::array kLinker{
         "ignore-unresolved-symbol keep-unique icf-iterations thread-count architecture gpsize task-link "
         "opt-remarks-format opt-remarks-passes image-base error-limit hash-size max-cache-size",
         value},
-    OptionRow{
-        "I Y c library-path script default-script dT mri-script rpath rpath-link dynamic-linker sysroot "
-        "version-script dynamic-list export-dynamic-symbol-list retain-symbols-file just-symbols "
-        "symbol-ordering-file section-ordering-file call-graph-ordering-file remap-inputs-file in-implib "
-        "incremental-base lto-sample-profile lto-cs-profile-file",
-        value, reads},
+    OptionRow{"I Y c library-path script default-script dT mri-script rpath rpath-link dynamic-linker "
+              "sysroot version-script dynamic-list export-dynamic-symbol-list retain-symbols-file "
+              "just-symbols symbol-ordering-file section-ordering-file call-graph-ordering-file "
+              "remap-inputs-file in-implib incremental-base lto-sample-profile lto-cs-profile-file",
+              value, reads},
     OptionRow{
         "as-needed no-as-needed whole-archive no-whole-archive start-group end-group start-lib end-lib ( ) "
-        "push-state pop-state Bstatic Bdynamic "
-        "Bsymbolic* static shared pie no-pie r s S x X E g gc-sections no-gc-sections *able-new-dtags "
-        "export-dynamic "
-        "eh-frame-hdr build-id package-metadata relax no-relax no-undefined allow-shlib-undefined "
-        "no-allow-shlib-undefined "
-        "undefined-version no-undefined-version unique lto-O* lto-CGO* thinlto-cache-policy fuse-ld flto "
-        "fatal-warnings warn-* no-warn-* strip-* sort-common "
-        "demangle no-demangle remap-inputs repro"},
+        "push-state pop-state Bstatic Bdynamic Bsymbolic* static shared pie no-pie r s S x X E g gc-sections "
+        "no-gc-sections *able-new-dtags export-dynamic eh-frame-hdr build-id package-metadata relax no-relax "
+        "no-undefined allow-shlib-undefined no-allow-shlib-undefined undefined-version no-undefined-version "
+        "unique lto-O* lto-CGO* thinlto-cache-policy fuse-ld flto fatal-warnings warn-* no-warn-* strip-* "
+        "sort-common demangle no-demangle remap-inputs repro"},
     OptionRow{"Map dependency-file out-implib why-extract print-archive-stats print-symbol-counts "
               "print-symbol-order reproduce thinlto-cache-dir opt-remarks-filename lto-obj-path dwo-dir",
               value, writes},
@@ -202,8 +135,7 @@ constexpr std::array kBackend{
               uncontained},
     OptionRow{"save-temps emit-* thinlto-index-only thinlto-emit-* -save-temps -dump*", flag, uncontained},
     OptionRow{"-pass-through -fresolution mcpu *sample-profile -O* -v -w -dlcm -maxrregcount --maxrregcount "
-              "--diag_* "
-              "--display_error_number -fopenmp -compress-all -warn-* --warn-*"},
+              "--diag_* --display_error_number -fopenmp -compress-all -warn-* --warn-*"},
 };
 
 }  // namespace tables
@@ -211,8 +143,8 @@ constexpr std::array kBackend{
 
 std::span<const OptionRow> options_of(Tool tool) {
   using namespace tables;
-  return std::array<std::span<const OptionRow>, 7>{kCompiler,  kNvcc,         kNvlink, kLinker,
-                                                   kAssembler, kPreprocessor, kBackend}
+  return std::array<std::span<const OptionRow>, 7>{kCompiler,  nvcc_options(), nvlink_options(), kLinker,
+                                                   kAssembler, kPreprocessor,  kBackend}
       .at(static_cast<size_t>(tool));
 }
 

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <vector>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
+
+#include "toolchains/toolchain.h"
 
 namespace accdoctor {
 namespace {
@@ -19,6 +22,9 @@ struct Entry {
 /// A table, sorted by how its names are matched.
 struct OptionIndex {
   explicit OptionIndex(Tool tool) {
+    for (const Toolchain* toolchain : all_toolchains()) {
+      if (tool == Tool::compiler || tool == Tool::preprocessor) add(toolchain->options);
+    }
     add(options_of(tool));
     if (tool == Tool::nvlink) add(options_of(Tool::nvcc));
     if (tool == Tool::preprocessor) add(options_of(Tool::compiler));
@@ -51,9 +57,13 @@ struct OptionIndex {
 };
 
 const OptionIndex& index_of(Tool tool) {
-  static std::array<std::optional<OptionIndex>, static_cast<size_t>(Tool::backend) + 1> indexes;
-  std::optional<OptionIndex>& index = indexes.at(static_cast<size_t>(tool));
-  return index ? *index : index.emplace(tool);
+  constexpr size_t kTools = static_cast<size_t>(Tool::backend) + 1;
+  static std::array<std::once_flag, kTools> are_made;
+  static std::array<std::unique_ptr<OptionIndex>, kTools> indexes;
+  std::unique_ptr<OptionIndex>& index = indexes.at(static_cast<size_t>(tool));
+  std::call_once(are_made.at(static_cast<size_t>(tool)),
+                 [&] { index = std::make_unique<OptionIndex>(tool); });
+  return *index;
 }
 
 const Entry* first_match(const std::vector<Entry>& patterns, llvm::StringRef text) {
@@ -108,8 +118,7 @@ OptionWord read_option(Tool tool, const std::string& word) {
   if (const auto known = index.exact.find(name); entry == nullptr && known != index.exact.end()) {
     entry = &known->second;
     // In -L=DIR the = stands for the sysroot.
-    if (value && entry->row->arity == Arity::attached && !has_two_dashes && tool != Tool::nvcc &&
-        tool != Tool::nvlink)
+    if (value && entry->row->arity == Arity::attached && !has_two_dashes && !has_list_values(tool))
       value = text.substr(name.size());
   }
   if (entry == nullptr) entry = first_match(index.families, name);
@@ -131,7 +140,7 @@ OptionWord read_option(Tool tool, const std::string& word) {
 }
 
 Words passed_words(Tool tool, const OptionWord& option, const std::string& value) {
-  if (tool == Tool::nvcc || tool == Tool::nvlink) return split_nvcc_list(value);
+  if (has_list_values(tool)) return split_nvcc_list(value);
   if (option.name.ends_with(',')) return split(value, ',');
   if (!option.name.starts_with("-foffload")) return {value};
   // [TARGETS=]OPTIONS

@@ -86,4 +86,13 @@ Words passed_words(Tool tool, const OptionWord& option, const std::string& value
 
 std::span<const OptionRow> options_of(Tool tool);
 
+/// Whether the values of its options are lists, which it hands to a shell.
+inline bool has_list_values(Tool tool) { return tool == Tool::nvcc || tool == Tool::nvlink; }
+/// The tool that gets the options which this one does not know.
+inline Tool receiver_of_unknown(Tool tool) { return tool == Tool::nvcc ? Tool::compiler : tool; }
+
+/// The two syntaxes that are not GCC's or a linker's, from cuda/options.cpp.
+std::span<const OptionRow> nvcc_options();
+std::span<const OptionRow> nvlink_options();
+
 }  // namespace accdoctor

@@ -17,11 +17,11 @@ const std::optional<std::string>& DriverQueries::ask(const std::string& program,
   append(command, words);
   const auto [answer, is_new] = answers_.try_emplace(command);
   if (is_new && !command.front().empty() && !silent_.contains(command.front())) {
-    // Through these variables nvcc would get the user's arguments after all.
+    // Through these variables a driver would get the user's arguments after all.
     const Run run = run_command({asks_from_elsewhere_ ? "/" : "", command},
                                 {.limit = std::chrono::seconds(10),
                                  .variables = {"CCACHE_DISABLE=1"},
-                                 .hidden_variables = "NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN",
+                                 .hidden_variables = argument_variables() + " NVCC_CCBIN",
                                  .most_output = size_t{1} << 20});
     if (run.ending == Ending::timed_out) silent_[command.front()] = "did not answer within 10 seconds";
     if (run.ending == Ending::not_started) silent_[command.front()] = run.exit;
@@ -43,23 +43,6 @@ Gap DriverQueries::unanswered(const std::string& program) const {
       why_unanswered(program) + "; its libraries are taken from built-in knowledge",
       denial == Denial::absent || denial == Denial::untrusted ? "Load its module, and run this again." : "",
       denial != Denial::forbidden};
-}
-
-std::vector<Arch> DriverQueries::buildable_archs(const std::string& nvcc) {
-  std::vector<Arch> archs;
-  for (const std::string& line : split(ask(nvcc, {"--list-gpu-code"}).value_or(""), '\n')) {
-    if (const std::optional<Arch> arch = parse_arch(line)) archs.push_back(*arch);
-  }
-  std::ranges::sort(archs);
-  return archs;
-}
-
-std::optional<Version> DriverQueries::toolkit_beside(const std::string& program) {
-  const std::optional<std::string> path = find_program(program);
-  if (!path) return std::nullopt;
-  const std::string nvcc = in_folder(folder_of(*path), "nvcc");
-  if (is_permitted_by_name(program)) permit_program(nvcc);
-  return find_toolkit_banner(ask(nvcc, {"--version"}).value_or(""));
 }
 
 std::optional<PrintedCommand> find_printed_command(const std::optional<std::string>& output,

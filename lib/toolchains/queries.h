@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "findings/gap.h"
 #include "formats/device/image.h"
 #include "support/text.h"
-#include "findings/gap.h"
 
 namespace accdoctor {
 
@@ -26,12 +26,6 @@ class DriverQueries {
 
   /// The gap for a driver that gave none.
   [[nodiscard]] Gap unanswered(const std::string& program) const;
-
-  /// The machine code that an nvcc can build; empty if that is not known.
-  std::vector<Arch> buildable_archs(const std::string& nvcc = "nvcc");
-
-  /// The release of the CUDA Toolkit whose nvcc stands beside `program`.
-  std::optional<Version> toolkit_beside(const std::string& program);
 
  private:
   bool asks_from_elsewhere_ = false;

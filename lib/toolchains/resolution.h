@@ -6,9 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "toolchains/cuda/modules.h"
+#include "toolchains/device_link.h"
 #include "toolchains/link_plan.h"
-#include "toolchains/wrappers/mpi_family.h"
 
 namespace accdoctor {
 
@@ -104,6 +103,7 @@ struct MissingLibrary {
   std::string rejected;      // why a file of that name would not do
   bool only_shared = false;  // it is there, but -static or -Bstatic asks for an archive
   Words lacked_symbols;      // for want of it
+  std::string version;       // the symbol version that the rejected file lacks
   std::string found_at;      // a file that would do, in a place that is not searched
 };
 
@@ -139,18 +139,6 @@ struct StaticFaults {
   bool lacks_loader = false;             // for the shared libraries that it uses all the same
 };
 
-struct MpiFile {
-  const Binary* file = nullptr;
-  MpiFamily family = MpiFamily::unknown;
-};
-
-struct MpiUse {
-  std::vector<MpiFile> users;      // those whose family shows
-  std::vector<MpiFile> libraries;  // the first answers the calls
-  /// For the language of the link, if it lacks MPI or has the wrong one.
-  std::vector<MpiWrapper> wrappers;
-};
-
 /// A link, resolved as the real tools would resolve it. The rules' only input.
 struct Link {
   Subject subject = Subject::command;
@@ -165,6 +153,9 @@ struct Link {
   Files objects;
   /// The shared libraries that would be loaded with it.
   Files libraries;
+  /// Those that it would really find, and the LD_LIBRARY_PATH that it was given.
+  Files found_libraries;
+  Words library_path;
   Words run_path;
   std::string sysroot;  // the linker's; empty for none
   /// The finished file or, for a command, the output as the loader would see it. Null where there is neither.
@@ -179,22 +170,21 @@ struct Link {
   std::vector<UnreadLto> unread_lto;
   /// Objects whose LTO or offload bytecode the link must compile, and that another release of GCC wrote.
   Files foreign_bytecode;
-  /// Thin archives whose members nvlink cannot open.
-  Files thin_for_nvlink;
+  /// Archives whose members the device linker cannot open.
+  Files unreadable_archives;
   std::vector<MissingLibrary> missing_libraries;
   /// The loader that a program names, if it is not on this machine.
   std::string missing_interpreter;
 
   const Binary* file_for_newer_processor = nullptr;
   StaticFaults static_faults;
-  MpiUse mpi;
   std::vector<DeviceLink> device_links;
   std::vector<GpuShortfall> gpu_shortfalls;
   /// If there are any: what the nvcc here can build, where that is known.
   std::vector<Arch> buildable_archs;
   const Binary* stub_library = nullptr;
-  /// Files whose NVHPC device code no device link covers. nvcc's shows as unresolved registration symbols.
-  Files unlinked_nvhpc_code;
+  /// Files whose device code no device link covers, where no unresolved symbol shows that.
+  Files unlinked_device_code;
 
   /// For unresolved symbols, best first.
   std::map<std::string_view, std::vector<Provider>> providers;
@@ -202,28 +192,20 @@ struct Link {
   std::map<std::string_view, const Binary*> left_out;
   /// The runtimes whose library is on this machine, so that `providers` tells what it defines.
   std::vector<RuntimeId> installed_runtimes;
-  /// NVHPC's acc_init_link_cuda.o, where it lies beside the OpenACC runtime.
-  std::string start_up_object;
-  /// Where libcudadevrt is, if a device link leaves symbols undefined.
-  std::string device_runtime_folder;
-  /// A device link with -dlto could run.
-  bool can_optimise_device_code = false;
+  Extras extras;
 
   std::vector<Gap> gaps;
 
+  [[nodiscard]] bool is_by(const DriverKind& kind) const { return command && command->driver.kind == &kind; }
+  /// That of the user's command; GCC's where there is none.
+  [[nodiscard]] Tool syntax() const { return command ? command->driver.kind->syntax : Tool::compiler; }
+  /// The user's own words for an input, or its path.
+  [[nodiscard]] std::string spelling_of(const Input& input) const;
+  [[nodiscard]] const std::vector<Provider>& providers_of(const Unresolved& symbol) const;
   /// The objects, then the libraries.
   [[nodiscard]] Files loaded() const;
   /// The runtime that owns the symbol, given who refers to it.
   [[nodiscard]] const Runtime* runtime_of(const Unresolved& symbol) const;
 };
-
-/// Adds a gap for each input that is, or holds, code that cannot be read.
-void note_unread_inputs(Link& link);
-
-/// Clang's offload code or HIP's.
-bool has_unread_device_code(const Binary& file);
-
-/// The newest PGI or NVHPC release among these files.
-std::optional<Version> nvhpc_release(const Files& files);
 
 }  // namespace accdoctor

@@ -21,7 +21,7 @@ void require_harmless(const Command& command, const std::string& scratch) {
     // An old output is read where a library needs it.
     llvm::file_magic magic;
     const bool is_old_output =
-        path == command.output() && !llvm::identify_magic(llvm::Twine(path), magic) &&
+        path == command.output() && !llvm::identify_magic(llvm::Twine(located(path)), magic) &&
         (magic == llvm::file_magic::elf_shared_object || magic == llvm::file_magic::elf_executable);
     if (was_read(path) && !is_old_output) what = "an input";
     if (!what.empty()) throw InputError(path, "is " + what + ", and the command would write over it");

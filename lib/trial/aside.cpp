@@ -10,20 +10,20 @@
 #include <llvm/Support/Program.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include "resolver/elf/inputs.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 #include "toolchains/aliases.h"
+#include "toolchains/linker.h"
 
 namespace accdoctor {
 namespace {
 
 /// Of an option that no table has. A plain word is a path only if it exists, or the option's name says so.
 bool may_name_path(const std::string& name, const std::string& value) {
-  if (value.empty() || (!matches("*[!0-9.]*", value) && !llvm::sys::fs::exists(value))) return false;
-  return matches("*/* *.*", value) || llvm::sys::fs::exists(value) ||
+  if (value.empty() || (!matches("*[!0-9.]*", value) && !exists(value))) return false;
+  return matches("*/* *.*", value) || exists(value) ||
          matches(
              "*file* *dir* *path* *out* *dump* *log* *[Mm]ap* *report* *trace* *stat* *save* *cache* *list* "
              "*print* *write* *emit* *record* *note* *dep*",
@@ -74,8 +74,7 @@ class Redirector {
 
   Words start_option(Tool tool, const std::string& word, bool is_passed_on) {
     OptionWord option = read_option(tool, tool == Tool::compiler ? usual_spelling(word) : word);
-    // nvcc may forward what it does not know.
-    const Tool reader = option.row == nullptr && tool == Tool::nvcc ? Tool::compiler : tool;
+    const Tool reader = option.row == nullptr ? receiver_of_unknown(tool) : tool;
     if (reader != tool) option = read_option(reader, usual_spelling(word));
     if (option.takes_next_word()) {
       open_[{tool, is_passed_on}] = {option, word, true};
@@ -148,11 +147,10 @@ class Redirector {
     const Words rewritten = rewrite(receiver, passed, true);
     if (rewritten == passed) return words;
     if (rewritten.empty()) return {};
-    const DriverKind syntax = tool == Tool::nvcc ? DriverKind::nvcc : DriverKind::gnu;
-    if (option.row->role == Role::linker) return spell_for_linker(syntax, rewritten);
+    if (option.row->role == Role::linker) return spell_for_linker(tool, rewritten);
     Words respelt;
     for (const std::string& word : rewritten) {
-      if (tool == Tool::nvcc) {
+      if (has_list_values(tool)) {
         append(respelt, Words{option.name, "\"" + word + "\""});
       } else if (option.name.ends_with(',')) {
         append(respelt, Words{receiver == Tool::assembler ? "-Xassembler" : "-Xpreprocessor", word});
@@ -197,7 +195,7 @@ class Redirector {
   void note_untried(Tool tool, const Words& words, bool is_passed_on) {
     if (!is_passed_on) append(aside_.untried, words);
     if (is_passed_on && tool == Tool::linker && driver_ == Tool::compiler)
-      append(aside_.untried, spell_for_linker(DriverKind::gnu, words));
+      append(aside_.untried, spell_for_linker(Tool::compiler, words));
   }
 
   void stop_at_unknown(const std::string& option) {
@@ -252,9 +250,9 @@ Words argument_words(const Command& command) {
   return words;
 }
 
-Words added_by_variables(std::initializer_list<const char*> names) {
+Words added_by_variables(std::string_view names) {
   Words words;
-  for (const char* name : names) append(words, shell_split(environment_variable(name)));
+  for (const std::string& name : split(names, ' ')) append(words, shell_split(environment_variable(name)));
   return words;
 }
 
@@ -262,30 +260,30 @@ Words added_by_variables(std::initializer_list<const char*> names) {
 
 Aside put_aside(const Command& command, const std::string& output, const std::string& scratch,
                 const StandIns& stand_ins) {
-  const bool is_nvcc = command.driver.kind == DriverKind::nvcc;
-  Words given = is_nvcc ? added_by_variables({"NVCC_PREPEND_FLAGS"}) : Words{};
+  const DriverKind& kind = *command.driver.kind;
+  Words given = added_by_variables(kind.first_variable);
   append(given, argument_words(command));
-  if (is_nvcc) append(given, added_by_variables({"NVCC_APPEND_FLAGS"}));
-  Aside aside = Redirector(tool_of(command.driver.kind), scratch, stand_ins).redirect(given);
-  if (is_nvcc && matches(R"-(*[\>\;\|\&\`]* *$(*)-", join(given, "")))
-    aside.obstacle = "nvcc hands its arguments to a shell, which would act on one of them";
-  if (command.driver.kind == DriverKind::mpi) {
-    const Words added = added_by_variables(
-        {"OMPI_CPPFLAGS", "OMPI_CFLAGS", "OMPI_CXXFLAGS", "OMPI_FCFLAGS", "OMPI_LDFLAGS", "OMPI_LIBS"});
+  append(given, added_by_variables(kind.last_variable));
+  Aside aside = Redirector(kind.syntax, scratch, stand_ins).redirect(given);
+  if (kind.uses_shell && matches(R"-(*[\>\;\|\&\`]* *$(*)-", join(given, "")))
+    aside.obstacle =
+        fmt::format("{} hands its arguments to a shell, which would act on one of them", kind.title);
+  for (const std::string& variable : split(kind.passed_variables, ' ')) {
+    const Words added = added_by_variables(variable);
     const Aside of_wrapper = Redirector(Tool::compiler, scratch, {}).redirect(added);
     if (of_wrapper.words != added || !of_wrapper.obstacle.empty())
-      aside.obstacle = "a variable OMPI_* has an option that may write files";
+      aside.obstacle = variable + " has an option that may write files";
   }
 
   Words words = first_words(command, stand_ins);
   if (compiles_fortran(command)) {
     words.push_back("-I" + scratch);
     if (!contains(aside.words, scratch) && !contains(aside.words, in_folder(scratch, "absent")))
-      append(words, Words{command.driver.kind == DriverKind::nvhpc ? "-module" : "-J", scratch});
+      append(words, Words{std::string(kind.module_option), scratch});
   }
   append(words, std::exchange(aside.words, {}));
-  // Response files are spelt out, so nvcc would not see what it may refuse.
-  if (is_nvcc && !command.response_files.empty()) words.emplace_back("@/dev/null");
+  // Response files are spelt out, so the driver would not see what it may refuse.
+  if (kind.refuses_response_files && !command.response_files.empty()) words.emplace_back("@/dev/null");
   append(words, Words{"-o", output});
   aside.words = std::move(words);
   return aside;
@@ -294,7 +292,7 @@ Aside put_aside(const Command& command, const std::string& output, const std::st
 Words with_stand_ins(const Command& command, const StandIns& stand_ins) {
   Words words = first_words(command, stand_ins);
   append(words,
-         Redirector(tool_of(command.driver.kind), "", stand_ins).redirect(argument_words(command)).words);
+         Redirector(command.driver.kind->syntax, "", stand_ins).redirect(argument_words(command)).words);
   return words;
 }
 
@@ -304,7 +302,7 @@ void require_sane_output(const Command& command) {
   if (is_source_name(output)) throw InputError(output, "the command's output has the name of a source file");
   for (const Argument& argument : is_file(output) ? command.arguments : Arguments{}) {
     if ((argument.role == Role::input || argument.role == Role::source) &&
-        llvm::sys::fs::equivalent(argument.values.front(), output))
+        llvm::sys::fs::equivalent(located(argument.values.front()), located(output)))
       throw InputError(output, "is both an input and the output of the command");
   }
 }
@@ -319,9 +317,15 @@ Words within_system_limit(const Words& words, const std::string& file) {
     llvm::sys::printArg(stream, word, /*Quote=*/true);
     stream << '\n';
   }
-  const Tool tool = tool_of(identify_driver(words.front()).value_or(Driver{}).kind);
-  return tool == Tool::nvcc || tool == Tool::nvlink ? Words{words.front(), "--options-file", file}
-                                                    : Words{words.front(), "@" + file};
+  Words shorter{words.front()};
+  append(shorter, spell_response_file(identify_driver(words.front()).value_or(Driver{}).kind->syntax, file));
+  return shorter;
+}
+
+std::string writing_variables() {
+  return "DEPENDENCIES_OUTPUT SUNPRO_DEPENDENCIES *_COMPARE_DEBUG CC_PRINT_* CC_LOG_* CCC_OVERRIDE_OPTIONS "
+         "LLD_REPRODUCE MOLD_REPRO LD_DEBUG_OUTPUT LD_PROFILE*" +
+         argument_variables();
 }
 
 }  // namespace accdoctor

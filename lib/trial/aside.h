@@ -36,9 +36,7 @@ Aside put_aside(const Command& command, const std::string& output, const std::st
 Words with_stand_ins(const Command& command, const StandIns& stand_ins);
 
 /// The variables through which a tool would write elsewhere, or get options that were not looked at.
-inline constexpr std::string_view kWritingVariables =
-    "DEPENDENCIES_OUTPUT SUNPRO_DEPENDENCIES GCC_COMPARE_DEBUG CC_PRINT_* CC_LOG_* CCC_OVERRIDE_OPTIONS "
-    "LLD_REPRODUCE MOLD_REPRO LD_DEBUG_OUTPUT LD_PROFILE* NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS";
+std::string writing_variables();
 
 /// Throws InputError for a command whose output must not be replaced.
 void require_sane_output(const Command& command);

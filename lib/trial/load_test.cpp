@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
 
+#include "logs/log_symptom.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/runtimes.h"
@@ -25,17 +26,11 @@ struct LoaderComplaint {
 std::vector<LoaderComplaint> read_complaints(const std::string& output) {
   std::vector<LoaderComplaint> complaints;
   for (const std::string& text : split(output, '\n')) {
-    llvm::StringRef line = llvm::StringRef(text).trim();
-    LoaderComplaint complaint{.line = line.str()};
-    if (line.consume_back(" => not found")) {
-      complaint.library = line;
-    } else if (line.consume_front("undefined symbol: ")) {
-      complaint.symbol = line.substr(0, line.find_first_of(",\t"));
-    } else if (!line.contains("' not found") && !line.contains("not defined in file") &&
-               !line.contains("error while loading")) {
-      continue;
-    }
-    if (!line.contains("weak version")) complaints.push_back(std::move(complaint));
+    const std::optional<Symptom> symptom = symptom_in(text);
+    if (!symptom || facts_of(symptom->kind).stage != Stage::load) continue;
+    complaints.push_back({llvm::StringRef(text).trim().str(),
+                          symptom->kind == Complaint::not_found_by_ldd ? symptom->name : "",
+                          symptom->kind == Complaint::undefined_at_load ? symptom->name : ""});
   }
   return complaints;
 }
@@ -66,15 +61,12 @@ void excuse_gpu_driver(std::vector<LoaderComplaint>& complaints, Words& notes) {
 }
 
 void excuse_host_program(std::vector<LoaderComplaint>& complaints, Words& notes) {
-  for (const HostProgram& program : host_programs()) {
-    Words names =
-        excuse(complaints, [&](const LoaderComplaint& one) { return matches(program.symbols, one.symbol); });
-    if (names.empty()) continue;
-    append(names, excuse(complaints, [&](const LoaderComplaint& one) {
-             return matches(program.more_symbols, one.symbol) && runtime_of(one.symbol, false) == nullptr;
-           }));
-    add_unique(notes, fmt::format("It leaves {} to the program that loads it.", listing(names)));
-  }
+  Words lacked;
+  for (const LoaderComplaint& complaint : complaints) lacked.push_back(complaint.symbol);
+  const Words left = left_to_host_program(lacked);
+  excuse(complaints, [&](const LoaderComplaint& one) { return contains(left, one.symbol); });
+  if (!left.empty())
+    add_unique(notes, fmt::format("It leaves {} to the program that loads it.", listing(left)));
 }
 
 /// How many folders above its own the file's run paths, and its libraries', can reach.
@@ -120,7 +112,7 @@ LoadResult ask_loader(const Link& finished, const std::string& path, bool keeps_
   if (file.dynamic.names_auditor) return {.obstacle = "it would run the code of the output's audit library"};
   const Run run =
       scratch.run({.words = {"ldd", "-r", path}},
-                  std::string(kWritingVariables) + (keeps_library_path ? "" : " LD_LIBRARY_PATH LD_PRELOAD"));
+                  writing_variables() + (keeps_library_path ? "" : " LD_LIBRARY_PATH LD_PRELOAD"));
   if (std::string why = run.succeeded() ? "" : why_inconclusive(run); !why.empty()) return {std::move(why)};
 
   // ldd succeeds whatever is missing, and lists much that is not.

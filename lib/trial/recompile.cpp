@@ -9,6 +9,7 @@
 #include "support/lists.h"
 #include "support/permissions.h"
 #include "support/system.h"
+#include "toolchains/compile_command.h"
 
 namespace accdoctor {
 
@@ -78,11 +79,12 @@ bool Recompiler::meet(const CompileNeed& need, const Binary& object, Words& note
   Aside aside;
   {
     // Its response files are relative to its folder.
-    const InFolder there(changed.folder);
+    const InContext there(context_in(changed.folder));
     const auto first_argument = changed.words.begin() + (name - known.words.begin()) + 1;
-    const Command command{.program = {changed.words.begin(), first_argument},
-                          .driver = *driver,
-                          .arguments = parse_arguments(driver->kind, {first_argument, changed.words.end()})};
+    const Command command{
+        .program = {changed.words.begin(), first_argument},
+        .driver = *driver,
+        .arguments = parse_arguments(driver->kind->syntax, {first_argument, changed.words.end()})};
     aside = put_aside(command, built, folder_of(built));
     if (is_users_choice_) permit_program(*name);
     if (!is_users_choice_ &&
@@ -93,7 +95,7 @@ bool Recompiler::meet(const CompileNeed& need, const Binary& object, Words& note
     add_unique(notes, fmt::format("{} was not compiled again, since {}.", object.name(), aside.obstacle));
     return false;
   }
-  if (!scratch_.run({changed.folder, aside.words}, kWritingVariables).succeeded() || !is_file(built))
+  if (!scratch_.run({changed.folder, aside.words}, writing_variables()).succeeded() || !is_file(built))
     return false;
   if (aside.lacks_parts || !list_folder(folder_of(built), "*.mod *.smod").empty())
     incomplete_ = object.name();

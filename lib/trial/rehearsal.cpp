@@ -22,21 +22,20 @@ Command compile_step(const Command& link, const Argument& source) {
     const bool is_option = argument.role == Role::host_options ||
                            (argument.role == Role::option && argument.name.starts_with('-'));
     const bool is_later_language =
-        argument.name == "-x" && &argument > &source && link.driver.kind != DriverKind::nvcc;
+        argument.name == "-x" && &argument > &source && !link.driver.kind->has_one_language;
     if (is_option && !is_later_language && !matches("-shared -link --link -dlink -r", argument.name))
       step.arguments.push_back(argument);
   }
   step.arguments.push_back({.name = "-c", .words = {"-c"}});
-  // Under -Werror Clang refuses the options that are for the link.
-  if (matches("*clang*", file_name(link.driver.program)))
-    step.arguments.push_back({.name = "-Qunused-arguments", .words = {"-Qunused-arguments"}});
+  for (const std::string& option : split(link.driver.kind->compile_options, ' '))
+    step.arguments.push_back({.name = option, .words = {option}});
   step.arguments.push_back(source);
   return step;
 }
 
 /// With its objects for its sources, unless a source's language tells the driver what else to link.
 Command without_sources(Command command, StandIns& stand_ins, const StandIns& objects) {
-  const bool needs_sources = command.driver.kind != DriverKind::nvcc &&
+  const bool needs_sources = !command.driver.kind->has_one_language &&
                              std::ranges::any_of(command.arguments, [](const Argument& one) {
                                return one.role == Role::source
                                           ? matches("*.cu *.cuf *.CUF", one.values.front())
@@ -56,7 +55,7 @@ Command without_sources(Command command, StandIns& stand_ins, const StandIns& ob
 /// A Fortran module here or beside the source that differs from the one just compiled into `scratch`. The
 /// real command would have replaced or hidden it, and a try reads it first.
 std::optional<std::string> find_shadowing_module(const Command& command, const std::string& scratch) {
-  if (command.driver.kind == DriverKind::nvhpc ||
+  if (command.driver.kind->module_option != "-J" ||
       find_option(command.arguments, "-J* -module -module-dir") != nullptr)
     return std::nullopt;
   Words folders{""};
@@ -140,9 +139,8 @@ Attempt Rehearsal::link(const LinkSteps& steps, StandIns stand_ins) {
 }
 
 std::optional<Attempt> Rehearsal::vet(const Command& command, const Aside& aside) {
-  const DriverKind kind = command.driver.kind;
-  if (aside.untried.empty() || command.unknown_wrapper || !aside.chosen_tools.empty() ||
-      !contains(std::array{DriverKind::gnu, DriverKind::mpi, DriverKind::nvcc}, kind))
+  const Words vetting = split(command.driver.kind->vetting_words, ' ');
+  if (aside.untried.empty() || command.unknown_wrapper || !aside.chosen_tools.empty() || vetting.empty())
     return std::nullopt;
   const std::string& program = command.program.back();
   Words words{program.find('/') == std::string::npos ? program : absolute_path(program)};
@@ -150,9 +148,8 @@ std::optional<Attempt> Rehearsal::vet(const Command& command, const Aside& aside
     if (matches("-fuse-ld=* *-forward-unknown-*", argument.name)) words.push_back(argument.name);
   }
   append(words, aside.untried);
-  // Neither links anything.
-  append(words, kind == DriverKind::nvcc ? Words{"--dryrun", kPlaceholder} : Words{"-Wl,--version"});
-  const Run run = scratch_.run({scratch_.folder(), words}, kWritingVariables);
+  append(words, vetting);
+  const Run run = scratch_.run({scratch_.folder(), words}, writing_variables());
   const std::string complaint = replaced(run.output, in_folder(scratch_.folder(), "unknown-value"), "...");
   Log log = read_complaint(command.output(), complaint);
   if (run.succeeded() ||
@@ -171,7 +168,7 @@ Attempt Rehearsal::attempt(const Command& command, const std::string& output, co
       !runs_own_tools_ && own != aside.chosen_tools.end())
     return {.reason = *own + " is part of this folder, and could write anywhere"};
   const Run run =
-      scratch_.run({.words = within_system_limit(aside.words, output + ".rsp")}, kWritingVariables);
+      scratch_.run({.words = within_system_limit(aside.words, output + ".rsp")}, writing_variables());
   if (run.succeeded()) {
     const bool compiles =
         std::ranges::find(command.arguments, Role::source, &Argument::role) != command.arguments.end();

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "resolver/resolve.h"
 #include "logs/log.h"
+#include "toolchains/link_plan.h"
 #include "trial/aside.h"
 #include "trial/scratch.h"
 

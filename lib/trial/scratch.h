@@ -38,7 +38,7 @@ class Scratch {
   std::vector<Run> runs_;
 };
 
-/// Why a run that did not succeed says nothing about its command: "gcc did not finish in time". Empty if the
+/// Why a run that did not succeed says nothing about its command: "cc did not finish in time". Empty if the
 /// tool itself refused.
 std::string why_inconclusive(const Run& run);
 

@@ -4,24 +4,24 @@
 
 #include <llvm/ADT/StringRef.h>
 
-#include "formats/device/cubin.h"
-#include "formats/elf/elf.h"
-#include "formats/elf/gcc_sections.h"
-#include "formats/inspection.h"
-#include "formats/elf/references.h"
-#include "formats/elf/unwind.h"
-#include "toolchains/linker_line.h"
-#include "resolver/elf/linker_script.h"
-#include "resolver/elf/version_script.h"
 #include "abi/declaration.h"
 #include "abi/mangled_signature.h"
 #include "abi/relation.h"
-#include "output/text.h"
-#include "rules/log/text_rules.h"
+#include "formats/device/cubin.h"
+#include "formats/elf/elf.h"
+#include "formats/elf/gcc_sections.h"
+#include "formats/elf/references.h"
+#include "formats/elf/unwind.h"
+#include "formats/inspection.h"
 #include "logs/shell_line.h"
+#include "output/text.h"
+#include "resolver/elf/linker_script.h"
+#include "resolver/elf/version_script.h"
+#include "rules/text_diagnosis.h"
 #include "support/error.h"
 #include "support/permissions.h"
-#include "toolchains/plan_steps.h"
+#include "toolchains/host_driver.h"
+#include "toolchains/linker_line.h"
 #include "toolchains/nvhpc/printed_link.h"
 
 namespace accdoctor {
@@ -40,7 +40,7 @@ void read_object(std::string_view bytes) {
   read_elf(file);
   read_images(file);
   read_gcc_offload_options(file);
-  read_gcc_lto_options(file);
+  read_gimple_options(file);
   read_static_symbols(file);
   device_function_stubs(file);
   find_host_uses(file, {"work", "rand"});
@@ -48,7 +48,7 @@ void read_object(std::string_view bytes) {
 }
 
 void read_fatbin(std::string_view bytes) {
-  read_images({.path = "input", .kind = FileKind::fatbin, .machine = Machine::cuda, .bytes = bytes});
+  read_images({.path = "input", .kind = FileKind::fatbin, .machine = Machine::gpu, .bytes = bytes});
 }
 
 void read_cubin_file(std::string_view bytes) {
@@ -57,7 +57,7 @@ void read_cubin_file(std::string_view bytes) {
 }
 
 void read_ptx_file(std::string_view bytes) {
-  read_images({.path = "input", .kind = FileKind::ptx, .machine = Machine::cuda, .bytes = bytes});
+  read_images({.path = "input", .kind = FileKind::ptx, .machine = Machine::gpu, .bytes = bytes});
 }
 
 void read_script(std::string_view bytes) {

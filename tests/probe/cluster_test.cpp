@@ -1,6 +1,6 @@
-#include "harness/probe_reports.h"
 #include "gpu/host_list.h"
-#include "gpu/merge.h"
+#include "harness/probe_reports.h"
+#include "workflows/probe/merge.h"
 
 namespace accdoctor {
 namespace {

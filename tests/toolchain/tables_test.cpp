@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "toolchains/host_driver.h"
 #include "toolchains/nvhpc/flags.h"
-#include "toolchains/plan_steps.h"
 
 namespace accdoctor {
 namespace {

@@ -2,14 +2,15 @@
 #include <filesystem>
 
 #include "output/baseline.h"
-#include "workflows/check/log_check.h"
-#include "workflows/repair/repair.h"
 #include "output/json.h"
+#include "rules/rules.h"
 #include "subcommands.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/mapped_file.h"
 #include "support/system.h"
+#include "workflows/check/log_check.h"
+#include "workflows/repair/repair.h"
 
 namespace accdoctor {
 namespace {
@@ -41,7 +42,7 @@ void note_lack_of_device_code(Report& report, const CheckOptions& options, const
   Finding note = unchecked(options.link.has_command ? options.link.parse().output() : options.paths.front(),
                            "has no device code at all, so nothing of it runs on " + to_string(gpus.front()));
   note.details = {"If it should have, compile and link it with -fopenacc, -acc or nvcc."};
-  note.rule = "no-code-for-gpu";
+  note.rule = &kNoCodeForGpu;
   report.findings.push_back(std::move(note));
 }
 

@@ -1,11 +1,10 @@
-#include "builds/cmake/dependency_holders.h"
 
 #include <algorithm>
 
-#include "resolver/elf/inputs.h"
-#include "builds/cmake/lists.h"
+#include "builds/cmake/cmake.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/linker.h"
 
 namespace accdoctor {
 namespace {

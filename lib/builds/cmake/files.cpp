@@ -1,9 +1,10 @@
-#include "builds/cmake/files.h"
 
 #include <filesystem>
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "builds/cmake/cmake.h"
+#include "builds/ninja/tools.h"
 #include "logs/shell_line.h"
 #include "support/error.h"
 #include "support/lists.h"
@@ -55,8 +56,6 @@ std::string read_script(const std::string& path, const std::string& folder,
   return output.empty() ? "" : real_path(in_folder(folder, output));
 }
 
-}  // namespace
-
 void read_cmake_files(Build& build) {
   const std::string cache = text_of(in_folder(build.root, "CMakeCache.txt"));
   for (const char* language : {"C", "CXX", "CUDA", "Fortran"}) {
@@ -86,6 +85,19 @@ void read_cmake_files(Build& build) {
     }
     build.targets.push_back(std::move(target));
   }
+  if (has_ninja_manifest(build.root)) read_cmake_ninja(build);
 }
+
+}  // namespace
+
+extern const BuildSystem kCMake{
+    .is_root = [](const std::string& folder) { return is_file(in_folder(folder, "CMakeCache.txt")); },
+    .is_subfolder = [](const std::string& folder) { return is_folder(in_folder(folder, "CMakeFiles")); },
+    .read = read_cmake_files,
+    .describe = cmake_fix,
+    .line_of = [](const BuildTarget& target) { return read_lists_facts(target).line; },
+    .dependency_holders = dependency_holders,
+    .knows_openacc = true,
+    .has_default_archs = true};
 
 }  // namespace accdoctor

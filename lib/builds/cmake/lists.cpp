@@ -1,8 +1,9 @@
-#include "builds/cmake/lists.h"
+
+#include "support/lists.h"
 
 #include <algorithm>
 
-#include "support/lists.h"
+#include "builds/cmake/cmake.h"
 #include "support/reading.h"
 #include "support/system.h"
 #include "support/tokens.h"

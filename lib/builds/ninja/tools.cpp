@@ -52,49 +52,6 @@ Words command_lines(const Build& build, const std::string& manifest) {
   return lines;
 }
 
-/// CMake's rule is LANG_KIND_LINKER__TARGET_CONFIG, with .2b for a +.
-std::string target_of_rule(llvm::StringRef rule) {
-  std::string name;
-  for (llvm::StringRef rest = rule.split("_LINKER__").second.rsplit('_').first; !rest.empty();) {
-    const bool is_escape = rest.consume_front(".");
-    name +=
-        is_escape ? llvm::fromHex(rest.take_front(2).take_while(llvm::isHexDigit)) : rest.take_front().str();
-    rest = rest.substr(is_escape ? 2 : 1);
-  }
-  return name;
-}
-
-/// Where CMake names a target's folder by a hash, only the manifest tells whose it is.
-void name_short_folders(Build& build, const std::string& manifest) {
-  const auto is_short = [](const BuildTarget& target) {
-    return file_name(folder_of(target.object_folder)) == ".o";
-  };
-  if (std::ranges::none_of(build.targets, is_short)) return;
-  const std::string text = read_file(in_folder(build.root, manifest));
-  for (BuildTarget& target : build.targets) {
-    const size_t variable =
-        text.rfind("  OBJECT_DIR = " + path_within(target.object_folder, build.root) + "\n");
-    const size_t rule = variable == std::string::npos ? variable : text.rfind("_LINKER__", variable);
-    if (is_short(target) && rule != std::string::npos)
-      target.name = target_of_rule(text.substr(rule, text.find_first_of(" \n", rule) - rule));
-  }
-}
-
-void name_outputs(Build& build, const std::string& manifest) {
-  name_short_folders(build, manifest);
-  for (const std::string& line : split(answer_of(build, manifest, {"targets", "all"}), '\n')) {
-    const auto [file, rule] = llvm::StringRef(line).rsplit(": ");
-    if (!rule.contains("_LINKER") || rule.contains("_DEVICE_LINKER")) continue;
-    const std::string output = real_path(in_folder(build.root, file));
-    if (build.system == BuildSystem::meson) {
-      build.targets.push_back({.name = file.str(), .output = output, .object_folder = output + ".p"});
-    } else if (const auto target = std::ranges::find(build.targets, target_of_rule(rule), &BuildTarget::name);
-               target != build.targets.end() && target->output.empty()) {
-      target->output = output;
-    }
-  }
-}
-
 void add_link(Build& build, const PlacedCommand& link) {
   const std::string name = named_output(link.words);
   const std::string output = real_path(in_folder(link.folder, name.empty() ? "a.out" : name));
@@ -135,8 +92,9 @@ void mark_new_commands(Build& build, const std::string& manifest) {
     target_of(output)->second->has_new_command = true;
 }
 
-void read_manifest(Build& build, const std::string& manifest) {
-  if (build.system != BuildSystem::ninja) name_outputs(build, manifest);
+}  // namespace
+
+void read_ninja_links(Build& build, const std::string& manifest) {
   for (const std::string& line : command_lines(build, manifest)) {
     for (PlacedCommand& link : links_in_line(line)) {
       link.folder = real_path(in_folder(build.root, link.folder));
@@ -146,38 +104,19 @@ void read_manifest(Build& build, const std::string& manifest) {
   mark_new_commands(build, manifest);
 }
 
-bool has_objects(const BuildTarget& target) {
-  std::error_code error;
-  for (std::filesystem::recursive_directory_iterator entry(target.object_folder, error), end;
-       !error && entry != end; entry.increment(error)) {
-    if (entry->path().extension() == ".o") return true;
+std::vector<NinjaOutput> linker_outputs(const Build& build, const std::string& manifest) {
+  std::vector<NinjaOutput> outputs;
+  for (const std::string& line : split(answer_of(build, manifest, {"targets", "all"}), '\n')) {
+    const auto [file, rule] = llvm::StringRef(line).rsplit(": ");
+    if (rule.contains("_LINKER") && !rule.contains("_DEVICE_LINKER"))
+      outputs.push_back({file.str(), real_path(in_folder(build.root, file)), rule.str()});
   }
-  return false;
+  return outputs;
 }
 
-}  // namespace
+bool has_ninja_manifest(const std::string& folder) { return is_file(in_folder(folder, kNinjaManifest)); }
 
-void read_ninja_links(Build& build) {
-  // Ninja Multi-Config has each target once for each configuration. Those that were built count.
-  std::vector<BuildTarget> built;
-  for (const std::string& file : list_folder(in_folder(build.root, "CMakeFiles"), "impl-*.ninja")) {
-    const std::string configuration =
-        std::filesystem::path(file).stem().string().substr(std::string_view("impl-").size());
-    Build part = build;
-    for (BuildTarget& target : part.targets) target.object_folder += "/" + configuration;
-    if (std::ranges::none_of(part.targets, has_objects)) continue;
-    read_manifest(part, "build-" + configuration + ".ninja");
-    // CMake 4.4 lists the other configurations' device links too.
-    std::erase_if(part.targets, [](const BuildTarget& target) {
-      return target.object_folder.empty() && target.output.ends_with("/cmake_device_link.o");
-    });
-    append(built, part.targets);
-  }
-  if (built.empty()) {
-    read_manifest(build, "build.ninja");
-  } else {
-    build.targets = std::move(built);
-  }
-}
+extern const BuildSystem kNinja{.is_root = has_ninja_manifest,
+                                .read = [](Build& build) { read_ninja_links(build, kNinjaManifest); }};
 
 }  // namespace accdoctor

@@ -1,10 +1,21 @@
 #pragma once
 
-#include "builds/build_folder.h"
+#include "builds/build_system.h"
 
 namespace accdoctor {
 
+inline constexpr const char* kNinjaManifest = "build.ninja";
+bool has_ninja_manifest(const std::string& folder);
+
+struct NinjaOutput {
+  std::string name;
+  std::string path;  // its real one
+  std::string rule;
+};
+
+/// What the rules named *_LINKER make, as generators call them.
+std::vector<NinjaOutput> linker_outputs(const Build& build, const std::string& manifest);
 /// Adds the links that `ninja -t` lists, to the targets that the build has or as new ones.
-void read_ninja_links(Build& build);
+void read_ninja_links(Build& build, const std::string& manifest);
 
 }  // namespace accdoctor

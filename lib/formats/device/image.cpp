@@ -8,8 +8,8 @@
 
 #include "formats/device/cubin.h"
 #include "formats/device/fatbin.h"
-#include "formats/elf/gcc_sections.h"
 #include "formats/device/ptx.h"
+#include "formats/elf/gcc_sections.h"
 #include "support/lists.h"
 
 namespace accdoctor {
@@ -62,22 +62,6 @@ std::vector<Image> search_file(const Binary& file) {
 
 }  // namespace
 
-std::optional<Arch> parse_arch(std::string_view text) {
-  llvm::StringRef rest = text;
-  Arch arch;
-  const bool prefixed = rest.consume_front("sm_") || rest.consume_front("compute_") ||
-                        rest.consume_front("lto_") || rest.consume_front("cc");
-  if (!prefixed || rest.consumeInteger(10, arch.number) || arch.number < 10) return std::nullopt;
-  if (rest == "a" || rest == "f") return Arch{arch.number, rest.front()};
-  return rest.empty() ? std::optional(arch) : std::nullopt;
-}
-
-std::string to_string(Arch arch, std::string_view prefix) {
-  std::string text = std::string(prefix) + std::to_string(arch.number);
-  if (arch.suffix != '\0') text += arch.suffix;
-  return text;
-}
-
 std::string_view to_string(ImageFormat format) {
   constexpr std::array kNames{"cubin", "ptx", "lto", "gcc-offload"};
   return kNames.at(static_cast<size_t>(format));
@@ -111,7 +95,7 @@ std::vector<std::span<const Image>> by_fatbin(const std::vector<Image>& images) 
 }
 
 std::vector<Image> find_relocatable_images(const Binary& file) {
-  if (file.machine == Machine::cuda) {
+  if (file.machine == Machine::gpu) {
     const std::vector<Image>& images = find_images(file);
     return has_final_image(file, images) ? std::vector<Image>{} : images;
   }
@@ -120,7 +104,7 @@ std::vector<Image> find_relocatable_images(const Binary& file) {
 }
 
 bool has_rdc(const Binary& file) {
-  if (file.machine != Machine::cuda) return file.section(kRdcSection) != nullptr;
+  if (file.machine != Machine::gpu) return file.section(kRdcSection) != nullptr;
   const std::vector<Image> images = find_relocatable_images(file);
   return std::ranges::find(images, ImageFormat::cubin, &Image::format) != images.end();
 }

@@ -8,20 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "abi/arch.h"
 #include "formats/binary.h"
 
 namespace accdoctor {
-
-/// A GPU architecture: 90 and 'a' for sm_90a.
-struct Arch {
-  int number = 0;
-  char suffix = '\0';
-  auto operator<=>(const Arch&) const = default;
-};
-
-/// Reads sm_90a, compute_90, lto_90 or cc90.
-std::optional<Arch> parse_arch(std::string_view text);
-std::string to_string(Arch arch, std::string_view prefix = "sm_");
 
 enum class ImageFormat : uint8_t { cubin, ptx, lto, gcc_offload };
 enum class Compression : uint8_t { none, zlib, lz4, zstd };

@@ -5,9 +5,9 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Object/Decompressor.h>
 
+#include "formats/elf/gcc_sections.h"
 #include "formats/elf/tables.h"
 #include "formats/expected.h"
-#include "formats/elf/gcc_sections.h"
 
 namespace accdoctor {
 namespace {
@@ -25,7 +25,7 @@ Machine machine_of(const Elf& elf, const Binary& file) {
     case EM_PPC64:
       return Machine::ppc64le;
     case EM_CUDA:
-      return Machine::cuda;
+      return Machine::gpu;
     default:
       throw ForeignFileError(file.name(), "an ELF file for " +
                                               convertEMachineToArchName(elf.getHeader().e_machine).str() +
@@ -47,7 +47,7 @@ void read_sections(const Elf& elf, Binary& file) {
     // A cubin's shared and local memory take no room in the file, under section types of their own.
     const bool has_bytes =
         header.sh_type != SHT_NOBITS && header.sh_type != SHT_NULL &&
-        (file.machine != Machine::cuda || header.sh_type < SHT_LOPROC || (header.sh_flags & SHF_ALLOC) == 0);
+        (file.machine != Machine::gpu || header.sh_type < SHT_LOPROC || (header.sh_flags & SHF_ALLOC) == 0);
     if (has_bytes) section.data = llvm::toStringRef(unwrap(elf.getSectionContents(header), file));
     guard.count(section.data);
     file.sections.push_back(section);
@@ -120,16 +120,16 @@ void read_elf(Binary& file) {
   file.machine = machine_of(elf, file);
   read_sections(elf, file);
   const uint16_t type = elf.getHeader().e_type;
-  if (file.machine == Machine::cuda) {
+  if (file.machine == Machine::gpu) {
     file.kind = FileKind::cubin;
     file.symbols = read_symbol_table(elf, SHT_SYMTAB, file);
   } else if (type == ET_REL) {
     file.kind = FileKind::object;
     file.symbols = read_symbol_table(elf, SHT_SYMTAB, file);
     read_comdat_groups(elf, file);
-    if (file.section(".gnu.lto_.opts") != nullptr) file.lto = Lto::gcc_fat;
+    if (file.section(".gnu.lto_.opts") != nullptr) file.lto = Lto::fat_gimple;
     if (file.defines("__gnu_lto_slim")) {
-      file.lto = Lto::gcc_slim;
+      file.lto = Lto::gimple;
       // The marker is no symbol of the program.
       std::ranges::find(file.symbols, "__gnu_lto_slim", &Symbol::name)->binding = Binding::local;
       std::ranges::copy(read_gcc_lto_symbols(file), std::back_inserter(file.symbols));
@@ -159,7 +159,7 @@ std::string read_section(const Binary& file, const Section& section) {
 }
 
 std::vector<Relocation> read_relocations(const Binary& file) {
-  if (file.lto == Lto::llvm) return file.bitcode_uses;
+  if (file.lto == Lto::bitcode) return file.bitcode_uses;
   std::vector<Relocation> relocations;
   if (file.sections.empty()) return relocations;
   const Elf elf = open_elf(file);

@@ -63,7 +63,7 @@ bool has_gcc_offload(const Binary& file) { return file.section(kOffloadOptions) 
 
 Words read_gcc_offload_options(const Binary& file) { return read_options(file.section(kOffloadOptions)); }
 
-Words read_gcc_lto_options(const Binary& file) { return read_options(file.section(".gnu.lto_.opts")); }
+Words read_gimple_options(const Binary& file) { return read_options(file.section(".gnu.lto_.opts")); }
 
 std::vector<Symbol> read_gcc_offload_symbols(const Binary& file) {
   return read_tables(file, ".gnu.offload_lto_");

@@ -13,7 +13,7 @@ Words read_gcc_offload_options(const Binary& file);
 std::vector<Symbol> read_gcc_offload_symbols(const Binary& file);
 
 /// The options that an object built with -flto was compiled with.
-Words read_gcc_lto_options(const Binary& file);
+Words read_gimple_options(const Binary& file);
 /// The host symbols of such an object.
 std::vector<Symbol> read_gcc_lto_symbols(const Binary& file);
 

@@ -7,18 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "abi/place.h"
 #include "formats/binary.h"
 
 namespace accdoctor {
-
-/// Where a symbol is used. What the file does not tell is empty, or 0.
-struct Place {
-  std::string file;
-  std::string function;
-  std::string source;
-  uint32_t line = 0;
-  auto operator<=>(const Place&) const = default;
-};
 
 /// For each of `names`, its first use in each function of `file`. Reads line tables, so call it only for a
 /// finding.

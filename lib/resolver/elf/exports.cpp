@@ -28,7 +28,7 @@ VersionScript read_scripts(const Words& names, const LinkerLine& line, FileStore
 
 bool is_excluded(const Binary& object, const LinkerLine& line) {
   const Habit habit =
-      object.lto == Lto::llvm ? Habit::excludes_bitcode_members : Habit::excludes_gcc_lto_members;
+      object.lto == Lto::bitcode ? Habit::excludes_bitcode_members : Habit::excludes_gimple_members;
   if (object.member.empty() || (line.compiles(object) && !line.linker.has(habit))) return false;
   return std::ranges::any_of(line.excluded_libraries, [&](const std::string& names) {
     const Words listed = split(names, ':');

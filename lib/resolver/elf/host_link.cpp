@@ -41,7 +41,7 @@ bool HostLink::is_discarded(const Binary& object, uint32_t section) const {
 }
 
 HostLink resolve_host_symbols(std::vector<Input>& inputs, const LinkerLine& line, FileStore& store,
-                              OffloadObjects offload) {
+                              LinkInProgress::PluginObjects offload) {
   SymbolTable table(inputs, line, store, offload);
   if (line.linker.kind == LinkerKind::lld) {
     select_lazily(inputs, table);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "toolchains/linker_line.h"
+#include "toolchains/toolchain.h"
 
 namespace accdoctor {
 
@@ -55,16 +56,9 @@ struct HostLink {
 
 class FileStore;
 
-/// The objects that GCC's link makes when it meets offload code. The first needs the tables that -fopenacc
-/// brings, and the second libgomp.
-struct OffloadObjects {
-  const Binary* table = nullptr;
-  const Binary* image = nullptr;
-};
-
 /// Resolves symbols as the line's linker does, and marks the inputs that are used.
 HostLink resolve_host_symbols(std::vector<Input>& inputs, const LinkerLine& line, FileStore& store,
-                              OffloadObjects offload = {});
+                              LinkInProgress::PluginObjects offload = {});
 
 /// Whether the linker itself, or a script, defines this name.
 bool is_linker_defined(std::string_view name, const LinkerLine& line);

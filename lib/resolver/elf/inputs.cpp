@@ -65,7 +65,7 @@ class Locator {
   }
 
   [[nodiscard]] bool fits(const Binary& file) const {
-    return file.machine == machine_ || file.machine == Machine::none || file.machine == Machine::cuda;
+    return file.machine == machine_ || file.machine == Machine::none || file.machine == Machine::gpu;
   }
 
   void add_item(const LinkerItem& item, int depth) {
@@ -212,17 +212,21 @@ LocatedInputs locate_inputs(LinkerLine& line, Machine machine, FileStore& store,
   return Locator(line, machine, store, planned).locate();
 }
 
-Words library_file_names(const std::string& name, bool static_only) {
-  if (name.starts_with(':')) return {name.substr(1)};
-  if (static_only) return {"lib" + name + ".a"};
-  return {"lib" + name + ".so", "lib" + name + ".a"};
-}
-
 Words linker_search_folders(const LinkerLine& line) {
   Words folders = line.library_folders;
   append(folders, line.default_folders());
   for (std::string& folder : folders) folder = line.rooted(folder);
   return folders;
+}
+
+void note_unread_inputs(Link& link) {
+  for (const Input& input : link.inputs) {
+    for (const Binary* part : input.file->parts()) {
+      if (part->kind == FileKind::bitcode)
+        link.gaps.push_back(
+            {GapKind::unread_input, part->name(), "is LLVM bitcode whose symbols cannot be read"});
+    }
+  }
 }
 
 }  // namespace accdoctor

@@ -23,10 +23,10 @@ struct LocatedInputs {
 LocatedInputs locate_inputs(LinkerLine& line, Machine machine, FileStore& store,
                             const Binary* planned = nullptr);
 
-/// The file names that -lNAME stands for, in the order tried within one folder.
-Words library_file_names(const std::string& name, bool static_only);
-
 /// The folders that -l searches: those of the line, then the linker's own.
 Words linker_search_folders(const LinkerLine& line);
+
+/// Adds a gap for each input that cannot be read.
+void note_unread_inputs(Link& link);
 
 }  // namespace accdoctor

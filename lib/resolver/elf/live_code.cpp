@@ -12,21 +12,21 @@
 namespace accdoctor {
 namespace {
 
-bool is_gcc_lto(const Binary& object, const LinkerLine& line) {
-  return object.lto != Lto::llvm && line.compiles(object);
+bool is_gimple(const Binary& object, const LinkerLine& line) {
+  return object.lto != Lto::bitcode && line.compiles(object);
 }
 
-/// Made up by the model, or GCC's LTO code: it has symbols, but no relocations that count.
+/// Made up by the model, or GIMPLE code: it has symbols, but no relocations that count.
 bool is_opaque(const Binary& object, const LinkerLine& line) {
-  return object.sections.empty() || is_gcc_lto(object, line);
+  return object.sections.empty() || is_gimple(object, line);
 }
 
-/// Without optimisation GCC keeps every function, even in an LTO link.
+/// Without optimisation GIMPLE keeps every function, even in an LTO link.
 bool loses_dead_code(const Binary& object, const LinkerLine& line) {
-  if (line.gc_sections || object.lto == Lto::llvm) return true;
+  if (line.gc_sections || object.lto == Lto::bitcode) return true;
   const auto optimises = [](const std::string& option) { return matches("-O -O[!0]*", option); };
   return line.compiles(object) &&
-         (line.optimises || std::ranges::any_of(read_gcc_lto_options(object), optimises));
+         (line.optimises || std::ranges::any_of(read_gimple_options(object), optimises));
 }
 
 class Collector {
@@ -42,7 +42,7 @@ class Collector {
           targets_[{object, relocation.section}].push_back(relocation.symbol);
         for (const auto& [code, symbol] : find_unwind_uses(*object, relocations))
           targets_[{object, code}].push_back(symbol);
-      } else if (is_gcc_lto(*object, line) && loses_dead_code(*object, line)) {
+      } else if (is_gimple(*object, line) && loses_dead_code(*object, line)) {
         for (const Symbol& symbol : object->symbols) {
           // Inline functions and templates are there because the rest uses them.
           const bool is_inline = symbol.binding == Binding::weak && matches("_Z* DW.ref.*", symbol.name);
@@ -54,7 +54,8 @@ class Collector {
 
   std::unordered_map<const Binary*, LiveCode::Marks> collect() && {
     for (const Binary* object : link_.objects) keep_roots(*object);
-    for (const char* entry : {"_start", "main", "MAIN_"}) keep(link_.state(entry));
+    keep(link_.state("_start"));
+    for (const std::string& entry : main_program_names()) keep(link_.state(entry));
     for (const std::string& name : line_.required) keep(link_.state(name));
     for (const auto& [name, state] : link_.symbols) {
       if (state.privacy == Privacy::none && !line_.exports_unknown) keep(state);

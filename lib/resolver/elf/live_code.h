@@ -13,7 +13,7 @@ namespace accdoctor {
 /// of what that code uses. Where a root is in doubt it is left out, which can only hide a fault.
 class LiveCode {
  public:
-  /// GCC's LTO code does not show which function uses what. Its uses are certain once all that it defines is
+  /// GIMPLE code does not show which function uses what. Its uses are certain once all that it defines is
   /// live, and possible once a part is.
   enum class Degree : uint8_t { certain, possible };
 
@@ -26,7 +26,7 @@ class LiveCode {
   [[nodiscard]] std::vector<const Symbol*> uses_of(const Binary& object) const;
   struct Marks {
     std::vector<bool> sections;
-    /// Of GCC's LTO code: its definitions that are not reached.
+    /// Of GIMPLE code: its definitions that are not reached.
     std::set<const Symbol*> unreached;
   };
 

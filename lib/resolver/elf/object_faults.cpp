@@ -18,13 +18,13 @@ bool is_unresolved(const Symbol& symbol, const HostLink& link, const LinkerLine&
 }
 
 bool has_assembler_text(const Binary* object) {
-  return object->lto == Lto::gcc_slim && std::ranges::any_of(object->sections, [](const Section& section) {
+  return object->lto == Lto::gimple && std::ranges::any_of(object->sections, [](const Section& section) {
            return section.name.starts_with(".gnu.lto_.asm");
          });
 }
 
-/// GCC's LTO table, and the model's own objects, do not mark thread-local symbols.
-bool has_types(const Binary& file) { return file.lto != Lto::gcc_slim && !file.sections.empty(); }
+/// GIMPLE table, and the model's own objects, do not mark thread-local symbols.
+bool has_types(const Binary& file) { return file.lto != Lto::gimple && !file.sections.empty(); }
 
 }  // namespace
 
@@ -55,10 +55,10 @@ std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const L
 
 void mark_doubts(std::vector<Unresolved>& unresolved, const std::vector<Input>& inputs, const HostLink& link,
                  const LinkerLine& line) {
-  const auto is_gcc_lto = [&](const Binary* object) {
-    return object->lto != Lto::llvm && line.compiles(*object);
+  const auto is_gimple = [&](const Binary* object) {
+    return object->lto != Lto::bitcode && line.compiles(*object);
   };
-  if (unresolved.empty() || std::ranges::none_of(link.objects, is_gcc_lto)) return;
+  if (unresolved.empty() || std::ranges::none_of(link.objects, is_gimple)) return;
   Files libraries;
   for (const Input& input : inputs) {
     if (input.file->is_linked()) libraries.push_back(input.file);
@@ -126,7 +126,7 @@ std::vector<TlsConflict> find_tls_conflicts(const HostLink& link, const LinkerLi
   for (const Input* library : link.libraries) files.push_back(library->file);
   std::vector<TlsConflict> conflicts;
   for (const Binary* file : files) {
-    if (!has_types(*file) || file->machine == Machine::cuda) continue;
+    if (!has_types(*file) || file->machine == Machine::gpu) continue;
     for (const Symbol& symbol : file->symbols) {
       const SymbolState& state = link.state_of(symbol);
       if (symbol.binding == Binding::local || state.file == nullptr || !has_types(*state.file)) continue;
@@ -154,9 +154,9 @@ std::vector<UnreadLto> find_unread_lto(const std::vector<Input>& inputs, const L
     for (const Binary* part : input.file->parts()) {
       const bool not_indexed = line.compiles(*part);
       if (line.can_read(*part) || (not_indexed && !input.is_searched())) continue;
-      // GCC's is an ELF file with nothing in it, but bitcode is no file that the linker knows.
+      // GIMPLE comes in an ELF file with nothing in it, but bitcode is no file that the linker knows.
       const bool stops_link =
-          (part->lto == Lto::llvm && !input.is_searched()) || line.linker.has(Habit::refuses_unread_lto);
+          (part->lto == Lto::bitcode && !input.is_searched()) || line.linker.has(Habit::refuses_unread_lto);
       unread.push_back({part, stops_link, not_indexed});
     }
   }

@@ -59,7 +59,7 @@ std::optional<NonPic> judge(const Binary& object, const Relocation& relocation, 
   const bool shared = line.output_kind == OutputKind::shared;
   const bool read_only = (section.flags & SHF_WRITE) == 0;
   const bool is_constant = target.defined && target.section == 0 && !target.common &&
-                           (&target == &symbol || state.file->lto != Lto::gcc_slim);
+                           (&target == &symbol || state.file->lto != Lto::gimple);
   const bool is_absent_weak = !shared && !target.defined && symbol.binding == Binding::weak &&
                               line.linker.kind != LinkerKind::bfd && line.linker.kind != LinkerKind::lld;
   const bool moves = (shared || line.pie) && !is_constant && !is_absent_weak;
@@ -97,8 +97,8 @@ Files find_doubtful_lto(const HostLink& link, const LinkerLine& line) {
   const bool shared = line.output_kind == OutputKind::shared;
   Files files;
   std::ranges::copy_if(link.objects, std::back_inserter(files), [&](const Binary* object) {
-    if (object->lto == Lto::llvm || !line.compiles(*object) || (!shared && !line.pie)) return false;
-    return std::ranges::none_of(read_gcc_lto_options(*object), [&](const std::string& option) {
+    if (object->lto == Lto::bitcode || !line.compiles(*object) || (!shared && !line.pie)) return false;
+    return std::ranges::none_of(read_gimple_options(*object), [&](const std::string& option) {
       return matches(shared ? "-fPIC -fpic" : "-fPI[CE] -fpi[ce]", option);
     });
   });

@@ -4,7 +4,7 @@
 
 namespace accdoctor {
 
-/// The GCC LTO objects whose options do not suit this output. Whether they fail shows only in the code made
+/// The GIMPLE objects whose options do not suit this output. Whether they fail shows only in the code made
 /// of them.
 Files find_doubtful_lto(const HostLink& link, const LinkerLine& line);
 

@@ -84,12 +84,12 @@ class OrderedSelector {
     });
   }
 
-  /// LTO code's need for a versioned symbol counts only once it is compiled, and GCC then keeps the first
+  /// LTO code's need for a versioned symbol counts only once it is compiled, and GIMPLE then keeps the first
   /// declaration that it met.
   [[nodiscard]] bool counts_object_need(const SymbolState& state, const Symbol& definition) const {
     if (!state.wanted_by_object || state.wanted_before_lto || definition.version.empty())
       return state.wanted_by_object;
-    return rescanning_ && (!state.first_use_is_weak || state.first_user->lto == Lto::llvm);
+    return rescanning_ && (!state.first_use_is_weak || state.first_user->lto == Lto::bitcode);
   }
 
   bool add_shared(Input& input) {

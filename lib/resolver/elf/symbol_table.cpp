@@ -5,7 +5,6 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/file_store.h"
-#include "formats/elf/gcc_sections.h"
 
 namespace accdoctor {
 
@@ -17,7 +16,7 @@ bool beats_common(const Binary& file, const Symbol& definition, const Linker& li
 }
 
 SymbolTable::SymbolTable(std::span<const Input> inputs, const LinkerLine& line, FileStore& store,
-                         OffloadObjects offload)
+                         LinkInProgress::PluginObjects offload)
     : line_(line), offload_(offload) {
   for (const std::string& name : line.required)
     link_.symbols[store.intern(name)] = {.wanted_by_object = true, .wanted_before_lto = true};
@@ -41,7 +40,7 @@ void SymbolTable::add_object(Input& input, const Binary& object) {
   input.used = true;
   added_.insert(&object);
   add_symbols(object);
-  if (offload_.table != nullptr && has_gcc_offload(object))
+  if (offload_.table != nullptr && offload_.has_code(object))
     add_symbols(*std::exchange(offload_.table, nullptr));
   // GNU ld gets the image when it has dropped the libraries that were not needed, unless LTO makes it look
   // again.
@@ -67,7 +66,7 @@ void SymbolTable::add_symbols(const Binary& object) {
   for (const Section& section : object.sections) {
     if (!section.comdat.empty()) link_.comdats.try_emplace(section.comdat, &object);
   }
-  if (object.machine == Machine::cuda) return;
+  if (object.machine == Machine::gpu) return;
   for (const Symbol& symbol : object.symbols) {
     if (symbol.binding == Binding::local) continue;
     if (symbol.defined) define_version(object, symbol);
@@ -102,7 +101,7 @@ void SymbolTable::define(SymbolState& state, const Binary& object, const Symbol&
     state.definition = &symbol;
     return;
   }
-  const bool same_constant = symbol.section == 0 && !object.sections.empty() && object.lto != Lto::gcc_slim &&
+  const bool same_constant = symbol.section == 0 && !object.sections.empty() && object.lto != Lto::gimple &&
                              symbol.value == state.definition->value;
   if (!is_strong(symbol) || same_constant ||
       (line_.compiles(object) && line_.linker.has(Habit::tolerates_lto_duplicate)))

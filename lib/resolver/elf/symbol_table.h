@@ -12,7 +12,7 @@ namespace accdoctor {
 class SymbolTable {
  public:
   SymbolTable(std::span<const Input> inputs, const LinkerLine& line, FileStore& store,
-              OffloadObjects offload);
+              LinkInProgress::PluginObjects offload);
 
   [[nodiscard]] const LinkerLine& line() const { return line_; }
   [[nodiscard]] const HostLink& link() const { return link_; }
@@ -41,7 +41,7 @@ class SymbolTable {
   void define_version(const Binary& file, const Symbol& symbol);
 
   const LinkerLine& line_;
-  OffloadObjects offload_;  // those that are still to come
+  LinkInProgress::PluginObjects offload_;  // those that are still to come
   bool image_in_time_ = false;
   HostLink link_;
   std::unordered_set<const Binary*> added_;

@@ -111,7 +111,7 @@ class Loader {
   /// It passes over a file for another processor, or one that it may not read, and stops at any other.
   const Binary* search(const std::string& name, const Binary& user, MissingLibrary& missing) {
     for (const std::string& path : candidates_for(name, user, missing.searched)) {
-      if (access(path.c_str(), R_OK) != 0) continue;
+      if (access(located(path).c_str(), R_OK) != 0) continue;
       bool is_foreign = false;
       try {
         const Binary& file = workspace_.files.open(path);
@@ -146,7 +146,8 @@ class Loader {
       process_.missing.push_back(
           {.name = need.library,
            .needed_by = &user,
-           .rejected = fmt::format("{} lacks the symbol version {}", library->second->path, need.version)});
+           .rejected = fmt::format("{} lacks the symbol version {}", library->second->path, need.version),
+           .version = need.version});
       process_.unread.push_back(need.library);
     }
   }
@@ -200,11 +201,6 @@ Words library_path_from_environment() {
   for (const llvm::StringRef folder : llvm::split(value, ':'))
     folders.push_back(folder.empty() ? "." : folder.str());
   return folders;
-}
-
-const Binary* open_library(const std::string& path, Machine machine, FileStore& store) {
-  const Binary* file = store.try_open(path);
-  return file != nullptr && file->is_linked() && file->machine == machine ? file : nullptr;
 }
 
 }  // namespace accdoctor

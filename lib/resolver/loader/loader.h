@@ -37,7 +37,4 @@ Words expand_run_path(const Words& entries, const Binary& owner, const LoaderFac
 /// LD_LIBRARY_PATH, where an empty entry is the current folder.
 Words library_path_from_environment();
 
-/// The shared library at `path`, if there is one for this processor.
-const Binary* open_library(const std::string& path, Machine machine, FileStore& store);
-
 }  // namespace accdoctor

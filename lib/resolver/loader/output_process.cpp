@@ -8,7 +8,6 @@
 #include "resolver/elf/library_checks.h"
 #include "resolver/loader/loader.h"
 #include "resolver/loader/process_outcome.h"
-#include "toolchains/cuda/stubs.h"
 #include "resolver/loader/symbol_lookup.h"
 #include "support/lists.h"
 #include "support/system.h"
@@ -197,11 +196,10 @@ void add_output_process(Link& link, HostLink& host, const LinkerLine& line, cons
   }
   merge_unresolved(link, host, refused);
   merge_unresolved(link, host, find_unresolved_in_process(process.libraries, suppliers));
-  absorb_process(link, process);
+  absorb_process(link, process, library_path);
   if (const std::string& loader = link.linked->dynamic.interpreter;
       !loader.empty() && !host.libraries.empty() && link.machine == this_machine() && !is_file(loader))
     link.missing_interpreter = loader;
-  link.stub_library = find_stub_library(link, process, library_path, workspace.files);
 }
 
 }  // namespace accdoctor

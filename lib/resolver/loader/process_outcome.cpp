@@ -15,20 +15,23 @@ void excuse(Link& link, std::string_view patterns) {
 }
 
 void excuse_host_program_symbols(Link& link) {
-  for (const HostProgram& program : host_programs()) {
-    const auto is_its = [&](const Unresolved& symbol) { return matches(program.symbols, symbol.name); };
-    if (std::ranges::none_of(link.unresolved, is_its)) continue;
-    excuse(link, program.symbols);
-    std::erase_if(link.unresolved, [&](const Unresolved& symbol) {
-      return matches(program.more_symbols, symbol.name) && link.runtime_of(symbol) == nullptr;
-    });
-  }
+  Words lacked;
+  for (const Unresolved& symbol : link.unresolved) lacked.emplace_back(symbol.name);
+  const Words left = left_to_host_program(lacked);
+  std::erase_if(link.unresolved, [&](const Unresolved& symbol) { return contains(left, symbol.name); });
 }
 
 }  // namespace
 
-void absorb_process(Link& link, const Process& process) {
+void absorb_process(Link& link, const Process& process, const Words& library_path) {
   link.libraries = process.libraries;
+  link.library_path = library_path;
+  for (const auto& [name, library] : process.by_name) {
+    // In place of one that is missing, the model reads the file that the link took.
+    const bool is_found =
+        std::ranges::find(process.missing, name, &MissingLibrary::name) == process.missing.end();
+    if (library != nullptr && library != link.linked && is_found) link.found_libraries.push_back(library);
+  }
   for (const Binary* file : link.loaded()) {
     if (link.machine == this_machine() && file->dynamic.processor_level > processor_level())
       link.file_for_newer_processor = file;

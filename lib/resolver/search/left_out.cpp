@@ -1,13 +1,13 @@
 #include "resolver/search/left_out.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 #include <unordered_set>
 
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/runtimes.h"
+#include "toolchains/toolchain.h"
 
 namespace accdoctor {
 namespace {
@@ -21,13 +21,8 @@ Words objects_near(const std::set<std::string>& folders) {
     if (const size_t end = (folder + "/").find(".dir/"); end != std::string::npos)
       trees.insert(folder.substr(0, end) + ".dir");
   }
-  for (const std::string& tree : trees) {
-    std::error_code error;
-    for (std::filesystem::recursive_directory_iterator entry(tree, error), end; !error && entry != end;
-         entry.increment(error)) {
-      if (entry->path().extension() == ".o") paths.insert(entry->path().string());
-    }
-  }
+  for (const std::string& tree : trees)
+    std::ranges::copy(list_tree(tree, "*.o"), std::inserter(paths, paths.end()));
   Words plain;
   for (const llvm::StringRef path : paths)
     plain.emplace_back(path.starts_with("./") ? path.drop_front(2) : path);
@@ -45,8 +40,7 @@ std::unordered_set<std::string_view> wanted_symbols(const Link& link) {
     const bool is_for_library = symbol.name == "main" && matches("*.so *.so.*", link.output);
     const Runtime* owner = link.runtime_of(symbol);
     if (symbol.private_in == nullptr && !is_for_library &&
-        (owner == nullptr || !matches(owner->symbols, symbol.name)) &&
-        !symbol.name.starts_with(kRegistrationPrefix))
+        (owner == nullptr || !matches(owner->symbols, symbol.name)) && !is_made_by_device_link(symbol.name))
       wanted.insert(symbol.name);
   }
   return wanted;

@@ -13,6 +13,7 @@
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
+#include "toolchains/toolchain.h"
 
 namespace accdoctor {
 namespace {
@@ -27,8 +28,14 @@ struct Folder {
 /// Nearest first, and each once.
 std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& given,
                                       const Workspace& workspace) {
-  Words system = cuda_library_folders();
-  append(system, gcc_library_folders(link.machine));
+  std::map<LibraryFolder::Rank, Words> installed;
+  for (const Toolchain* toolchain : all_toolchains()) {
+    if (toolchain->library_folders == nullptr) continue;
+    for (const LibraryFolder& folder : toolchain->library_folders(link.machine))
+      installed[folder.rank].push_back(folder.path);
+  }
+  Words system = installed[LibraryFolder::Rank::first];
+  append(system, installed[LibraryFolder::Rank::system]);
   append(system, system_library_folders(link.machine));
   const auto resolved = [](const Words& folders) {
     std::set<std::string> paths;
@@ -51,12 +58,12 @@ std::vector<Folder> folders_to_survey(const Link& link, const SurveyFolders& giv
   add(given.nearby, true);
   // A stale library is common in a build folder, so one that the line does not point to proves little.
   add({"."}, false);
-  add(cuda_library_folders(), false);
+  add(installed[LibraryFolder::Rank::first], false);
   add(given.searched, false);
   add(library_path_from_environment(), false);
   add(system, false);
-  add(nvhpc_library_folders(link.machine), false);
-  for (const std::string& folder : flang_library_folders())
+  add(installed[LibraryFolder::Rank::last], false);
+  for (const std::string& folder : installed[LibraryFolder::Rank::runtimes_only])
     result.push_back({.path = folder, .only_runtimes = true});
   return result;
 }
@@ -99,7 +106,7 @@ class ProviderSearch {
     for (const Unresolved& symbol : link.unresolved) {
       if (symbol.name != "main" &&
           (symbol.private_in == nullptr || is_compiler_library(symbol.private_in->path)) &&
-          !symbol.name.starts_with(kRegistrationPrefix))
+          !is_made_by_device_link(symbol.name))
         wanted_.insert(symbol.name);
     }
     for (const std::string_view name : wanted_) wanted_hashes_.insert(hash_of(name));
@@ -134,8 +141,7 @@ class ProviderSearch {
   /// Whether anything is left that a library of the system might define.
   [[nodiscard]] bool has_open_symbols() const {
     return std::ranges::any_of(wanted_, [&](std::string_view name) {
-      return !link_.providers.contains(name) && runtime_of(name, false) == nullptr &&
-             !matches(kNvhpcDeviceLinkSymbols, name);
+      return !link_.providers.contains(name) && runtime_of(name, false) == nullptr;
     });
   }
 
@@ -228,22 +234,6 @@ void find_elsewhere(MissingLibrary& missing, const std::vector<Folder>& folders,
 }  // namespace
 
 void survey_machine(Link& link, const SurveyFolders& folders, Workspace& workspace) {
-  for (const Binary* library : link.libraries) {
-    const std::string object = in_folder(folder_of(library->path), "acc_init_link_cuda.o");
-    if (is_library_of(runtime(RuntimeId::nvhpc_openacc), library->path) && is_file(object))
-      link.start_up_object = object;
-  }
-  if (std::ranges::any_of(link.device_links,
-                          [](const DeviceLink& device) { return !device.undefined.empty(); })) {
-    for (const std::string& folder : cuda_library_folders()) {
-      if (is_file(in_folder(folder, "libcudadevrt.a"))) link.device_runtime_folder = folder;
-    }
-  }
-  if (link.command && link.command->driver.kind == DriverKind::nvlink) {
-    link.can_optimise_device_code = find_option(link.command->arguments, "-nvvmpath") != nullptr;
-  } else if (!link.device_links.empty()) {
-    link.can_optimise_device_code = has_device_optimiser();
-  }
   if (link.unresolved.empty() && link.missing_libraries.empty()) return;
   const std::vector<Folder> all = folders_to_survey(link, folders, workspace);
   for (MissingLibrary& missing : link.missing_libraries)

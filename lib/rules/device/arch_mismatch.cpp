@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include "formats/device/compatibility.h"
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
-#include "toolchains/plan_steps.h"
+#include "toolchains/cuda/nvlink.h"
+#include "toolchains/host_driver.h"
+#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
@@ -22,6 +25,12 @@ bool has_kernels(const Binary* file) {
                              [&](const Image& image) { return kernels_of(*file, image) != Words{}; });
 }
 
+Recompile to_suit_link(const CompileNeed& need, const Files& objects) {
+  Recompile remedy = recompile(need, objects);
+  remedy.suits_link = true;
+  return remedy;
+}
+
 /// The GPUs that the user wants: those of --gpu, or else the targets that the command names.
 std::vector<Arch> wanted_gpus(const Link& link, const DeviceLink& device) {
   if (!link.targets.gpus.empty()) return link.targets.gpus;
@@ -32,15 +41,17 @@ std::vector<Arch> wanted_gpus(const Link& link, const DeviceLink& device) {
 /// With one target that every object has, the link alone can be changed.
 std::optional<Fix> link_for_common_arch(const Diagnosis& diagnosis, const DeviceLink& device) {
   const std::vector<Arch> archs = common_archs(device.modules);
-  const bool bare = diagnosis.syntax() == DriverKind::nvlink;
-  if (archs.empty() || !diagnosis.link.command || (diagnosis.syntax() != DriverKind::nvcc && !bare))
+  const bool bare = diagnosis.link.is_by(drivers::nvlink);
+  if (archs.empty() || !diagnosis.link.command || (!diagnosis.link.is_by(drivers::nvcc) && !bare))
     return std::nullopt;
-  LinkEdit edit{.flags = arch_options(bare ? std::vector{archs.front()} : archs)};
+  const Words options = arch_options(bare ? std::vector{archs.front()} : archs);
+  Remedies remedies{AddOptions{options}};
   for (const Argument& argument : diagnosis.link.command->arguments) {
-    if (argument.index && matches(kArchOptions, argument.name)) edit.removed.push_back(*argument.index);
+    if (argument.index && matches(kArchOptions, argument.name))
+      remedies.emplace_back(DropArgument{*argument.index});
   }
-  Fix fix{.description = fmt::format("link for what all the objects hold: {}", shell_join(edit.flags)),
-          .edit = edit};
+  Fix fix{.description = fmt::format("link for what all the objects hold: {}", shell_join(options)),
+          .remedies = remedies};
   for (const Arch gpu : wanted_gpus(diagnosis.link, device)) {
     if (std::ranges::any_of(archs, [&](Arch arch) { return machine_code_fits(arch, gpu); })) continue;
     // That gives up a GPU, which is for the user to decide.
@@ -66,8 +77,8 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
   finding.files.clear();
   add_files(finding, skipped);
   add_files(finding, users_of(symbols));
-  finding.message = fmt::format("is built for {}, but the device link is for {}", built_for(*skipped.front()),
-                                listing(targets));
+  finding.message =
+      says("is built for {}, but the device link is for {}", built_for(*skipped.front()), listing(targets));
   const bool refused = std::ranges::any_of(device.skipped, &SkippedModule::stops_link);
   finding.details.push_back(fmt::format("nvlink {} the device code of {}.",
                                         refused ? "refuses" : "only warns, and leaves out",
@@ -89,26 +100,26 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
   finding.fixes.push_back(
       {.kind = FixKind::compile,
        .description = fmt::format("compile {} for {}", listing(names_of(skipped)), listing(targets)),
-       .recompile = CompileEdit{need, skipped}});
+       .remedies = {to_suit_link(need, skipped)}});
   if (std::optional<Fix> fix = link_for_common_arch(diagnosis, device)) finding.fixes.push_back(*fix);
   diagnosis.findings.push_back(std::move(finding));
 }
 
 /// Code for a newer GPU may use what an older one lacks.
-CompileEdit for_newest_target(const Files& modules) {
+Recompile for_newest_target(const Files& modules) {
   Arch newest;
   for (const Binary* module : modules) {
     for (const Image& image : find_relocatable_images(*module)) newest = std::max(newest, image.arch);
   }
-  CompileEdit edit{{CompileNeed::Kind::arch, {newest}}};
-  std::ranges::copy_if(modules, std::back_inserter(edit.objects), [&](const Binary* module) {
+  Files older;
+  std::ranges::copy_if(modules, std::back_inserter(older), [&](const Binary* module) {
     return choose_image(find_relocatable_images(*module), newest) == nullptr;
   });
-  return edit;
+  return to_suit_link({CompileNeed::Kind::arch, {newest}}, older);
 }
 
 void report_nothing_in_common(Diagnosis& diagnosis, const DeviceLink& device) {
-  Finding finding{.message = "has no GPU architecture in common with the rest of the device code",
+  Finding finding{.message = says("has no GPU architecture in common with the rest of the device code"),
                   .files = names_of(device.modules)};
   Words kinds;
   for (const Binary* module : device.modules) {
@@ -118,7 +129,7 @@ void report_nothing_in_common(Diagnosis& diagnosis, const DeviceLink& device) {
   }
   finding.fixes.push_back({.kind = FixKind::compile,
                            .description = "compile all of them for the same architecture",
-                           .recompile = for_newest_target(device.modules)});
+                           .remedies = {for_newest_target(device.modules)}});
   diagnosis.findings.push_back(std::move(finding));
 }
 
@@ -126,13 +137,43 @@ bool has_no_target(const DeviceLink& device) {
   return device.archs.empty() && device.hypothetical && common_archs(device.modules).empty();
 }
 
-}  // namespace
-
 void arch_mismatch(Diagnosis& diagnosis) {
   for (const DeviceLink& device : diagnosis.link.device_links) {
     if (!device.skipped.empty()) report_skipped(diagnosis, device);
     if (has_no_target(device)) report_nothing_in_common(diagnosis, device);
   }
 }
+
+void report_skipped(TextDiagnosis& diagnosis, Symptoms step) {
+  const std::string targets = listing(names_in(step));
+  const Symptoms symbols = take(diagnosis.open, [&](const Symptom* symptom) {
+    return symptom->kind == Complaint::device_undefined && symptom->step == step.front()->step;
+  });
+  append(step, symbols);
+  Finding& finding = diagnosis.add(step);
+  finding.message = says("has no code for {}, which the device link is for", targets);
+  finding.details.emplace_back("nvlink only warns, and leaves its device code out.");
+  if (symbols.empty()) {
+    finding.severity = Severity::warning;
+    finding.fails_at = Stage::none;
+    finding.details.emplace_back(
+        "The GPU driver can still link it at load time, on a GPU that it was built for.");
+  }
+  advise(finding, FixKind::link, "link with the -arch or -gpu that the objects were compiled with");
+  advise(finding, FixKind::compile, fmt::format("compile them for {}", targets));
+}
+
+void arch_mismatch(TextDiagnosis& diagnosis) {
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::arch_skipped)) report_skipped(diagnosis, step);
+}
+
+}  // namespace
+
+const Rule kArchMismatch{.id = "arch-mismatch",
+                         .from_files = arch_mismatch,
+                         .from_text = arch_mismatch,
+                         .answers = {Complaint::arch_skipped},
+                         .answers_errors = {200, 218},
+                         .refuted_by = Observation::images_load};
 
 }  // namespace accdoctor

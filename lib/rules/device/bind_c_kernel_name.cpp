@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
 #include "toolchains/cuda/device_names.h"
 
 namespace accdoctor {
@@ -41,13 +41,11 @@ bool calls_other_files(const Link& link, const Binary& file) {
          });
 }
 
-}  // namespace
-
 void bind_c_kernel_name(Diagnosis& diagnosis) {
   if (diagnosis.lacks({GapKind::missing_library})) return;
   const auto owner = [&](const Unresolved* symbol) -> const Binary* {
     if (!matches("[a-z]*_", symbol->name) || diagnosis.link.runtime_of(*symbol) != nullptr ||
-        !diagnosis.providers_of(*symbol).empty())
+        !diagnosis.link.providers_of(*symbol).empty())
       return nullptr;
     const auto file = std::ranges::find_if(symbol->users, [&](const Binary* user) {
       return bound_twin(*user, symbol->name) != nullptr && may_have_the_bug(*user);
@@ -57,8 +55,8 @@ void bind_c_kernel_name(Diagnosis& diagnosis) {
   for (const auto& [file, symbols] : take_groups(diagnosis.host, owner)) {
     Finding finding = diagnosis.about(symbols);
     const std::string_view wanted = symbols.front()->name;
-    finding.message = fmt::format("refers to its own bind(C) procedure {} by the Fortran name {}",
-                                  bound_twin(*file, wanted)->name, wanted);
+    finding.message = says("refers to its own bind(C) procedure {} by the Fortran name {}",
+                           bound_twin(*file, wanted)->name, wanted);
     finding.details.emplace_back(
         "PGI 18.1 to 18.4 registers the kernels of a bind(C) procedure under its Fortran name, which "
         "nothing defines (TPR 25570). The source is not at fault.");
@@ -79,5 +77,10 @@ void bind_c_kernel_name(Diagnosis& diagnosis) {
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+}  // namespace
+
+const Rule kBindCKernelName{
+    .id = "bind-c-kernel-name", .from_files = bind_c_kernel_name, .shows_in_one_object = true};
 
 }  // namespace accdoctor

@@ -1,17 +1,18 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
 
 namespace accdoctor {
+namespace {
 
 void callee_in_shared_object(Diagnosis& diagnosis) {
   if (!diagnosis.sees_device_code()) return;
   const auto definer = [](const DeviceSymbolInLink& symbol) { return symbol.definer(Reach::shared_object); };
   for (const auto& [file, symbols] : take_groups(diagnosis.device, definer)) {
     Finding finding = Diagnosis::about(symbols);
-    finding.message = fmt::format("uses {} on the device, but that is inside the shared object {}",
-                                  symbol_listing(finding), file->name());
+    finding.message = says("uses {} on the device, but that is inside the shared object {}",
+                           symbol_listing(finding), file->name());
     finding.details.emplace_back(
         "The device linker does not read shared objects, so device code can never reach into one.");
     add_files(finding, {file});
@@ -22,5 +23,9 @@ void callee_in_shared_object(Diagnosis& diagnosis) {
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+}  // namespace
+
+const Rule kCalleeInSharedObject{.id = "callee-in-shared-object", .from_files = callee_in_shared_object};
 
 }  // namespace accdoctor

@@ -1,18 +1,19 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
+#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
+namespace {
 
 void callee_not_rdc(Diagnosis& diagnosis) {
   if (!diagnosis.sees_device_code()) return;
   const auto definer = [](const DeviceSymbolInLink& symbol) { return symbol.definer(Reach::not_rdc); };
   for (const auto& [file, symbols] : take_groups(diagnosis.device, definer)) {
     Finding finding = Diagnosis::about(symbols);
-    finding.message =
-        fmt::format("uses {} on the device, but {} was compiled without relocatable device code",
-                    symbol_listing(finding), file->name());
+    finding.message = says("uses {} on the device, but {} was compiled without relocatable device code",
+                           symbol_listing(finding), file->name());
     finding.details.emplace_back(
         "Such a file keeps its device code to itself. What nm shows under that name is only a host stub.");
     add_files(finding, {file});
@@ -21,9 +22,13 @@ void callee_not_rdc(Diagnosis& diagnosis) {
         {.kind = FixKind::compile,
          .description = fmt::format("compile {} again {}", file->name(),
                                     by_nvhpc ? "without nordc" : "with nvcc -dc in place of -c"),
-         .recompile = CompileEdit{{CompileNeed::Kind::rdc}, {file}}});
+         .remedies = {recompile({CompileNeed::Kind::rdc}, {file})}});
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+}  // namespace
+
+const Rule kCalleeNotRdc{.id = "callee-not-rdc", .from_files = callee_not_rdc};
 
 }  // namespace accdoctor

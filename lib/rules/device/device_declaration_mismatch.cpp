@@ -4,8 +4,9 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "abi/symbol_name.h"
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
 
 namespace accdoctor {
 namespace {
@@ -41,16 +42,13 @@ std::string describe(const DeviceSymbol& symbol, const DeviceSymbol& rival) {
   return describe_prototype(symbol.prototype);
 }
 
-}  // namespace
-
 void device_declaration_mismatch(Diagnosis& diagnosis) {
   for (const DeviceLink& device : diagnosis.link.device_links) {
     for (const DeviceConflict& conflict : device.mismatches) {
       const DeviceSymbol& declared = conflict.symbols.front();
       const DeviceSymbol& other = conflict.symbols.back();
       Finding finding{
-          .message =
-              fmt::format("declares {} on the device as {}, but {} {} it as {}", demangle(conflict.name),
+          .message = says("declares {} on the device as {}, but {} {} it as {}", demangle(conflict.name),
                           describe(declared, other), conflict.files.back()->name(),
                           other.defined ? "defines" : "declares", describe(other, declared)),
           .files = names_of(conflict.files),
@@ -69,5 +67,18 @@ void device_declaration_mismatch(Diagnosis& diagnosis) {
     }
   }
 }
+
+void device_declaration_mismatch(TextDiagnosis& diagnosis) {
+  diagnosis.explain({Complaint::device_mismatch,
+                     "has another prototype or size for {symbols} than an object that it is linked with",
+                     "nvlink can name the wrong file for the first of the two.", FixKind::source,
+                     "declare it in one header, and compile every file that uses it again"});
+}
+
+}  // namespace
+
+const Rule kDeviceDeclarationMismatch{.id = "device-declaration-mismatch",
+                                      .from_files = device_declaration_mismatch,
+                                      .from_text = device_declaration_mismatch};
 
 }  // namespace accdoctor

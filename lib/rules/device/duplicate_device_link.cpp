@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
-#include "rules/rules.h"
+#include "rules/all.h"
 #include "rules/device/unlinked_rdc.h"
+#include "rules/diagnosis.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
+#include "toolchains/cuda/nvlink.h"
 
 namespace accdoctor {
 namespace {
@@ -21,12 +24,14 @@ Fix choose_fix(const Diagnosis& diagnosis, const Files& links) {
     if (wider == links.end()) continue;
     return {.description = fmt::format("take {} off the line: {} covers all of its code", input.file->path,
                                        (*wider)->name()),
-            .edit = LinkEdit{.removed = {*input.argument}}};
+            .remedies = {DropArgument{*input.argument}, LinkDeviceCode{.ends_repeat = true}}};
   }
-  return one_device_link(diagnosis);
+  Fix fix = one_device_link(diagnosis.link);
+  for (Remedy& remedy : fix.remedies) {
+    if (auto* step = std::get_if<LinkDeviceCode>(&remedy)) step->ends_repeat = true;
+  }
+  return fix;
 }
-
-}  // namespace
 
 void duplicate_device_link(Diagnosis& diagnosis) {
   Finding finding;
@@ -41,12 +46,31 @@ void duplicate_device_link(Diagnosis& diagnosis) {
   }
   if (links.empty()) return;
   finding.files = names_of(links);
-  finding.message = fmt::format("is a device link of the same objects as {}",
-                                listing(names_of({links.begin() + 1, links.end()})));
+  finding.message =
+      says("is a device link of the same objects as {}", listing(names_of({links.begin() + 1, links.end()})));
   finding.details.emplace_back(
       "Each object may go through only one of the device links that end up in a program or library.");
   finding.fixes.push_back(choose_fix(diagnosis, links));
   diagnosis.findings.push_back(std::move(finding));
 }
+
+void report_linked_twice(TextDiagnosis& diagnosis, const Symptoms& step) {
+  Finding& finding = diagnosis.add(step);
+  finding.message = says("is a device link of the same objects as {}",
+                         finding.files.size() > 1 ? finding.files[1] : "another");
+  advise(finding, FixKind::link, "run one nvcc -dlink on all the objects, and link only its output");
+  advise(finding, FixKind::link, "in CMake, turn CUDA_RESOLVE_DEVICE_SYMBOLS off on the static library");
+}
+
+void duplicate_device_link(TextDiagnosis& diagnosis) {
+  const auto is_registration = [](const Symptom& symptom) { return is_of_device_link(symptom.name); };
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::duplicate, is_registration))
+    report_linked_twice(diagnosis, step);
+}
+
+}  // namespace
+
+const Rule kDuplicateDeviceLink{
+    .id = "duplicate-device-link", .from_files = duplicate_device_link, .from_text = duplicate_device_link};
 
 }  // namespace accdoctor

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
+#include "toolchains/cuda/nvlink.h"
 
 namespace accdoctor {
 namespace {
@@ -11,14 +13,12 @@ namespace {
 bool is_certain(const Link& link, const DeviceLink& device, const DeviceConflict& conflict) {
   const auto is_extracted = [&](const Binary* file) { return contains(link.objects, file); };
   const auto is_member = [](const Binary* file) { return !file->member.empty(); };
-  if (device.linker == DeviceLinker::unknown ||
+  if (device.linker == &device_linkers::unknown ||
       (device.hypothetical && !std::ranges::all_of(conflict.files, is_extracted)))
     return std::ranges::none_of(conflict.files, is_member);
   return !device.hypothetical ||
          std::ranges::none_of(link.objects, [](const Binary* file) { return is_device_link_object(*file); });
 }
-
-}  // namespace
 
 void duplicate_device_symbol(Diagnosis& diagnosis) {
   for (const DeviceLink& device : diagnosis.link.device_links) {
@@ -34,10 +34,10 @@ void duplicate_device_symbol(Diagnosis& diagnosis) {
       Finding finding{.files = names_of({files.back(), files.front()})};
       for (const DeviceConflict& conflict : group.symptoms)
         finding.symbols.push_back({.name = conflict.name, .on_device = true});
-      finding.message = fmt::format("defines {} on the device, and so does {}", symbol_listing(finding),
-                                    files.front()->name());
+      finding.message =
+          says("defines {} on the device, and so does {}", symbol_listing(finding), files.front()->name());
       if (finding.symbols.front().name.starts_with(kFatbinWrapperPrefix)) {
-        finding.message = fmt::format("is a copy of the device code in {}", files.front()->name());
+        finding.message = says("is a copy of the device code in {}", files.front()->name());
       }
       if (!files.back()->member.empty()) {
         finding.details.emplace_back(
@@ -58,5 +58,19 @@ void duplicate_device_symbol(Diagnosis& diagnosis) {
     }
   }
 }
+
+void duplicate_device_symbol(TextDiagnosis& diagnosis) {
+  diagnosis.explain(
+      {Complaint::device_duplicate, "defines {symbols} on the device, and so does {other_files}",
+       "nvlink takes the device code of every member of an archive, whether or not it is needed.",
+       FixKind::link,
+       "build the common source into one library only, or make the definition inline or static"});
+}
+
+}  // namespace
+
+const Rule kDuplicateDeviceSymbol{.id = "duplicate-device-symbol",
+                                  .from_files = duplicate_device_symbol,
+                                  .from_text = duplicate_device_symbol};
 
 }  // namespace accdoctor

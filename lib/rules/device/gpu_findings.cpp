@@ -5,7 +5,10 @@
 #include <fmt/format.h>
 
 #include "support/lists.h"
+#include "toolchains/cuda/cuda.h"
 #include "toolchains/installations.h"
+#include "toolchains/link_fixes.h"
+#include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
 
@@ -22,15 +25,15 @@ std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_dr
   for (const auto& group : take_groups(open, cause)) {
     const GpuShortfall& first = *group.symptoms.front();
     Finding finding{.fails_at = Stage::run};
-    CompileEdit recompile{{CompileNeed::Kind::arch, {first.gpu.value_or(Arch{})}}};
+    Files files;
     // A program may load a library whose kernels it never launches.
     if (contains(link.libraries, first.file)) finding.severity = Severity::warning;
     for (const GpuShortfall* shortfall : group.symptoms) {
-      recompile.objects.push_back(shortfall->file);
+      files.push_back(shortfall->file);
       for (const std::string& kernel : shortfall->kernels)
         finding.symbols.push_back({.name = kernel, .on_device = true});
     }
-    add_files(finding, recompile.objects);
+    add_files(finding, files);
     if (finding.files.size() > 1) {
       finding.details.push_back(
           fmt::format("The same holds for {}.", listing({finding.files.begin() + 1, finding.files.end()})));
@@ -48,7 +51,9 @@ std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_dr
           "That is {} of its {}. A library may carry code for other GPUs, and never launch it on this one.",
           first.fatbins, counted(first.of_fatbins, "fatbin")));
     }
-    findings.push_back({&first, std::move(finding), first.gpu ? std::optional(recompile) : std::nullopt});
+    findings.push_back(
+        {&first, std::move(finding),
+         first.gpu ? Remedies{recompile({CompileNeed::Kind::arch, {*first.gpu}}, files)} : Remedies{}});
   }
   return findings;
 }
@@ -74,7 +79,7 @@ std::optional<Fix> change_toolkit_for(const Link& link, const Binary& file, Arch
 std::string option_for_gpu(const Binary& file, Arch gpu) {
   const Producer producer = identify_producer(file);
   if (producer.family == Family::nvhpc)
-    return NvhpcSpelling(producer.version).flags({RuntimeId::nvhpc_openacc}, {gpu}).back();
+    return NvhpcSpelling(producer.version).flags({runtime_ids::nvhpc_openacc}, {gpu}).back();
   if (producer.family == Family::gcc) return "-foffload-options=-march-map=" + to_string(gpu);
   return join(gencode_option(gpu), " ");
 }

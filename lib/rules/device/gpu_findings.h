@@ -9,7 +9,7 @@ namespace accdoctor {
 struct GpuFinding {
   const GpuShortfall* shortfall = nullptr;
   Finding finding;
-  std::optional<CompileEdit> recompile;  // for that GPU
+  Remedies remedies;  // compile them for that GPU
 };
 
 std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_driver);

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
 #include "support/lists.h"
 
 namespace accdoctor {
@@ -27,7 +27,7 @@ Candidates find_candidates(Diagnosis& diagnosis, const DeviceSymbolInLink& symbo
   // Another overload is weak evidence: the very function may exist, on the host or in a file that is not
   // here.
   const bool overloads_count =
-      symbol.link->linker != DeviceLinker::unknown && names.definer_of(wanted.symbol) == nullptr;
+      symbol.link->linker != &device_linkers::unknown && names.definer_of(wanted.symbol) == nullptr;
   Relation best = overloads_count ? Relation::scope : Relation::fortran_convention;
   Candidates candidates;
   for (const size_t index : known.index.candidates_for(wanted)) {
@@ -94,8 +94,8 @@ void report(Diagnosis& diagnosis, const DeviceSymbolInLink& symbol, const Candid
   }
   add_files(finding, definers);
   const DeviceDefinition& first = *candidates.front();
-  finding.message = fmt::format("asks for the device symbol {}, but {} has it as {}", reference.name,
-                                first.file->name(), listing(names));
+  finding.message = says("asks for the device symbol {}, but {} has it as {}", reference.name,
+                         first.file->name(), listing(names));
   finding.details.emplace_back(
       "The device linker matches names exactly, and the two files spell this one differently.");
   if (first.reach == Reach::not_rdc)
@@ -116,8 +116,6 @@ void report(Diagnosis& diagnosis, const DeviceSymbolInLink& symbol, const Candid
   diagnosis.findings.push_back(std::move(finding));
 }
 
-}  // namespace
-
 void mangled_device_symbol(Diagnosis& diagnosis) {
   if (!diagnosis.sees_device_code()) return;
   std::map<const DeviceLink*, DeviceNames> names;
@@ -133,5 +131,9 @@ void mangled_device_symbol(Diagnosis& diagnosis) {
   });
   std::erase_if(diagnosis.host, [&](const Unresolved* symbol) { return twins.contains(symbol->name); });
 }
+
+}  // namespace
+
+const Rule kMangledDeviceSymbol{.id = "mangled-device-symbol", .from_files = mangled_device_symbol};
 
 }  // namespace accdoctor

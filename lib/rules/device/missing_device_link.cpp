@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
-#include "rules/rules.h"
+#include "rules/all.h"
 #include "rules/device/unlinked_rdc.h"
+#include "rules/diagnosis.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
+#include "toolchains/cuda/nvlink.h"
 
 namespace accdoctor {
 namespace {
@@ -12,8 +15,6 @@ const char* why_not_covered(Reach reach) {
   if (reach == Reach::merged) return "nvlink cannot use the device code of objects that ld -r has merged.";
   return "That file has been through a device link already, and device code cannot call across two.";
 }
-
-}  // namespace
 
 void missing_device_link(Diagnosis& diagnosis) {
   if (std::optional<Finding> finding = take_unlinked_rdc(diagnosis, false)) {
@@ -32,17 +33,27 @@ void missing_device_link(Diagnosis& diagnosis) {
     const auto definer = [&](const DeviceSymbolInLink& symbol) { return symbol.definer(reach); };
     for (const auto& [file, symbols] : take_groups(diagnosis.device, definer)) {
       Finding finding = Diagnosis::about(symbols);
-      finding.message = fmt::format("uses {} from {}, which this device link does not cover",
-                                    symbol_listing(finding), file->name());
+      finding.message = says("uses {} from {}, which this device link does not cover",
+                             symbol_listing(finding), file->name());
       finding.details.emplace_back(why_not_covered(reach));
       add_files(finding, {file});
       finding.fixes.push_back(
           reach == Reach::merged
               ? Fix{.description = "link the objects themselves, or put them into an archive"}
-              : one_device_link(diagnosis));
+              : one_device_link(diagnosis.link));
       diagnosis.findings.push_back(std::move(finding));
     }
   }
 }
+
+void missing_device_link(TextDiagnosis& diagnosis) { explain_unlinked_rdc(diagnosis, false); }
+
+}  // namespace
+
+const Rule kMissingDeviceLink{.id = "missing-device-link",
+                              .from_files = missing_device_link,
+                              .from_text = missing_device_link,
+                              .leaves_gpu_no_image = true,
+                              .only_adds = true};
 
 }  // namespace accdoctor

@@ -1,21 +1,22 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/device/gpu_findings.h"
-#include "rules/rules.h"
+#include "rules/diagnosis.h"
 
 namespace accdoctor {
+namespace {
 
 void no_code_for_gpu(Diagnosis& diagnosis) {
-  for (auto& [shortfall, finding, recompile] : start_gpu_findings(diagnosis.link, false)) {
+  for (auto& [shortfall, finding, remedies] : start_gpu_findings(diagnosis.link, false)) {
     const Arch gpu = shortfall->gpu.value_or(Arch{});
     if (shortfall->by_design) {
-      finding.message = fmt::format("has some device code that does not run on {}", to_string(gpu));
+      finding.message = says("has some device code that does not run on {}", to_string(gpu));
     } else {
-      finding.message = shortfall->in_part
-                            ? fmt::format("has no code for {} in {}, built for {}", to_string(gpu),
-                                          symbol_listing(finding), listing(shortfall->built_for))
-                            : fmt::format("has no device code that runs on {}: it is built for {}",
-                                          to_string(gpu), listing(shortfall->built_for));
+      finding.message = shortfall->in_part ? says("has no code for {} in {}, built for {}", to_string(gpu),
+                                                  symbol_listing(finding), listing(shortfall->built_for))
+                                           : says("has no device code that runs on {}: it is built for {}",
+                                                  to_string(gpu), listing(shortfall->built_for));
       finding.details.emplace_back(
           "Machine code runs on its own GPU and on later ones of the same major number, and PTX on every "
           "later GPU. Code for an `a` target runs on that GPU alone, and for an `f` target within its "
@@ -25,10 +26,18 @@ void no_code_for_gpu(Diagnosis& diagnosis) {
               .value_or(Fix{.kind = FixKind::compile,
                             .description = fmt::format("compile and link it with {}",
                                                        option_for_gpu(*shortfall->file, gpu)),
-                            .recompile = recompile}));
+                            .remedies = remedies}));
     }
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+}  // namespace
+
+const Rule kNoCodeForGpu{.id = "no-code-for-gpu",
+                         .from_files = no_code_for_gpu,
+                         .answers_errors = {200, 218},
+                         .refuted_by = Observation::images_load,
+                         .shows_in_one_object = true};
 
 }  // namespace accdoctor

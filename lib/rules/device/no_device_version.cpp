@@ -1,13 +1,29 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/device/host_only_api.h"
-#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
+#include "toolchains/gnu/gnu.h"
 
 namespace accdoctor {
 namespace {
+
+void explain_host_only_api(const HostOnlyApi& api, Finding& finding) {
+  finding.message = says("calls {} in device code, but it runs only on the host", symbol_listing(finding));
+  finding.details.push_back(fmt::format(
+      "There is no device version of {}, so no library and no acc routine bind can help.", api.title));
+  finding.fixes.push_back({.kind = FixKind::source,
+                           .description = std::string(api.advice),
+                           .confidence = Confidence::documented,
+                           .snippet = std::string(api.c_example)});
+  if (!api.alternative.empty()) {
+    finding.fixes.push_back({.kind = FixKind::source,
+                             .description = std::string(api.alternative),
+                             .confidence = Confidence::documented});
+  }
+}
 
 void report_api(Diagnosis& diagnosis, const HostOnlyApi& api, const DeviceSymbols& symbols) {
   Finding finding = Diagnosis::about(symbols);
@@ -24,18 +40,19 @@ std::string how_to_offload(const DeviceSymbolInLink& symbol, const Binary& defin
                        is_data ? "__device__" : "__host__ __device__", definer.name(),
                        callee.family == Family::nvcc ? "" : "-x cu ");
   }
-  return fmt::format(
-      "mark it with {}acc {} where it is defined, and compile the source of {} with {}",
-      callee.language == Language::fortran ? "!$" : "#pragma ", is_data ? "declare create" : "routine seq",
-      definer.name(),
-      symbol.link->linker == DeviceLinker::gcc || caller.family == Family::gcc ? "GCC's -fopenacc" : "-acc");
+  return fmt::format("mark it with {}acc {} where it is defined, and compile the source of {} with {}",
+                     callee.language == Language::fortran ? "!$" : "#pragma ",
+                     is_data ? "declare create" : "routine seq", definer.name(),
+                     symbol.link->linker == &device_linkers::gcc || caller.family == Family::gcc
+                         ? "GCC's -fopenacc"
+                         : "-acc");
 }
 
 void report_cuda_code(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
   Finding finding = Diagnosis::about(symbols);
   finding.message =
-      fmt::format("uses {} in device code, but GCC's device link reads nothing out of {}, which nvcc built",
-                  symbol_listing(finding), definer.name());
+      says("uses {} in device code, but GCC's device link reads nothing out of {}, which nvcc built",
+           symbol_listing(finding), definer.name());
   add_files(finding, {&definer});
   finding.fixes.push_back(
       {.kind = FixKind::source,
@@ -49,8 +66,8 @@ void report_cuda_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
 
 void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
   Finding finding = Diagnosis::about(symbols);
-  finding.message = fmt::format("uses {} in device code, but {} has only a host version",
-                                symbol_listing(finding), definer.name());
+  finding.message =
+      says("uses {} in device code, but {} has only a host version", symbol_listing(finding), definer.name());
   finding.details.emplace_back(
       "A declaration, or an acc routine bind, promises device code; only the definition can bring it.");
   add_files(finding, {&definer});
@@ -66,7 +83,7 @@ void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
 /// nvfortran pools a module's device variables as _MODULE_16 or _17. On the host it has MODULE_ and
 /// _MODULE_N_.
 const Binary* module_without_device_data(const Link& link, const DeviceReference& reference) {
-  if (reference.kind != DeviceKind::variable || !matches("_[a-z]*_1[67]", reference.name)) return nullptr;
+  if (reference.kind != DeviceKind::variable || !matches(kModuleDataSymbols, reference.name)) return nullptr;
   const std::string module = reference.name.substr(1, reference.name.size() - 4);
   for (const Input& input : link.inputs) {
     for (const Binary* part : input.file->parts()) {
@@ -79,7 +96,7 @@ const Binary* module_without_device_data(const Link& link, const DeviceReference
 void report_module_data(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
   Finding finding = Diagnosis::about(symbols);
   finding.message =
-      fmt::format("uses a module's data in device code, but {} has only a host version", definer.name());
+      says("uses a module's data in device code, but {} has only a host version", definer.name());
   add_files(finding, {&definer});
   finding.fixes.push_back({.kind = FixKind::source,
                            .description = fmt::format("name the variables in !$acc declare create in that "
@@ -88,8 +105,6 @@ void report_module_data(Diagnosis& diagnosis, const Binary& definer, const Devic
                            .confidence = Confidence::documented});
   diagnosis.findings.push_back(std::move(finding));
 }
-
-}  // namespace
 
 void no_device_version(Diagnosis& diagnosis) {
   const auto api_of = [](const DeviceSymbolInLink& symbol) { return host_only_api(symbol.reference->name); };
@@ -106,15 +121,51 @@ void no_device_version(Diagnosis& diagnosis) {
     if (symbol.link->library_for_symbol.contains(symbol.reference->name)) return nullptr;
     const Binary* file = diagnosis.definitions().definer_of(symbol.reference->name);
     // NVHPC has device versions of much of the C library, in libraries that are not known here.
-    return file != nullptr && (symbol.link->has_known_libraries() || !is_compiler_library(file->path))
+    return file != nullptr && (symbol.link->linker->has_known_libraries || !is_compiler_library(file->path))
                ? file
                : nullptr;
   };
   for (const auto& [file, symbols] : take_groups(diagnosis.device, host_definer)) {
-    const bool crosses = symbols.front().link->linker == DeviceLinker::gcc && !file->is_linked() &&
+    const bool crosses = symbols.front().link->linker == &device_linkers::gcc && !file->is_linked() &&
                          identify_producer(*file).family == Family::nvcc;
     (crosses ? report_cuda_code : report_host_code)(diagnosis, *file, symbols);
   }
 }
+
+void no_device_version(TextDiagnosis& diagnosis) {
+  const auto api_of = [](const Symptom* symptom) {
+    const bool is_call = facts_of(symptom->kind).names == Naming::device_symbol &&
+                         symptom->kind != Complaint::device_duplicate &&
+                         symptom->kind != Complaint::device_mismatch;
+    return is_call ? host_only_api(symptom->name) : nullptr;
+  };
+  for (const auto& [api, symptoms] : take_groups(diagnosis.open, api_of))
+    explain_host_only_api(*api, diagnosis.add(symptoms));
+  const auto is_module_data = [](const Symptom& symptom) {
+    return matches(kModuleDataSymbols, symptom.name);
+  };
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::device_undefined, is_module_data)) {
+    Finding& finding = diagnosis.add(step);
+    finding.message = says("uses a Fortran module's data in device code, which has no device version");
+    advise(finding, FixKind::source,
+           "name the variables in !$acc declare create in that module, compile it with -acc, and link its "
+           "object or a static library of it");
+  }
+  diagnosis.explain(
+      {Complaint::no_routine, "calls {symbols} in a compute region, where no acc routine declares it", "",
+       FixKind::source,
+       "mark it with acc routine seq where it is declared and where it is defined, and compile that "
+       "with -acc; or move the call out of the region"});
+  diagnosis.explain({Complaint::module_variable,
+                     "has an acc routine that uses a module's variable which is not on the device",
+                     "The compiler only warns, but nvlink then misses the routine.", FixKind::source,
+                     "name the variable in !$acc declare create in its module, or pass it as an argument",
+                     Severity::warning});
+}
+
+}  // namespace
+
+const Rule kNoDeviceVersion{
+    .id = "no-device-version", .from_files = no_device_version, .from_text = no_device_version};
 
 }  // namespace accdoctor

@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 
 #include "formats/elf/gcc_sections.h"
-#include "rules/library_fixes.h"
-#include "rules/rules.h"
+#include "rules/all.h"
+#include "rules/diagnosis.h"
 #include "support/lists.h"
+#include "toolchains/gnu/gnu.h"
+#include "toolchains/link_fixes.h"
+#include "toolchains/llvm/llvm.h"
+#include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
 namespace {
@@ -22,7 +26,7 @@ bool has_entries(const Binary& file, std::string_view tables) {
 bool lacks_gcc_image(const Link& link, const Binary& file) {
   // --gc-sections can remove the table.
   if (!has_entries(file, ".gnu.offload_funcs") && !file.imports("GOACC_parallel*")) return false;
-  if (!file.is_linked()) return !has_gcc_offload(file) || (link.plan.derived && !link.plan.gcc_offload);
+  if (!file.is_linked()) return !has_gcc_offload(file) || (link.plan.derived && !gcc_plan(link.plan).offload);
   return !has_linked_gcc_image(file);
 }
 
@@ -30,7 +34,7 @@ bool lacks_llvm_image(const Link& link, const Binary& file) {
   if (!has_entries(file, "omp_offloading_entries llvm_offload_entries") || !file.imports("__tgt_target*"))
     return false;
   if (file.is_linked()) return !file.imports("__tgt_register_lib");
-  return link.plan.derived && !is_clang(link.plan.host_driver);
+  return link.plan.derived && link.plan.host_driver.kind != &drivers::clang;
 }
 
 Fix gcc_fix(const Diagnosis& diagnosis, const Binary& file) {
@@ -43,7 +47,7 @@ Fix gcc_fix(const Diagnosis& diagnosis, const Binary& file) {
     return {.kind = FixKind::compile,
             .description = "compile it with a GCC that has the nvptx offload compiler"};
   }
-  if (std::optional<Fix> fix = take_off_link(diagnosis, kPreventingOptions)) return *fix;
+  if (std::optional<Fix> fix = take_off_link(diagnosis.link, kPreventingOptions)) return *fix;
   return {.kind = FixKind::environment,
           .description =
               "link with GNU ld and a GCC that has the nvptx offload compiler (Debian: gcc-offload-nvptx)",
@@ -53,14 +57,14 @@ Fix gcc_fix(const Diagnosis& diagnosis, const Binary& file) {
 /// Whether -acc or -cuda serves in its place is not known.
 void note_openmp_without_its_flag(Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
-  if (!link.plan.nvhpc || link.plan.nvhpc->openmp_gpu) return;
+  if (!is_by_nvhpc(link.plan) || nvhpc_mode(link.plan).openmp_gpu) return;
   const auto object = std::ranges::find_if(link.objects, [](const Binary* file) {
     return file->imports("__hxRegisterKernels") && has_rdc(*file);
   });
   if (object == link.objects.end()) return;
   diagnosis.findings.push_back(
       {.severity = Severity::note,
-       .message = "has OpenMP regions for the GPU, and the link lacks -mp=gpu",
+       .message = says("has OpenMP regions for the GPU, and the link lacks -mp=gpu"),
        .details = {"They may stay on the host."},
        .files = {(*object)->name()},
        .fixes = {{.description = "add -mp=gpu to the link", .confidence = Confidence::documented}},
@@ -70,7 +74,7 @@ void note_openmp_without_its_flag(Diagnosis& diagnosis) {
 /// `is_unmeant`: nothing in the build says that it is for the host.
 Finding start_finding(const Link& link, const Files& files, bool is_unmeant) {
   Finding finding{.fails_at = Stage::run,
-                  .message = "has offload regions, but no GPU code for them",
+                  .message = says("has offload regions, but no GPU code for them"),
                   .files = names_of(files)};
   if (contains(link.libraries, files.front())) finding.severity = Severity::warning;
   if (!link.targets.gpus.empty() || link.targets.wants_gpu) return finding;
@@ -80,8 +84,6 @@ Finding start_finding(const Link& link, const Files& files, bool is_unmeant) {
                  : "That is sound for a build that is meant for the host; --gpu makes it a fault.");
   return finding;
 }
-
-}  // namespace
 
 void no_offload_image(Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
@@ -94,9 +96,10 @@ void no_offload_image(Diagnosis& diagnosis) {
                : std::nullopt;
   };
   for (const auto& group : take_groups(open, gcc_cause)) {
-    Finding finding = start_finding(link, group.symptoms,
-                                    link.plan.loses_gcc_offload && has_gcc_offload(*group.symptoms.front()) &&
-                                        !group.symptoms.front()->is_linked());
+    Finding finding =
+        start_finding(link, group.symptoms,
+                      gcc_plan(link.plan).loses_offload && has_gcc_offload(*group.symptoms.front()) &&
+                          !group.symptoms.front()->is_linked());
     finding.details.emplace_back(
         "GCC compiles the regions for the GPU during the link, and only through the plugin of GNU ld or "
         "gold. On a GPU, libgomp stops with \"target function wasn't mapped\", or runs them on the host.");
@@ -112,5 +115,13 @@ void no_offload_image(Diagnosis& diagnosis) {
        .confidence = Confidence::documented});
   diagnosis.findings.push_back(std::move(finding));
 }
+
+}  // namespace
+
+const Rule kNoOffloadImage{.id = "no-offload-image",
+                           .from_files = no_offload_image,
+                           .refuted_by = Observation::regions_run,
+                           .leaves_gpu_no_image = true,
+                           .shows_in_one_object = true};
 
 }  // namespace accdoctor

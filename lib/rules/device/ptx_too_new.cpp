@@ -1,18 +1,20 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/device/gpu_findings.h"
-#include "rules/rules.h"
+#include "rules/diagnosis.h"
 
 namespace accdoctor {
+namespace {
 
 void ptx_too_new(Diagnosis& diagnosis) {
   const std::string driver = to_string(diagnosis.link.targets.driver.value_or(Version{}));
-  for (auto& [shortfall, finding, recompile] : start_gpu_findings(diagnosis.link, true)) {
+  for (auto& [shortfall, finding, remedies] : start_gpu_findings(diagnosis.link, true)) {
     const std::string needed = to_string(shortfall->needs_driver.value_or(Version{}));
     const std::optional<Arch> gpu = shortfall->gpu;
-    finding.message = fmt::format("has {}only PTX{}, from CUDA {}, which a driver for CUDA {} cannot compile",
-                                  shortfall->in_part ? "for some kernels " : "",
-                                  gpu ? " for " + to_string(*gpu) : "", needed, driver);
+    finding.message = says("has {}only PTX{}, from CUDA {}, which a driver for CUDA {} cannot compile",
+                           shortfall->in_part ? "for some kernels " : "",
+                           gpu ? " for " + to_string(*gpu) : "", needed, driver);
     if (!shortfall->by_design) {
       finding.details.push_back(
           fmt::format("It is built for {}. Machine code may be newer than the driver, within one major "
@@ -26,7 +28,7 @@ void ptx_too_new(Diagnosis& diagnosis) {
              .description =
                  gpu ? "add machine code: compile and link it with " + option_for_gpu(*shortfall->file, *gpu)
                      : "add machine code for the GPU, with -gencode arch=compute_XY,code=sm_XY",
-             .recompile = recompile});
+             .remedies = remedies});
       finding.fixes.push_back(
           {.kind = FixKind::environment,
            .description = fmt::format(
@@ -36,5 +38,13 @@ void ptx_too_new(Diagnosis& diagnosis) {
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+}  // namespace
+
+const Rule kPtxTooNew{.id = "ptx-too-new",
+                      .from_files = ptx_too_new,
+                      .answers_errors = {200, 218},
+                      .refuted_by = Observation::images_load,
+                      .shows_in_one_object = true};
 
 }  // namespace accdoctor

@@ -1,7 +1,10 @@
-#include "rules/rules.h"
+#include "rules/all.h"
 #include "rules/device/unlinked_rdc.h"
+#include "rules/diagnosis.h"
+#include "rules/text_diagnosis.h"
 
 namespace accdoctor {
+namespace {
 
 void rdc_in_shared_object(Diagnosis& diagnosis) {
   std::optional<Finding> finding = take_unlinked_rdc(diagnosis, true);
@@ -10,5 +13,15 @@ void rdc_in_shared_object(Diagnosis& diagnosis) {
       "A shared object needs a device link of its own: the program's does not look inside it.");
   diagnosis.findings.push_back(std::move(*finding));
 }
+
+void rdc_in_shared_object(TextDiagnosis& diagnosis) { explain_unlinked_rdc(diagnosis, true); }
+
+}  // namespace
+
+const Rule kRdcInSharedObject{.id = "rdc-in-shared-object",
+                              .from_files = rdc_in_shared_object,
+                              .from_text = rdc_in_shared_object,
+                              .leaves_gpu_no_image = true,
+                              .only_adds = true};
 
 }  // namespace accdoctor

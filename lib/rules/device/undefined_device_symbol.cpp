@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
+#include "toolchains/cuda/device_names.h"
 
 namespace accdoctor {
 namespace {
@@ -10,7 +12,7 @@ namespace {
 std::string hint_for(const DeviceSymbolInLink& symbol) {
   const std::string& name = symbol.reference->name;
 
-  if (matches("_[a-z]*_1[67]", name))
+  if (matches(kModuleDataSymbols, name))
     return fmt::format("{} is a Fortran module's data, which needs !$acc declare create in that module.",
                        name);
   const SymbolName wanted = parse_symbol_name(name);
@@ -29,8 +31,6 @@ std::string hint_for(const DeviceSymbolInLink& symbol) {
   return "";
 }
 
-}  // namespace
-
 void undefined_device_symbol(Diagnosis& diagnosis) {
   constexpr size_t kMostHints = 10;
   const auto link_of = [](const DeviceSymbolInLink& symbol) { return symbol.link; };
@@ -39,8 +39,8 @@ void undefined_device_symbol(Diagnosis& diagnosis) {
     for (size_t i = 0; i < std::min(symbols.size(), kMostHints); ++i) {
       if (const std::string hint = hint_for(symbols[i]); !hint.empty()) add_unique(finding.details, hint);
     }
-    if (device->has_known_libraries() && diagnosis.sees_device_code()) {
-      finding.message = fmt::format("uses {} on the device, which nothing defines", symbol_listing(finding));
+    if (device->linker->has_known_libraries && diagnosis.sees_device_code()) {
+      finding.message = says("uses {} on the device, which nothing defines", symbol_listing(finding));
       finding.fixes.push_back(
           {.description =
                "add the object or static library with its device code to the link; a static or inline "
@@ -50,10 +50,54 @@ void undefined_device_symbol(Diagnosis& diagnosis) {
       finding.severity = Severity::note;
       if (diagnosis.link.subject != Subject::loose_files) finding.bearing = Bearing::doubt;
       finding.message =
-          fmt::format("leaves {} to device code that was not read", counted(symbols.size(), "device symbol"));
+          says("leaves {} to device code that was not read", counted(symbols.size(), "device symbol"));
     }
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+void report_device_undefined(TextDiagnosis& diagnosis, const Symptoms& step) {
+  Finding& finding = diagnosis.add(step);
+  finding.message =
+      says("uses {} in device code, which the device link does not find", symbol_listing(finding));
+  finding.likely_causes = {
+      {&kNoDeviceVersion, "it has only a host version: its definition lacks acc routine or __device__"},
+      {&kCalleeNotRdc,
+       "its file was compiled without relocatable device code: nvcc -c in place of -dc, or nordc"},
+      {&kCalleeInSharedObject, "it is in a shared library, which the device link cannot see"},
+      {&kMangledDeviceSymbol,
+       "it is there under another name, such as C++'s; accdoctor suggest-bind gives the acc routine bind"}};
+  if (std::ranges::find(diagnosis.log.symptoms, Complaint::module_variable, &Symptom::kind) !=
+      diagnosis.log.symptoms.end())
+    finding.likely_causes.insert(
+        finding.likely_causes.begin(),
+        {&kNoDeviceVersion,
+         "it uses a module's variable that lacks !$acc declare create, as the compiler has warned"});
+  finding.settled_by = diagnosis.how_to_settle(*step.front());
+}
+
+void report_for_gcc(TextDiagnosis& diagnosis, const Symptoms& step) {
+  Finding& finding = diagnosis.add(step);
+  finding.message =
+      says("uses {} in device code, which GCC's device link does not find", symbol_listing(finding));
+  finding.likely_causes = {
+      {&kNoDeviceVersion,
+       "its definition lacks acc routine, was compiled without -fopenacc, or is in a shared library"},
+      {&kMissingLibrary, "it is in a library that only -foffload-options=-lNAME gives to the device link"}};
+  finding.settled_by = "accdoctor -- LINK COMMAND";
+}
+
+void undefined_device_symbol(TextDiagnosis& diagnosis) {
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::device_undefined))
+    report_device_undefined(diagnosis, step);
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::gcc_device_undefined))
+    report_for_gcc(diagnosis, step);
+}
+
+}  // namespace
+
+const Rule kUndefinedDeviceSymbol{.id = "undefined-device-symbol",
+                                  .from_files = undefined_device_symbol,
+                                  .from_text = undefined_device_symbol};
 
 }  // namespace accdoctor

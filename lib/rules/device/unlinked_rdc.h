@@ -10,7 +10,8 @@ namespace accdoctor {
 /// makes the finding that missing-device-link and rdc-in-shared-object share.
 std::optional<Finding> take_unlinked_rdc(Diagnosis& diagnosis, bool in_shared_object);
 
-/// The fix that puts all of the link's RDC through one new device link.
-Fix one_device_link(const Diagnosis& diagnosis);
+/// The same from text.
+void explain_unlinked_rdc(TextDiagnosis& diagnosis, bool in_shared_object);
+bool is_of_device_link(const std::string& symbol);
 
 }  // namespace accdoctor

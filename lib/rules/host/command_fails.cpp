@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "rules/run_rules.h"
+#include "rules/rules.h"
 #include "support/lists.h"
 #include "support/system.h"
 
@@ -30,8 +30,8 @@ Finding explain_refusal(const std::string& file, const std::string& tool, const 
   const auto plain = std::ranges::find_if_not(lines, is_side_remark);
   if (first == lines.end() || first - plain < 5) first = plain;
   if (first == lines.end()) first = lines.begin();
-  Finding finding{.rule = "command-fails",
-                  .message = fmt::format("{} fails: {}", file_name(tool), first == lines.end() ? "" : *first),
+  Finding finding{.rule = &kCommandFails,
+                  .message = says("{} fails: {}", file_name(tool), first == lines.end() ? "" : *first),
                   .details = {"No rule explains that, so these are the tool's own words."},
                   .files = {file}};
   // The line before often names the function or the file.
@@ -39,5 +39,7 @@ Finding explain_refusal(const std::string& file, const std::string& tool, const 
   finding.quoted.assign(start, start + std::min<ptrdiff_t>(lines.end() - start, kMostLines));
   return finding;
 }
+
+const Rule kCommandFails{.id = "command-fails"};
 
 }  // namespace accdoctor

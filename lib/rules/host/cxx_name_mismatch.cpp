@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
+#include "rules/diagnosis.h"
 #include "rules/host/name_mismatch.h"
-#include "rules/rules.h"
 
 namespace accdoctor {
 namespace {
@@ -33,14 +34,14 @@ void describe_cxx_mismatch(NameMismatch& mismatch) {
   switch (mismatch.relation) {
     case Relation::caller_lacks_extern_c:
       finding.message =
-          fmt::format("{} {} by its C++ name, but {} defines it with C linkage", verb, wanted, definer);
+          says("{} {} by its C++ name, but {} defines it with C linkage", verb, wanted, definer);
       why = fmt::format("The caller asks for {}; the definition is called {}.", pair.wanted.symbol,
                         defined.symbol);
       fix.description = fmt::format("declare it extern \"C\" in the source of {}", user);
       fix.snippet = extern_c_declaration(pair.wanted);
       break;
     case Relation::definition_lacks_extern_c:
-      finding.message = fmt::format("{} {} by its C name, but {} defines it as C++", verb, wanted, definer);
+      finding.message = says("{} {} by its C name, but {} defines it as C++", verb, wanted, definer);
       why =
           fmt::format("The definition is called {}, which is {}.", defined.symbol, demangle(defined.symbol));
       fix.description = fmt::format("define it as extern \"C\" in the source of {}", definer);
@@ -48,15 +49,14 @@ void describe_cxx_mismatch(NameMismatch& mismatch) {
       break;
     case Relation::string_abi: {
       const int abi = uses_cxx11_abi(defined.symbol) ? 1 : 0;
-      finding.message = fmt::format("was built for another std::string ABI than {}", definer);
+      finding.message = says("was built for another std::string ABI than {}", definer);
       why = fmt::format("It asks for {}; the definition is {}.", pair.wanted.symbol, defined.symbol);
       fix = {.kind = FixKind::compile,
              .description = fmt::format("compile {} with -D_GLIBCXX_USE_CXX11_ABI={}", user, abi)};
       break;
     }
     case Relation::abi_tag:
-      finding.message =
-          fmt::format("{} {}, but {} defines {}", verb, wanted, definer, demangle(defined.symbol));
+      finding.message = says("{} {}, but {} defines {}", verb, wanted, definer, demangle(defined.symbol));
       why =
           "The two differ only by an ABI tag, which a library's headers set for one release or "
           "configuration.";
@@ -64,8 +64,7 @@ void describe_cxx_mismatch(NameMismatch& mismatch) {
              .description = fmt::format("compile {} and {} with the same headers and macros", user, definer)};
       break;
     default:
-      finding.message =
-          fmt::format("{} {}, but {} defines {}", verb, wanted, definer, demangle(defined.symbol));
+      finding.message = says("{} {}, but {} defines {}", verb, wanted, definer, demangle(defined.symbol));
       why = mismatch.relation == Relation::scope
                 ? "The two are in different namespaces."
                 : "The parameters, qualifiers and template arguments are part of a C++ name.";
@@ -78,8 +77,6 @@ void describe_cxx_mismatch(NameMismatch& mismatch) {
   finding.fixes.push_back(std::move(fix));
 }
 
-}  // namespace
-
 void cxx_name_mismatch(Diagnosis& diagnosis) {
   using enum Relation;
   for (NameMismatch& mismatch : take_name_mismatches(
@@ -89,5 +86,10 @@ void cxx_name_mismatch(Diagnosis& diagnosis) {
     diagnosis.findings.push_back(std::move(mismatch.finding));
   }
 }
+
+}  // namespace
+
+const Rule kCxxNameMismatch{
+    .id = "cxx-name-mismatch", .from_files = cxx_name_mismatch, .host_may_supply = true};
 
 }  // namespace accdoctor

@@ -1,11 +1,11 @@
-#include "rules/run_rules.h"
+#include "rules/rules.h"
 
 namespace accdoctor {
 
 Finding explain_damage(const std::string& file, const std::string& cause) {
-  return {.rule = "damaged-file",
+  return {.rule = &kDamagedFile,
           .fails_at = Stage::none,
-          .message = "cannot be read: " + cause,
+          .message = says("cannot be read: {}", cause),
           .details =
               {"Neither a linker nor the loader can use it. A full disk or a broken copy leaves such files."},
           .files = {file},
@@ -13,5 +13,7 @@ Finding explain_damage(const std::string& file, const std::string& cause) {
                      .description = "remove it, and build or install it again",
                      .confidence = Confidence::documented}}};
 }
+
+const Rule kDamagedFile{.id = "damaged-file"};
 
 }  // namespace accdoctor

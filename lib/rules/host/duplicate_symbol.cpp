@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/library_fixes.h"
-#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
 #include "support/system.h"
+#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
@@ -20,13 +21,13 @@ std::optional<Fix> drop_repeated_file(const Link& link, const Binary& file) {
   if (mentions.size() < 2) return std::nullopt;
   // Of an archive's mentions, one under --whole-archive brings all that the others do.
   const Input* kept = *std::ranges::min_element(mentions, {}, &Input::is_searched);
-  LinkEdit edit;
+  Remedies remedies;
   for (const Input* mention : mentions) {
     if (mention == kept) continue;
     if (mention->argument == kept->argument || !names_one_file(link, *mention)) return std::nullopt;
-    edit.removed.push_back(mention->argument.value_or(0));
+    remedies.emplace_back(DropArgument{mention->argument.value_or(0)});
   }
-  return Fix{.description = fmt::format("name {} only once", file.path), .edit = edit};
+  return Fix{.description = fmt::format("name {} only once", file.path), .remedies = remedies};
 }
 
 Fix choose_fix(const Diagnosis& diagnosis, const Files& definers, const Finding& finding) {
@@ -35,10 +36,12 @@ Fix choose_fix(const Diagnosis& diagnosis, const Files& definers, const Finding&
   if (std::optional<Fix> fix =
           is_one_file ? drop_repeated_file(diagnosis.link, *definers.front()) : std::nullopt)
     return *fix;
-  if (diagnosis.link.plan.nvhpc && matches("f90main.o */f90main.o", definers.front()->path)) {
-    return {.description = "add -Mnomain to the link, which leaves out the main of the Fortran driver",
+  const DriverKind& driver = *diagnosis.link.plan.host_driver.kind;
+  if (matches(driver.main_object, file_name(definers.front()->path))) {
+    return {.description = fmt::format("add {} to the link, which leaves out the main of the Fortran driver",
+                                       driver.no_main_option),
             .confidence = Confidence::documented,
-            .edit = LinkEdit{.flags = {"-Mnomain"}}};
+            .remedies = {AddOptions{{std::string(driver.no_main_option)}}}};
   }
   return {.kind = FixKind::source,
           .description = fmt::format(
@@ -57,7 +60,8 @@ void report_open_whole_archive(Diagnosis& diagnosis) {
     });
   };
   Finding finding{
-      .message = "is linked with --whole-archive left on, so the driver's own libraries are taken whole",
+      .message =
+          says("is linked with --whole-archive left on, so the driver's own libraries are taken whole"),
       .files = {diagnosis.link.output}};
   for (const Duplicate* duplicate : take(diagnosis.duplicates, [&](const Duplicate* one) {
          return std::ranges::any_of(one->definers, is_swallowed);
@@ -65,13 +69,10 @@ void report_open_whole_archive(Diagnosis& diagnosis) {
     finding.symbols.push_back({.name = std::string(duplicate->name)});
   }
   if (finding.symbols.empty()) return;
-  finding.fixes = add_to_link(diagnosis, {},
-                              {.libraries = {spell_for_linker(diagnosis.syntax(), {"--no-whole-archive"})}},
-                              Confidence::derived);
+  finding.fixes =
+      add_to_link(diagnosis.link, {}, {AddOptions{{"--no-whole-archive"}, Receiver::linker, true}});
   diagnosis.findings.push_back(std::move(finding));
 }
-
-}  // namespace
 
 void duplicate_symbol(Diagnosis& diagnosis) {
   report_open_whole_archive(diagnosis);
@@ -87,12 +88,24 @@ void duplicate_symbol(Diagnosis& diagnosis) {
     for (const Duplicate* duplicate : group.symptoms)
       finding.symbols.push_back({.name = std::string(duplicate->name)});
     finding.message = finding.files.size() == 1
-                          ? "is linked twice, so its symbols are defined twice"
-                          : fmt::format("defines {}, and so does {}", symbol_listing(finding),
-                                        listing({finding.files.begin() + 1, finding.files.end()}));
+                          ? says("is linked twice, so its symbols are defined twice")
+                          : says("defines {}, and so does {}", symbol_listing(finding),
+                                 listing({finding.files.begin() + 1, finding.files.end()}));
     finding.fixes.push_back(choose_fix(diagnosis, definers, finding));
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+void duplicate_symbol(TextDiagnosis& diagnosis) {
+  diagnosis.explain(
+      {Complaint::duplicate, "defines {symbols}, and so does {other_files}", "", FixKind::source,
+       "keep one definition: link each source once, and make what a header defines extern, static or "
+       "inline"});
+}
+
+}  // namespace
+
+const Rule kDuplicateSymbol{
+    .id = "duplicate-symbol", .from_files = duplicate_symbol, .from_text = duplicate_symbol};
 
 }  // namespace accdoctor

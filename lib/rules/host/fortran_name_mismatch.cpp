@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
+#include "rules/diagnosis.h"
 #include "rules/host/name_mismatch.h"
-#include "rules/rules.h"
 
 namespace accdoctor {
 namespace {
@@ -127,7 +128,7 @@ void describe_fortran_mismatch(NameMismatch& mismatch) {
   }
   Finding& finding = mismatch.finding;
   finding.message =
-      fmt::format("asks for {}, but {} calls it {}", caller.name.symbol, callee.file, callee.name.symbol);
+      says("asks for {}, but {} calls it {}", caller.name.symbol, callee.file, callee.name.symbol);
   finding.details.insert(finding.details.begin(), text.cause);
   finding.fixes.push_back({.kind = text.snippet.empty() ? FixKind::compile : FixKind::source,
                            .description = text.fix,
@@ -143,8 +144,6 @@ void describe_fortran_mismatch(NameMismatch& mismatch) {
   }
 }
 
-}  // namespace
-
 void fortran_name_mismatch(Diagnosis& diagnosis) {
   for (NameMismatch& mismatch :
        take_name_mismatches(diagnosis, {Relation::module_mangling, Relation::fortran_convention})) {
@@ -152,5 +151,10 @@ void fortran_name_mismatch(Diagnosis& diagnosis) {
     diagnosis.findings.push_back(std::move(mismatch.finding));
   }
 }
+
+}  // namespace
+
+const Rule kFortranNameMismatch{
+    .id = "fortran-name-mismatch", .from_files = fortran_name_mismatch, .host_may_supply = true};
 
 }  // namespace accdoctor

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include "formats/elf/elf.h"
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/library_fixes.h"
-#include "rules/rules.h"
+#include "rules/host/symbol_hints.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
+#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
@@ -20,7 +22,7 @@ std::map<std::string, const Binary*> find_private_definitions(const Diagnosis& d
 
   std::map<std::string, const Binary*> result;
   for (const Binary* file : files) {
-    if (is_compiler_library(file->path) || file->machine == Machine::cuda) continue;
+    if (is_compiler_library(file->path) || file->machine == Machine::gpu) continue;
     std::vector<Symbol> symbols = read_static_symbols(*file);
     if (file->is_linked()) append(symbols, file->symbols);
     for (const Symbol& symbol : symbols) {
@@ -62,8 +64,6 @@ Fix choose_fix(const Binary& file, const Finding& finding) {
               name, file.name())};
 }
 
-}  // namespace
-
 void symbol_not_exported(Diagnosis& diagnosis) {
   const auto cause = [](const Unresolved* symbol) {
     const bool by_link = symbol->privacy != Privacy::none && symbol->privacy != Privacy::visibility;
@@ -72,8 +72,8 @@ void symbol_not_exported(Diagnosis& diagnosis) {
   if (!diagnosis.sees_user_code()) return;
   for (const auto& [privacy, symbols] : take_groups(diagnosis.host, cause)) {
     Finding finding = diagnosis.about(symbols);
-    finding.message = fmt::format("uses {}, which {} defines but {} does not export", symbol_listing(finding),
-                                  symbols.front()->private_in->name(), diagnosis.link.output);
+    finding.message = says("uses {}, which {} defines but {} does not export", symbol_listing(finding),
+                           symbols.front()->private_in->name(), diagnosis.link.output);
     for (const Unresolved* symbol : symbols) add_files(finding, {symbol->private_in});
     if (privacy == Privacy::version_script) {
       finding.fixes.push_back(
@@ -85,9 +85,7 @@ void symbol_not_exported(Diagnosis& diagnosis) {
     } else {
       finding.details.push_back(fmt::format("A program exports only what {} sees a library ask for.",
                                             diagnosis.link.plan.linker.name()));
-      finding.fixes =
-          add_to_link(diagnosis, {}, {.flags = spell_for_linker(diagnosis.syntax(), {"--export-dynamic"})},
-                      Confidence::derived);
+      finding.fixes = add_to_link(diagnosis.link, {}, {AddOptions{{"--export-dynamic"}, Receiver::linker}});
     }
     diagnosis.findings.push_back(std::move(finding));
   }
@@ -100,23 +98,68 @@ void hidden_symbol(Diagnosis& diagnosis) {
   const auto private_definitions = find_private_definitions(diagnosis);
   const auto definer = [&](const Unresolved* symbol) -> const Binary* {
     const auto found = private_definitions.find(std::string(symbol->name));
-    const bool elsewhere = std::ranges::any_of(diagnosis.providers_of(*symbol), [](const Provider& provider) {
-      return provider.nearby || is_compiler_library(provider.path);
-    });
+    const bool elsewhere = std::ranges::any_of(
+        diagnosis.link.providers_of(*symbol),
+        [](const Provider& provider) { return provider.nearby || is_compiler_library(provider.path); });
     return found == private_definitions.end() || (elsewhere && !symbol->hidden) ? nullptr : found->second;
   };
   for (const auto& [file, symbols] : take_groups(diagnosis.host, definer)) {
     Finding finding = diagnosis.about(symbols);
     finding.message =
-        fmt::format("uses {}, which {} defines but keeps to itself", symbol_listing(finding), file->name());
+        says("uses {}, which {} defines but keeps to itself", symbol_listing(finding), file->name());
     if (file->kind == FileKind::shared && file->defines(symbols.front()->name)) {
-      finding.message = fmt::format("declares {} as hidden, so the definition in {} cannot serve",
-                                    symbol_listing(finding), file->name());
+      finding.message = says("declares {} as hidden, so the definition in {} cannot serve",
+                             symbol_listing(finding), file->name());
     }
     add_files(finding, {file});
     finding.fixes.push_back(choose_fix(*file, finding));
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+void report_hidden(TextDiagnosis& diagnosis, Symptoms step) {
+  // GNU ld says it twice: demangled, with the file, and then as it stands.
+  Symptoms twins = take(diagnosis.open, [&](const Symptom* symptom) {
+    return symptom->kind == Complaint::undefined && symptom->step == step.front()->step &&
+           std::ranges::any_of(
+               step, [&](const Symptom* one) { return demangle(one->name) == demangle(symptom->name); });
+  });
+  if (twins.size() >= step.size()) step = std::move(twins);
+  Finding& finding = diagnosis.add(step);
+  finding.message =
+      says("uses {} as a hidden symbol, which no object of this link defines", symbol_listing(finding));
+  if (std::ranges::any_of(step, is_template) && std::ranges::any_of(step, &Symptom::is_from_nvcc)) {
+    finding.details.push_back(fmt::format("It is a kernel's, and {}.", kKernelTemplate));
+    advise(finding, FixKind::source, kKernelTemplateFix);
+    return;
+  }
+  finding.details.emplace_back("A shared library cannot supply a hidden symbol, and CUDA 13 hides kernels.");
+  advise(finding, FixKind::link, "link the object that defines it, or declare it with default visibility");
+  finding.settled_by = diagnosis.how_to_settle(*step.front());
+}
+
+void hidden_symbol(TextDiagnosis& diagnosis) {
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::hidden)) report_hidden(diagnosis, step);
+  diagnosis.explain(
+      {Complaint::template_stub, "launches the kernel template {names}, which it does not define",
+       "Since CUDA 13 the stub of a __global__ template is local to the file that instantiates it, "
+       "so the link will fail.",
+       FixKind::source,
+       "define the kernel in its header, or compile both files with -rdc=true or "
+       "-static-global-template-stub=false",
+       Severity::warning});
+  diagnosis.explain(
+      {Complaint::hidden_from_library, "keeps {symbols} hidden, but a shared library needs it", "",
+       FixKind::link,
+       "link that shared library itself with the code that defines it, or give the symbol default "
+       "visibility"});
+}
+
+}  // namespace
+
+const Rule kHiddenSymbol{.id = "hidden-symbol",
+                         .from_files = hidden_symbol,
+                         .from_text = hidden_symbol,
+                         .first_from_files = symbol_not_exported};
 
 }  // namespace accdoctor

@@ -3,10 +3,10 @@
 
 #include <fmt/format.h>
 
-#include "toolchains/gnu/offload.h"
-#include "rules/library_fixes.h"
-#include "rules/rules.h"
+#include "rules/all.h"
 #include "support/system.h"
+#include "toolchains/gnu/gnu.h"
+#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
@@ -31,11 +31,10 @@ std::unordered_map<std::string_view, const Input*> passed_over(const Diagnosis& 
 }
 
 Fix reorder(const Diagnosis& diagnosis, const Input& library) {
-  const std::string spelling = diagnosis.spelling_of(library);
+  const std::string spelling = diagnosis.link.spelling_of(library);
   // Under -Bstatic the same -l at the end of the line could find another file.
   const bool by_name = spelling != library.file->path && !library.mode.static_only;
-  LinkEdit edit{
-      .libraries = {by_name ? Words{spelling} : spell_file(diagnosis.syntax(), library.file->path)}};
+  Remedies remedies{by_name ? Remedy(AddLibrary{spelling.substr(2)}) : AddFile{library.file->path}};
   // A library that already serves earlier files must stay where it is, or libraries that need each other
   // would change places for ever.
   const auto is_used_twin = [&](const Input& input) {
@@ -43,12 +42,12 @@ Fix reorder(const Diagnosis& diagnosis, const Input& library) {
   };
   if (library.argument && names_one_file(diagnosis.link, library) &&
       std::ranges::none_of(diagnosis.link.inputs, is_used_twin)) {
-    edit.removed = {*library.argument};
+    remedies.emplace_back(DropArgument{*library.argument, true});
   }
 
   return {.description = fmt::format("{} {} after the files that use it",
-                                     edit.removed.empty() ? "repeat" : "move", spelling),
-          .edit = edit};
+                                     remedies.size() == 1 ? "repeat" : "move", spelling),
+          .remedies = remedies};
 }
 
 /// Where each file first stands on the line, by its real path.
@@ -73,30 +72,29 @@ bool is_unseen_need(const Link& link, const Places& places, const Input& library
 
 void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const HostSymbols& symbols,
                          Finding& finding) {
-  const std::string spelling = diagnosis.spelling_of(library);
-  finding.message = fmt::format("needs {}, which is on the line, but is left out", spelling);
-  LinkEdit edit;
+  const std::string spelling = diagnosis.link.spelling_of(library);
+  finding.message = says("needs {}, which is on the line, but is left out", spelling);
+  Remedies remedies;
   if (library.file->kind == FileKind::shared) {
     finding.details.push_back(
         fmt::format("With --as-needed, which some drivers add unseen, {} drops a shared library that none of "
                     "the given objects needs.",
                     diagnosis.link.plan.linker.name()));
-    edit.libraries = {keep_library_words(diagnosis, spelling)};
+    remedies = {keep_library(spelling, true)};
     // mold reads a library only at its first mention.
-    if (library.argument && names_one_file(diagnosis.link, library)) edit.removed = {*library.argument};
+    if (library.argument && names_one_file(diagnosis.link, library))
+      remedies.emplace_back(DropArgument{*library.argument, true});
   } else {
     finding.details.emplace_back(
         "The linker learns of that need too late to take an archive member: from a library that is not on "
         "its line or, under LTO, after the compilation.");
     Words options;
     for (const Unresolved* symbol : symbols) options.push_back("--undefined=" + std::string(symbol->name));
-    edit.flags = spell_for_linker(diagnosis.syntax(), options);
+    remedies = {AddOptions{options, Receiver::linker}};
   }
-  finding.fixes = add_to_link(diagnosis, {}, edit, Confidence::derived);
-  if (!edit.removed.empty()) finding.fixes.front().description += ", in place of " + spelling;
+  finding.fixes = add_to_link(diagnosis.link, {}, remedies);
+  if (remedies.size() > 1) finding.fixes.front().description += ", in place of " + spelling;
 }
-
-}  // namespace
 
 void link_order(Diagnosis& diagnosis) {
   if (diagnosis.link.subject != Subject::command || diagnosis.host.empty()) return;
@@ -121,7 +119,7 @@ void link_order(Diagnosis& diagnosis) {
       continue;
     }
     finding.message =
-        fmt::format("needs {}, which stands too early on the link line", diagnosis.spelling_of(*library));
+        says("needs {}, which stands too early on the link line", diagnosis.link.spelling_of(*library));
     finding.details.push_back(library->file->kind == FileKind::archive
                                   ? fmt::format("The linker takes from an archive only what earlier files "
                                                 "need, and {} comes before this one.",
@@ -134,5 +132,9 @@ void link_order(Diagnosis& diagnosis) {
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+}  // namespace
+
+const Rule kLinkOrder{.id = "link-order", .from_files = link_order, .only_adds = true};
 
 }  // namespace accdoctor

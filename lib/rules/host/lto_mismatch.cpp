@@ -3,16 +3,20 @@
 
 #include <fmt/format.h>
 
-#include "rules/library_fixes.h"
-#include "rules/rules.h"
+#include "rules/all.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
+#include "toolchains/cuda/cuda.h"
+#include "toolchains/gnu/gnu.h"
+#include "toolchains/link_fixes.h"
+#include "toolchains/llvm/llvm.h"
 
 namespace accdoctor {
 namespace {
 
 Fix compile_again(const UnreadLto& unread) {
   return {.kind = FixKind::compile,
-          .description = unread.file->lto == Lto::llvm
+          .description = unread.file->lto == Lto::bitcode
                              ? "compile it without -flto"
                              : "compile it without -flto, or add -ffat-lto-objects"};
 }
@@ -22,10 +26,11 @@ void explain_gcc(const Diagnosis& diagnosis, Finding& finding) {
   finding.details.emplace_back(
       "GCC's -flto leaves no machine code in an object. Only GCC's own driver can finish it, with its plugin "
       "in GNU ld, gold or mold.");
-  if (is_clang(plan.host_driver) || diagnosis.syntax() == DriverKind::linker) {
-    finding.fixes.push_back({.description = "link with " + gnu_driver(plan.host_driver.language).program});
+  if (plan.host_driver.kind == &drivers::clang || diagnosis.link.is_by(drivers::linker)) {
+    finding.fixes.push_back(
+        {.description = "link with " + driver_for(drivers::gcc, plan.host_driver.language).program});
   } else if (std::optional<Fix> fix =
-                 take_off_link(diagnosis, "-fuse-ld=lld -fno-lto -fno-use-linker-plugin")) {
+                 take_off_link(diagnosis.link, "-fuse-ld=lld -fno-lto -fno-use-linker-plugin")) {
     finding.fixes.push_back(*fix);
   }
 }
@@ -37,9 +42,8 @@ void explain_llvm(const Diagnosis& diagnosis, const Binary& file, Finding& findi
       fmt::format("It is bitcode of LLVM {}, which needs an lld that is no older, or the plugin that its "
                   "Clang loads under -flto.",
                   release));
-  if (is_clang(plan.host_driver) && find_option(plan.host_arguments, "-flto*") == nullptr) {
-    finding.fixes = add_to_link(
-        diagnosis, {}, {.flags = spell_for_host_compiler(diagnosis.syntax(), "-flto")}, Confidence::derived);
+  if (plan.host_driver.kind == &drivers::clang && find_option(plan.host_arguments, "-flto*") == nullptr) {
+    finding.fixes = add_to_link(diagnosis.link, {}, {AddOptions{{"-flto"}, Receiver::compiler}});
   } else {
     finding.fixes.push_back({.description = "link with the Clang that compiled it, and -flto"});
   }
@@ -49,10 +53,10 @@ void report_other_release(Diagnosis& diagnosis) {
   const Files& files = diagnosis.link.foreign_bytecode;
   if (files.empty()) return;
   const int theirs = identify_producer(*files.front()).version.value_or(Version{}).major;
-  const int ours = diagnosis.link.plan.gcc_release.value_or(Version{}).major;
+  const int ours = gcc_plan(diagnosis.link.plan).release.value_or(Version{}).major;
   diagnosis.findings.push_back(
-      {.message = fmt::format("has {} bytecode of GCC {}, which GCC {} cannot read",
-                              files.front()->lto == Lto::none ? "offload" : "LTO", theirs, ours),
+      {.message = says("has {} bytecode of GCC {}, which GCC {} cannot read",
+                       files.front()->lto == Lto::none ? "offload" : "LTO", theirs, ours),
        .files = names_of(files),
        .fixes = {
            {.kind = FixKind::environment, .description = fmt::format("link with GCC {}", theirs)},
@@ -79,17 +83,17 @@ void report_host(Diagnosis& diagnosis, const std::vector<const UnreadLto*>& grou
     finding.details.emplace_back("The link succeeds without its code.");
   }
   if (first.not_indexed) {
-    finding.message = "was built with -flto, and its archive's index lacks its symbols";
+    finding.message = says("was built with -flto, and its archive's index lacks its symbols");
     finding.details.emplace_back("ar lists the symbols of such an object only with the compiler's plugin.");
     finding.fixes.push_back(
         {.kind = FixKind::compile,
          .description = "index the archive with the compiler's own tool",
          .snippet =
-             shell_join({first.file->lto == Lto::llvm ? "llvm-ranlib" : "gcc-ranlib", first.file->path})});
+             shell_join({first.file->lto == Lto::bitcode ? "llvm-ranlib" : "gcc-ranlib", first.file->path})});
   } else {
-    finding.message = fmt::format("was built with -flto, and {} cannot read it in this link",
-                                  diagnosis.link.plan.linker.name());
-    if (first.file->lto == Lto::llvm) {
+    finding.message =
+        says("was built with -flto, and {} cannot read it in this link", diagnosis.link.plan.linker.name());
+    if (first.file->lto == Lto::bitcode) {
       explain_llvm(diagnosis, *first.file, finding);
     } else {
       explain_gcc(diagnosis, finding);
@@ -98,8 +102,6 @@ void report_host(Diagnosis& diagnosis, const std::vector<const UnreadLto*>& grou
   finding.fixes.push_back(compile_again(first));
   diagnosis.findings.push_back(std::move(finding));
 }
-
-}  // namespace
 
 void lto_mismatch(Diagnosis& diagnosis) {
   report_other_release(diagnosis);
@@ -113,14 +115,27 @@ void lto_mismatch(Diagnosis& diagnosis) {
 
   for (const DeviceLink& device : diagnosis.link.device_links) {
     if (device.unoptimised.empty()) continue;
-    Fix fix = add_to_link(diagnosis, {}, {.flags = {"-dlto"}}, Confidence::derived).front();
-    if (!diagnosis.link.can_optimise_device_code)
+    Fix fix = add_to_link(diagnosis.link, {}, {AddOptions{{"-dlto"}}}).front();
+    if (!can_optimise_device_code(diagnosis.link))
       fix = {.description = fix.description + "; nvlink must also find lib64/libnvvm.so below its -nvvmpath"};
     diagnosis.findings.push_back(
-        {.message = "has its device code only as LTO IR, and the device link lacks -dlto",
+        {.message = says("has its device code only as LTO IR, and the device link lacks -dlto"),
          .files = names_of(device.unoptimised),
          .fixes = {fix}});
   }
 }
+
+void lto_mismatch(TextDiagnosis& diagnosis) {
+  diagnosis.explain({Complaint::lto_mismatch, "holds link-time code that this link cannot read", "",
+                     FixKind::link,
+                     "link with the compiler that built it and -flto, and make archives with gcc-ar"});
+}
+
+}  // namespace
+
+const Rule kLtoMismatch{.id = "lto-mismatch",
+                        .from_files = lto_mismatch,
+                        .from_text = lto_mismatch,
+                        .answers = {Complaint::lto_mismatch}};
 
 }  // namespace accdoctor

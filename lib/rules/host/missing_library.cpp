@@ -2,14 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "rules/library_fixes.h"
-#include "toolchains/wrappers/mpi_remedies.h"
+#include "rules/all.h"
 #include "rules/host/name_mismatch.h"
-#include "toolchains/nvhpc/remedies.h"
-#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/cuda/device_names.h"
 #include "toolchains/known_libraries.h"
+#include "toolchains/link_fixes.h"
+#include "toolchains/nvhpc/nvhpc.h"
+#include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {
 namespace {
@@ -17,7 +19,7 @@ namespace {
 /// Of a symbol's providers, the nearest; among those, the one that defines most of what is missing.
 const Provider* best_provider(const Diagnosis& diagnosis, const Unresolved& symbol,
                               const std::map<std::string, size_t>& coverage) {
-  const std::vector<Provider>& providers = diagnosis.providers_of(symbol);
+  const std::vector<Provider>& providers = diagnosis.link.providers_of(symbol);
   const auto best = std::ranges::max_element(providers, {}, [&](const Provider& provider) {
     return std::pair(provider.nearby, coverage.at(provider.path));
   });
@@ -27,18 +29,18 @@ const Provider* best_provider(const Diagnosis& diagnosis, const Unresolved& symb
 std::vector<Fix> fixes_for(const Diagnosis& diagnosis, const Provider& provider, const HostSymbols& symbols) {
   const Files users = users_of(symbols);
   const Runtime* owner = diagnosis.link.runtime_of(*symbols.front());
-  if (diagnosis.syntax() == DriverKind::nvhpc && owner != nullptr &&
+  if (diagnosis.link.is_by(drivers::nvhpc) && owner != nullptr &&
       owner->supplier == Supplier::toolkit_library && !owner->flag.empty()) {
-    return add_to_link(diagnosis, users, {.flags = spelling_for(diagnosis.link, users).flags(*owner)},
+    return add_to_link(diagnosis.link, users,
+                       nvhpc_options(spelling_for(diagnosis.link, users).flags(*owner)),
                        Confidence::documented);
   }
-  return add_to_link(diagnosis, users, {.libraries = {library_words(diagnosis, provider)}},
-                     Confidence::derived);
+  return add_to_link(diagnosis.link, users, {add_library(diagnosis.link, provider)});
 }
 
 void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbols& symbols) {
   Finding finding = diagnosis.about(symbols);
-  finding.message = fmt::format("needs {}, which is not linked", file_name(provider.path));
+  finding.message = says("needs {}, which is not linked", file_name(provider.path));
   finding.details.push_back(fmt::format("{} defines {}.", provider.path, symbol_listing(finding)));
   const auto is_that_file = [&](const Binary* library) {
     return library_stem(library->path) == library_stem(provider.path);
@@ -48,7 +50,7 @@ void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbo
         "Another library on the line depends on it, but a program must name each library that it calls.");
   }
   Words others;
-  for (const Provider& other : diagnosis.providers_of(*symbols.front())) {
+  for (const Provider& other : diagnosis.link.providers_of(*symbols.front())) {
     if (library_stem(other.path) != library_stem(provider.path)) add_unique(others, file_name(other.path));
   }
   if (!others.empty()) {
@@ -73,7 +75,7 @@ void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbo
 void report_known_libraries(Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
   // Cray's wrappers add them for the modules that are loaded, and an unknown wrapper may.
-  if (!link.command || link.command->driver.kind == DriverKind::cray || link.command->unknown_wrapper) return;
+  if (!link.command || link.command->driver.kind == &drivers::cray || link.command->unknown_wrapper) return;
   const auto library_of = [&](const Unresolved* symbol) -> const KnownLibrary* {
     const KnownLibrary* library = known_library_of(symbol->name);
     const auto is_its = [&](const Input& input) {
@@ -85,10 +87,10 @@ void report_known_libraries(Diagnosis& diagnosis) {
   };
   for (const auto& [library, symbols] : take_groups(diagnosis.host, library_of)) {
     Finding finding = diagnosis.about(symbols);
-    finding.message = fmt::format("needs {}, which is not linked", library->title);
+    finding.message = says("needs {}, which is not linked", library->title);
     const std::string option(library->usual_option);
-    if (link.plan.nvhpc && matches("-lblas -llapack", option)) {
-      finding.fixes = add_to_link(diagnosis, {}, {.libraries = {{option}}}, Confidence::documented);
+    if (is_by_nvhpc(link.plan) && matches("-lblas -llapack", option)) {
+      finding.fixes = add_to_link(diagnosis.link, {}, {AddLibrary{option.substr(2)}}, Confidence::documented);
     } else {
       finding.fixes = {{.kind = FixKind::environment,
                         .description = fmt::format("install {} or load its module, and add {}",
@@ -99,6 +101,12 @@ void report_known_libraries(Diagnosis& diagnosis) {
   }
 }
 
+void say_device_link_lacks(const std::string& option, Finding& finding) {
+  finding.message = says("has device code that needs {} in GCC's device link", option);
+  finding.details.push_back(
+      fmt::format("The device link has libraries of its own: a plain {} serves only the host.", option));
+}
+
 void report_gcc_device_libraries(Diagnosis& diagnosis) {
   const auto library_of = [](const DeviceSymbolInLink& symbol) -> std::optional<std::string> {
     const auto found = symbol.link->library_for_symbol.find(symbol.reference->name);
@@ -107,23 +115,45 @@ void report_gcc_device_libraries(Diagnosis& diagnosis) {
   for (const auto& [library, symbols] : take_groups(diagnosis.device, library_of)) {
     const std::string option = library.value_or("");
     Finding finding = Diagnosis::about(symbols);
-    finding.message = fmt::format("has device code that needs {} in GCC's device link", option);
-    finding.details.push_back(
-        fmt::format("The device link has libraries of its own: a plain {} serves only the host.", option));
-    const LinkEdit edit{.flags = spell_for_host_compiler(diagnosis.syntax(), "-foffload-options=" + option)};
-    finding.fixes = add_to_link(diagnosis, {}, edit, Confidence::derived);
+    say_device_link_lacks(option, finding);
+    finding.fixes =
+        add_to_link(diagnosis.link, {}, {AddOptions{{"-foffload-options=" + option}, Receiver::compiler}});
     diagnosis.findings.push_back(std::move(finding));
   }
 }
 
-}  // namespace
+void report_missing_mpi(Diagnosis& diagnosis) {
+  const Link& link = diagnosis.link;
+  if (!link.command || link.command->driver.kind == &drivers::cray || link.command->unknown_wrapper) return;
+  const MpiFamily family =
+      mpi_use(link).libraries.empty() ? common_mpi_family(link) : mpi_use(link).libraries.front().family;
+  const auto is_own_stub = [](const Provider& one) {
+    return one.nearby && !matches(mpi_library().libraries, library_stem(one.path));
+  };
+  const HostSymbols symbols = take(diagnosis.host, [&](const Unresolved* symbol) {
+    if (!matches(mpi_library().calls, symbol->name) || !diagnosis.sees_definers_of(*symbol)) return false;
+    const std::vector<Provider>& providers = diagnosis.link.providers_of(*symbol);
+    // A serial build may have stubs of its own.
+    if (link.left_out.contains(symbol->name) || std::ranges::any_of(providers, is_own_stub)) return false;
+    if (mpi_use(link).libraries.empty())
+      return !mpi_use(link).wrappers.empty() || family != MpiFamily::unknown || providers.empty();
+    // An MPI that is there may lack another language's calls, or be a library's own dependency.
+    return !providers.empty() ||
+           (!symbol->name.starts_with("MPI_") && link.command->driver.language != Language::fortran);
+  });
+  if (symbols.empty()) return;
+  Finding finding = diagnosis.about(symbols);
+  finding.message = says("needs a library of {} that is not linked", to_string(family));
+  finding.fixes = {link_with_mpi(link, family)};
+  diagnosis.findings.push_back(std::move(finding));
+}
 
 void missing_library(Diagnosis& diagnosis) {
   if (diagnosis.sees_device_code()) report_gcc_device_libraries(diagnosis);
   report_missing_mpi(diagnosis);
   std::map<std::string, size_t> coverage;
   for (const Unresolved* symbol : diagnosis.host) {
-    for (const Provider& provider : diagnosis.providers_of(*symbol)) ++coverage[provider.path];
+    for (const Provider& provider : diagnosis.link.providers_of(*symbol)) ++coverage[provider.path];
   }
   const auto provider_of = [&](const Unresolved* symbol) -> std::optional<Provider> {
     const Provider* provider = best_provider(diagnosis, *symbol, coverage);
@@ -134,7 +164,7 @@ void missing_library(Diagnosis& diagnosis) {
       return std::nullopt;
     // A driver that could not be asked may link any of the system's libraries, but is known not to add these.
     const bool certain = diagnosis.sees_everything() || provider->nearby ||
-                         (diagnosis.link.plan.nvhpc && diagnosis.link.runtime_of(*symbol) != nullptr);
+                         (is_by_nvhpc(diagnosis.link.plan) && diagnosis.link.runtime_of(*symbol) != nullptr);
     return certain ? std::optional(*provider) : std::nullopt;
   };
   for (const auto& [provider, symbols] : take_groups(diagnosis.host, provider_of)) {
@@ -142,5 +172,32 @@ void missing_library(Diagnosis& diagnosis) {
   }
   report_known_libraries(diagnosis);
 }
+
+void missing_library(TextDiagnosis& diagnosis) {
+  const auto library_of = [](const Symptom* symptom) -> std::optional<std::pair<size_t, std::string>> {
+    if (symptom->kind != Complaint::gcc_device_undefined) return std::nullopt;
+    if (symptom->name.starts_with("_gfortran_")) return std::pair(symptom->step, "-lgfortran");
+    if (symptom->name.starts_with("__atomic_")) return std::pair(symptom->step, "-latomic");
+    return is_maths_function(symptom->name) ? std::optional(std::pair(symptom->step, "-lm")) : std::nullopt;
+  };
+  for (const auto& [cause, symptoms] : take_groups(diagnosis.open, library_of)) {
+    const std::string option = cause ? cause->second : "";
+    Finding& finding = diagnosis.add(symptoms);
+    say_device_link_lacks(option, finding);
+    advise(finding, FixKind::link, fmt::format("add -foffload-options={} to the link", option));
+  }
+  diagnosis.explain(
+      {Complaint::library_not_named, "uses {symbols} from {other_files}, which is not on the link's line",
+       "Another library on the line depends on it, but a program must name each library that it calls.",
+       FixKind::link, "add {other_files} to the link, after the objects"});
+}
+
+}  // namespace
+
+const Rule kMissingLibrary{.id = "missing-library",
+                           .from_files = missing_library,
+                           .from_text = missing_library,
+                           .host_may_supply = true,
+                           .only_adds = true};
 
 }  // namespace accdoctor

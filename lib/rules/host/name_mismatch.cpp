@@ -61,14 +61,14 @@ bool is_plausible(Diagnosis& diagnosis, const Unresolved& symbol, const SymbolNa
 /// point to it, and it would explain nothing else, may the user's own unused routine be meant: for Fortran's
 /// saxpy_ beside any BLAS, or where the library is an old one left in this folder.
 bool is_outranked(Diagnosis& diagnosis, const Unresolved& symbol) {
-  const std::vector<Provider>& providers = diagnosis.providers_of(symbol);
+  const std::vector<Provider>& providers = diagnosis.link.providers_of(symbol);
   if (providers.empty()) return false;
   const Definition* own = unused_namesake(diagnosis, symbol);
   if (own == nullptr || !own->file->member.empty()) return true;
   return std::ranges::any_of(providers, [&](const Provider& provider) {
     const bool is_stale = folder_of(provider.path) == "." && !is_newer_than(provider.path, own->file->path);
     const auto needs_it = [&](const Unresolved& other) {
-      return contains(diagnosis.providers_of(other), provider) &&
+      return contains(diagnosis.link.providers_of(other), provider) &&
              unused_namesake(diagnosis, other) == nullptr;
     };
     return provider.nearby || is_compiler_library(provider.path) ||
@@ -128,7 +128,7 @@ std::vector<NameMismatch> take_name_mismatches(Diagnosis& diagnosis,
                           .finding = diagnosis.about(symbols)};
     for (const Unresolved* symbol : symbols) mismatch.pairs.push_back(pairs.at(symbol));
     add_files(mismatch.finding, {mismatch.pairs.front().definition->file});
-    if (const std::vector<Provider>& providers = diagnosis.providers_of(*symbols.front());
+    if (const std::vector<Provider>& providers = diagnosis.link.providers_of(*symbols.front());
         !providers.empty()) {
       mismatch.finding.details.push_back(
           providers.front().path +

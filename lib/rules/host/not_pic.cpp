@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
-#include "toolchains/gnu/offload.h"
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/library_fixes.h"
-#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
+#include "toolchains/gnu/gnu.h"
+#include "toolchains/link_fixes.h"
+#include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
 
@@ -13,14 +15,14 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
   const Link& link = diagnosis.link;
   const bool shared = link.output_kind == OutputKind::shared;
   const NonPic& first = objects.front();
-  Finding finding{.message = fmt::format("is not position-independent, so it cannot go into a {}",
-                                         shared ? "shared object" : "position-independent program"),
+  Finding finding{.message = says("is not position-independent, so it cannot go into a {}",
+                                  shared ? "shared object" : "position-independent program"),
                   .details = {fmt::format("It has the relocation {} against {}.", first.relocation,
                                           demangle(first.symbol))}};
   if (first.is_protected)
     finding.message =
-        fmt::format("is not position-independent, so it cannot use a shared library's protected variable {}",
-                    demangle(first.symbol));
+        says("is not position-independent, so it cannot use a shared library's protected variable {}",
+             demangle(first.symbol));
   if (first.tolerated) {
     finding.severity = Severity::warning;
     finding.fails_at = Stage::run;
@@ -30,10 +32,10 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
 
   Words by_nvcc;
   Words by_others;
-  CompileEdit recompile{{CompileNeed::Kind::pic}};
+  Files files;
   for (const NonPic& object : objects) {
     finding.files.push_back(object.file->name());
-    recompile.objects.push_back(object.file);
+    files.push_back(object.file);
     const bool nvcc = identify_producer(*object.file).family == Family::nvcc;
     (nvcc ? by_nvcc : by_others).push_back(object.file->name());
   }
@@ -41,16 +43,13 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
     finding.details.push_back(
         fmt::format("The same holds for {}.", listing({finding.files.begin() + 1, finding.files.end()})));
   }
-  if (!shared && !link.plan.nvhpc && !first.is_protected &&
+  if (!shared && !is_by_nvhpc(link.plan) && !first.is_protected &&
       find_option(link.plan.host_arguments, "-static-pie") == nullptr &&
       std::ranges::none_of(link.objects,
                            [](const Binary* file) { return file->path.ends_with("/rcrt1.o"); })) {
-    const Words flag = spell_for_host_compiler(diagnosis.syntax(), "-no-pie");
-    LinkEdit edit = take_off_link(diagnosis, "-pie --pie").value_or(Fix{}).edit.value_or(LinkEdit{});
-    edit.flags = flag;
-
-    finding.fixes.push_back(
-        {.description = fmt::format("add {} to the link", shell_join(flag)), .edit = edit});
+    Remedies remedies = take_off_link(link, "-pie --pie").value_or(Fix{}).remedies;
+    remedies.emplace_back(AddOptions{{"-no-pie"}, Receiver::compiler});
+    finding.fixes.push_back(add_to_link(link, {}, remedies).front());
   }
   if (first.file->path == kOffloadTableTitle) {
     finding.details.emplace_back(
@@ -64,11 +63,9 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
   if (!steps.empty())
     finding.fixes.push_back({.kind = FixKind::compile,
                              .description = "compile " + join(steps, ", and "),
-                             .recompile = recompile});
+                             .remedies = {recompile({CompileNeed::Kind::pic}, files)}});
   diagnosis.findings.push_back(std::move(finding));
 }
-
-}  // namespace
 
 void not_pic(Diagnosis& diagnosis) {
   std::vector<NonPic> open = diagnosis.link.non_pic;
@@ -77,5 +74,48 @@ void not_pic(Diagnosis& diagnosis) {
   };
   for (const auto& group : take_groups(open, cause)) report(diagnosis, group.symptoms);
 }
+
+void report_not_pic(TextDiagnosis& diagnosis, const Symptoms& step) {
+  Finding& finding = diagnosis.add(step);
+  finding.message = says("is not position-independent, as a shared object or a PIE needs");
+  advise(
+      finding, FixKind::compile,
+      fmt::format("compile {} again with {}", listing(finding.files),
+                  std::ranges::any_of(step, &Symptom::is_from_nvcc) ? "nvcc -Xcompiler -fPIC"
+                                                                    : "-fPIC (with nvcc, -Xcompiler -fPIC)"));
+  advise(finding, FixKind::compile, "in CMake, set POSITION_INDEPENDENT_CODE on its target");
+}
+
+/// In a link that fails it only follows from an undefined symbol.
+void report_text_relocation(TextDiagnosis& diagnosis, const Symptoms& step) {
+  const auto is_beside = [&](const Symptom& other) {
+    return other.step == step.front()->step && other.kind != Complaint::text_relocation;
+  };
+  if (std::ranges::any_of(diagnosis.log.symptoms, is_beside)) return;
+  const bool is_gccs = step.front()->name.starts_with("__offload_");
+  Finding& finding = diagnosis.add(step);
+  finding.severity = Severity::note;
+  finding.fails_at = Stage::none;
+  finding.message = is_gccs
+                        ? says("is GCC's own offload table, whose text relocation the linker only warns of")
+                        : says("has a text relocation, which the linker only warns of");
+  advise(finding, is_gccs ? FixKind::link : FixKind::compile,
+         is_gccs ? "to be rid of the warning in a program, link it with -no-pie"
+                 : "compile it again with -fPIC");
+}
+
+void not_pic(TextDiagnosis& diagnosis) {
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::not_pic)) report_not_pic(diagnosis, step);
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::text_relocation))
+    report_text_relocation(diagnosis, step);
+}
+
+}  // namespace
+
+const Rule kNotPic{.id = "not-pic",
+                   .from_files = not_pic,
+                   .from_text = not_pic,
+                   .answers = {Complaint::not_pic},
+                   .only_adds = true};
 
 }  // namespace accdoctor

@@ -1,25 +1,25 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/cuda/cuda.h"
 
 namespace accdoctor {
 namespace {
 
 bool changes_driver(const Finding& finding) {
-  return std::ranges::any_of(finding.fixes,
-                             [](const Fix& fix) { return fix.edit && !fix.edit->driver.empty(); });
+  return std::ranges::any_of(finding.fixes, [](const Fix& fix) { return fix.changes_driver(); });
 }
 
 Fix respell(const std::vector<Refusal>& refusals) {
-  Fix fix{.edit = LinkEdit{}};
+  Fix fix;
   Words steps;
   for (const Refusal& refusal : refusals) {
     const Words instead = refusal.instead.value_or(Words{});
-    // The repaired command spells a response file's arguments out.
-    if (refusal.argument) fix.edit->replaced[*refusal.argument] = instead;
+    fix.remedies.emplace_back(ReplaceArgument{refusal.argument, instead});
     add_unique(steps, instead.empty()
                           ? fmt::format("take {} off the link", shell_join({refusal.word}))
                           : fmt::format("write {} for {}", shell_join(instead), shell_join({refusal.word})));
@@ -28,25 +28,24 @@ Fix respell(const std::vector<Refusal>& refusals) {
   return fix;
 }
 
-}  // namespace
-
 void refused_option(Diagnosis& diagnosis) {
   std::vector<Refusal> open = diagnosis.link.plan.refusals;
   // Those options are right, and the driver is wrong.
   if (std::ranges::any_of(diagnosis.findings, changes_driver))
-    std::erase_if(open, [](const Refusal& refusal) { return refusal.is_nvhpc_option; });
+    std::erase_if(open, [](const Refusal& refusal) { return refusal.meant_for != nullptr; });
   const auto cause = [](const Refusal& refusal) {
-    return std::optional(std::tuple(refusal.tool, refusal.instead.has_value(), refusal.is_nvhpc_option));
+    return std::optional(std::tuple(refusal.tool, refusal.instead.has_value(), refusal.meant_for));
   };
   for (const auto& [key, refusals] : take_groups(open, cause)) {
     const Refusal& first = refusals.front();
     Words words;
     // A value could be a secret, and the message goes into baselines.
     for (const Refusal& refusal : refusals) add_unique(words, refusal.word.substr(0, refusal.word.find('=')));
-    Finding finding{.message = fmt::format("{} refuses {}", file_name(first.tool), listing(words)),
+    Finding finding{.message = says("{} refuses {}", file_name(first.tool), listing(words)),
                     .files = {diagnosis.link.output}};
-    if (first.is_nvhpc_option) {
-      finding.details.emplace_back("Only NVHPC's compilers have such options.");
+    if (first.meant_for != nullptr) {
+      finding.details.push_back(
+          fmt::format("Only {}'s compilers have such options.", first.meant_for->title));
     } else if (first.instead) {
       finding.details.emplace_back(
           "nvcc takes only its own options and the file names that it knows, and must be told to pass others "
@@ -59,12 +58,46 @@ void refused_option(Diagnosis& diagnosis) {
                                           "another tool or release"});
     if (!first.argument && !first.instead)
       finding.fixes = {{.description = "the driver adds it, so choose another linker"}};
-    if (first.is_nvhpc_option)
+    if (first.meant_for != nullptr)
       finding.fixes.push_back(
-          {.description = "link with nvc, nvc++ or nvfortran, if that compiled the objects",
+          {.description = fmt::format("link with {}, {} or {}, if that compiled the objects",
+                                      driver_for(*first.meant_for, Language::c).program,
+                                      driver_for(*first.meant_for, Language::cxx).program,
+                                      driver_for(*first.meant_for, Language::fortran).program),
            .confidence = Confidence::documented});
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+void report_refused(TextDiagnosis& diagnosis, const Symptoms& step) {
+  const Symptom& first = *step.front();
+  Words words;
+  for (const std::string& word : names_in(step)) add_unique(words, word.substr(0, word.find('=')));
+  Finding& finding = diagnosis.add(step);
+  finding.fails_at = Stage::none;
+  finding.message = says("{} refuses {}", first.other, listing(words));
+  const std::optional<Words> instead = first.other == "nvcc" ? spell_for_nvcc(first.name) : std::nullopt;
+  if (instead && !instead->empty()) {
+    advise(finding, FixKind::link,
+           fmt::format("write {} for {}", shell_join(*instead), shell_join({first.name})));
+    if (first.name.starts_with('-'))
+      advise(finding, FixKind::link,
+             "give nvcc -forward-unknown-to-host-compiler, which passes on all such options");
+  } else {
+    advise(finding, FixKind::link,
+           "correct the spelling, or take it off the command if it was meant for another tool or release");
+  }
+}
+
+void refused_option(TextDiagnosis& diagnosis) {
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::refused_word)) report_refused(diagnosis, step);
+}
+
+}  // namespace
+
+const Rule kRefusedOption{.id = "refused-option",
+                          .from_files = refused_option,
+                          .from_text = refused_option,
+                          .answers = {Complaint::refused_word}};
 
 }  // namespace accdoctor

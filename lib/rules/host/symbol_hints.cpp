@@ -4,6 +4,10 @@
 
 #include <fmt/format.h>
 
+#include "rules/all.h"
+#include "rules/diagnosis.h"
+#include "toolchains/cuda/device_names.h"
+
 namespace accdoctor {
 namespace {
 
@@ -102,6 +106,52 @@ Hint hint_for(Diagnosis& diagnosis, const Unresolved& symbol) {
   }
   const std::string retired = retired_version_hint(diagnosis.link, symbol.name);
   return {retired.empty() ? nearest_hint(definitions, symbol, wanted) : retired};
+}
+
+std::vector<LikelyCause> causes_by_name(const Symptom& symptom) {
+  const std::string name = demangle(symptom.name);
+  if (is_maths_function(name))
+    return {{&kMissingLibrary, "the maths library is not linked: add -lm, after the objects"}};
+  if (matches("MPI_* mpi_*_ ompi_*", name))
+    return {{&kMissingLibrary, "MPI is not linked: link with mpicc, mpicxx or mpif90"}};
+  if (matches("main MAIN_ MAIN__", name)) {
+    return {{&kUndefinedSymbol,
+             "no input has a main program; a library needs -shared, and a C main under nvfortran -Mnomain"},
+            {&kMissingRuntime, "the main program is nvfortran's, and another driver links it"}};
+  }
+  if (matches("vtable?for* typeinfo?for*", name))
+    return {{&kUndefinedSymbol,
+             "the class's first virtual function that is not inline is not defined or not linked, or its "
+             "file has -fno-rtti"}};
+  if (is_template(&symptom)) {
+    std::vector<LikelyCause> causes{
+        {&kUndefinedSymbol, "the template is not defined in its header, and no file instantiates it"}};
+    if (symptom.is_from_nvcc)
+      causes.insert(causes.begin(),
+                    {&kHiddenSymbol, fmt::format("{}: {}", kKernelTemplate, kKernelTemplateFix)});
+    return causes;
+  }
+  if (matches("*__cxx11* *abi:cxx11* *std::string* *std::basic_string*", name))
+    return {{&kCxxNameMismatch,
+             "it and the library differ in _GLIBCXX_USE_CXX11_ABI, which gives std::string two names"}};
+  if (name.find('(') != std::string::npos)
+    return {{&kCxxNameMismatch,
+             "the definition is C's or Fortran's and this declaration lacks extern \"C\", or its parameters "
+             "differ"}};
+  if (parse_symbol_name(symptom.name).in_module())
+    return {{&kFortranNameMismatch,
+             "the module was built by another compiler, or has changed since this file was compiled"}};
+  if (!name.ends_with('_')) {
+    return {{&kCxxNameMismatch, "the definition is C++'s or CUDA's, and lacks extern \"C\""},
+            {&kFortranNameMismatch, "the definition is Fortran's, and lacks bind(C)"}};
+  }
+  std::vector<LikelyCause> causes{
+      {&kFortranNameMismatch, "only one side has bind(C), or the two compilers spell the name differently"}};
+  if (matches("[a-z]*_?*_", name))
+    causes.push_back({&kBindCKernelName,
+                      "PGI 18.1 to 18.4 compiled a bind(C) procedure with OpenACC kernels in this very file; "
+                      "use 18.5 or later, or compile it with nordc"});
+  return causes;
 }
 
 }  // namespace accdoctor

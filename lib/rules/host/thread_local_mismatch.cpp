@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
 
 namespace accdoctor {
+namespace {
 
 void thread_local_mismatch(Diagnosis& diagnosis) {
   std::vector<TlsConflict> open = diagnosis.link.tls_conflicts;
@@ -17,8 +19,8 @@ void thread_local_mismatch(Diagnosis& diagnosis) {
     Finding finding{.files = names_of({first.plain_in, first.thread_local_in})};
     for (const TlsConflict& conflict : group.symptoms)
       finding.symbols.push_back({.name = std::string(conflict.name)});
-    finding.message = fmt::format("takes {} for a plain symbol, but in {} it is thread-local",
-                                  symbol_listing(finding), first.thread_local_in->name());
+    finding.message = says("takes {} for a plain symbol, but in {} it is thread-local",
+                           symbol_listing(finding), first.thread_local_in->name());
     if (!first.stops_link) {
       finding.severity = Severity::warning;
       finding.fails_at = Stage::run;
@@ -33,5 +35,17 @@ void thread_local_mismatch(Diagnosis& diagnosis) {
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+void thread_local_mismatch(TextDiagnosis& diagnosis) {
+  diagnosis.explain(
+      {Complaint::thread_local_mismatch, "differs from {other_files} in whether {symbols} is thread-local",
+       "", FixKind::compile,
+       "declare it alike in both; with threadprivate, compile both with OpenMP or both without"});
+}
+
+}  // namespace
+
+const Rule kThreadLocalMismatch{
+    .id = "thread-local-mismatch", .from_files = thread_local_mismatch, .from_text = thread_local_mismatch};
 
 }  // namespace accdoctor

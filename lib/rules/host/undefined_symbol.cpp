@@ -1,39 +1,41 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/library_fixes.h"
-#include "rules/rules.h"
 #include "rules/host/symbol_hints.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
+#include "toolchains/cuda/device_names.h"
 #include "toolchains/known_libraries.h"
+#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
 
 bool lacks_nvhpc_runtime(const Finding& finding) {
-  return finding.rule == "missing-runtime" &&
+  return finding.rule == &kMissingRuntime &&
          std::ranges::any_of(finding.symbols, [](const FindingSymbol& symbol) {
            const Runtime* owner = runtime_of(symbol.name, false);
-           return owner != nullptr && owner->supplier == Supplier::nvhpc_driver;
+           return owner != nullptr && owner->supplier == Supplier::own_driver;
          });
 }
 
 /// lld and gold fail on a library's symbols even where --as-needed drops that library.
 std::optional<Fix> drop_unneeded_users(const Diagnosis& diagnosis, const Files& users) {
-  LinkEdit edit;
+  Remedies remedies;
   Words names;
   for (const Binary* user : users) {
     const size_t known = names.size();
     for (const Input& input : diagnosis.link.inputs) {
       if (input.file != user) continue;
       if (input.used || !user->is_linked() || !names_one_file(diagnosis.link, input)) return std::nullopt;
-      edit.removed.push_back(input.argument.value_or(0));
-      add_unique(names, diagnosis.spelling_of(input));
+      remedies.emplace_back(DropArgument{input.argument.value_or(0)});
+      add_unique(names, diagnosis.link.spelling_of(input));
     }
     if (names.size() == known) return std::nullopt;
   }
   return Fix{.description = fmt::format("take {} off the line: no object needs it", listing(names)),
-             .edit = edit};
+             .remedies = remedies};
 }
 
 /// The symbols that a file of the build defines, and the link leaves out.
@@ -43,7 +45,7 @@ void report_left_out(Diagnosis& diagnosis) {
     if (const auto object = link.left_out.find(symbol->name); object != link.left_out.end())
       return std::pair(object->second->path, diagnosis.sees_definers_of(*symbol));
     // missing-library has taken a library's symbols where it is certain.
-    const std::vector<Provider>& providers = diagnosis.providers_of(*symbol);
+    const std::vector<Provider>& providers = diagnosis.link.providers_of(*symbol);
     const auto own = std::ranges::find_if(
         providers, [](const Provider& one) { return one.nearby && !is_compiler_library(one.path); });
     if (own == providers.end() || known_library_of(symbol->name) != nullptr ||
@@ -55,10 +57,10 @@ void report_left_out(Diagnosis& diagnosis) {
     const auto [path, is_certain] = cause.value_or(std::pair("", false));
     Finding finding = diagnosis.about(symbols);
     finding.message =
-        fmt::format("uses {}, which {} defines, and the link leaves that out", symbol_listing(finding), path);
+        says("uses {}, which {} defines, and the link leaves that out", symbol_listing(finding), path);
     finding.fixes = {{.description = fmt::format("add {} to the link", path)}};
     if (is_certain) {
-      finding.fixes.front().edit = LinkEdit{.objects = spell_file(diagnosis.syntax(), path)};
+      finding.fixes.front().remedies = {AddFile{path, true}};
       if (finding.fails_at == Stage::load && link.output_kind == OutputKind::shared)
         finding.severity = Severity::warning;
     } else {
@@ -83,9 +85,9 @@ void report(Diagnosis& diagnosis, const HostSymbols& symbols) {
   if (!diagnosis.sees_everything()) {
     finding.severity = Severity::note;
     if (link.subject != Subject::loose_files) finding.bearing = Bearing::doubt;
-    finding.message = fmt::format("leaves {} to files that were not read", counted(symbols.size(), "symbol"));
+    finding.message = says("leaves {} to files that were not read", counted(symbols.size(), "symbol"));
   } else {
-    finding.message = fmt::format("uses {}, which nothing defines", symbol_listing(finding));
+    finding.message = says("uses {}, which nothing defines", symbol_listing(finding));
     if (std::optional<Fix> fix = drop_unneeded_users(diagnosis, users_of(symbols)))
       finding.fixes.insert(finding.fixes.begin(), *fix);
     finding.fixes.push_back(
@@ -103,8 +105,6 @@ void report(Diagnosis& diagnosis, const HostSymbols& symbols) {
   diagnosis.findings.push_back(std::move(finding));
 }
 
-}  // namespace
-
 void undefined_symbol(Diagnosis& diagnosis) {
   // A routine that is missing on both sides has one cause, which a device rule has named.
   std::set<std::string_view> explained;
@@ -121,5 +121,60 @@ void undefined_symbol(Diagnosis& diagnosis) {
   const auto stage = [](const Unresolved* symbol) { return std::optional(symbol->stops_link); };
   for (const auto& group : take_groups(diagnosis.host, stage)) report(diagnosis, group.symptoms);
 }
+
+void report_undefined(TextDiagnosis& diagnosis, const Symptoms& step) {
+  constexpr size_t kMostAsked = 20;
+  const Symptom& first = *step.front();
+  Finding& finding = diagnosis.add(step);
+  finding.message = says("uses {}, which the {} does not find", symbol_listing(finding),
+                         first.kind == Complaint::undefined ? "linker" : "loader");
+  std::vector<LikelyCause> general{{&kMissingLibrary, "the object or library that defines it is not linked"}};
+  if (first.kind == Complaint::undefined_at_load) {
+    general.push_back(
+        {&kLibraryNotFound, "the loader has taken another release of that library than the build had"});
+  } else {
+    general.insert(matches("*.a(*)", finding.files.front()) ? general.begin() : general.end(),
+                   {&kLinkOrder, "that library is on the line, but before the file that uses it"});
+  }
+  // A plain name says nothing of its cause, and the common ones then come first.
+  if (!matches("*[(<]* _Z* *_ *_MOD_* main vtable?for* typeinfo?for* MPI_* ompi_*", first.name) &&
+      !is_maths_function(first.name))
+    finding.likely_causes = general;
+  for (const Symptom* symptom : std::span(step).first(std::min(step.size(), kMostAsked))) {
+    for (const LikelyCause& cause : causes_by_name(*symptom)) add_unique(finding.likely_causes, cause);
+  }
+  for (const LikelyCause& cause : general) add_unique(finding.likely_causes, cause);
+  finding.settled_by = diagnosis.how_to_settle(first);
+}
+
+void report_not_exported(TextDiagnosis& diagnosis, const Symptoms& step) {
+  Finding& finding = diagnosis.add(step);
+  finding.message = says("loads, but does not export {}, which Python asks it for", symbol_listing(finding));
+  finding.likely_causes = {
+      {&kCxxNameMismatch, "the definition is C++'s or CUDA's, and lacks extern \"C\""},
+      {&kFortranNameMismatch, "the definition is Fortran's, and lacks bind(C)"},
+      {&kHiddenSymbol,
+       "the definition is static, hidden, or in an archive's member that the link did not need"}};
+  finding.settled_by = shell_join({"accdoctor", "inspect", "--symbols", finding.files.front()});
+}
+
+void undefined_symbol(TextDiagnosis& diagnosis) {
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::not_exported))
+    report_not_exported(diagnosis, step);
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::undefined)) report_undefined(diagnosis, step);
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::undefined_at_load))
+    report_undefined(diagnosis, step);
+  diagnosis.explain(
+      {Complaint::no_module_entry, "has no {symbols}, which Python calls to import the module",
+       "The name in the module's source must be that of its file, with C linkage and default visibility.",
+       FixKind::source, "give the module and its file one name"});
+}
+
+}  // namespace
+
+const Rule kUndefinedSymbol{.id = "undefined-symbol",
+                            .from_files = undefined_symbol,
+                            .from_text = undefined_symbol,
+                            .host_may_supply = true};
 
 }  // namespace accdoctor

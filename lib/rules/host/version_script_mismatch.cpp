@@ -1,9 +1,10 @@
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
 
 namespace accdoctor {
+namespace {
 
 void version_script_mismatch(Diagnosis& diagnosis) {
   std::vector<VersionFault> open = diagnosis.link.version_faults;
@@ -15,14 +16,14 @@ void version_script_mismatch(Diagnosis& diagnosis) {
     Finding finding{.files = {first.file->name()}};
     for (const VersionFault& fault : group.symptoms) finding.symbols.push_back({.name = fault.name});
     if (first.version.empty()) {
-      finding.message = fmt::format("exports {}, which no input defines", symbol_listing(finding));
+      finding.message = says("exports {}, which no input defines", symbol_listing(finding));
       finding.details.emplace_back("--no-undefined-version refuses that, and is the default of recent lld.");
       finding.fixes.push_back(
           {.kind = FixKind::source,
            .description = "take the name out of the version script, or add the file that defines it"});
     } else {
-      finding.message = fmt::format("defines {} in version {}, which no version script declares",
-                                    symbol_listing(finding), first.version);
+      finding.message = says("defines {} in version {}, which no version script declares",
+                             symbol_listing(finding), first.version);
       finding.fixes.push_back({.kind = FixKind::source,
                                .description = "give the link a --version-script that has this version",
                                .snippet = first.version + " { };"});
@@ -30,5 +31,9 @@ void version_script_mismatch(Diagnosis& diagnosis) {
     diagnosis.findings.push_back(std::move(finding));
   }
 }
+
+}  // namespace
+
+const Rule kVersionScriptMismatch{.id = "version-script-mismatch", .from_files = version_script_mismatch};
 
 }  // namespace accdoctor

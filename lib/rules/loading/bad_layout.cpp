@@ -1,7 +1,8 @@
+#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/rules.h"
 
 namespace accdoctor {
+namespace {
 
 void bad_layout(Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
@@ -12,11 +13,15 @@ void bad_layout(Diagnosis& diagnosis) {
       {.severity = Severity::warning,
        .fails_at = Stage::run,
        .message = link.linked->layout == Layout::overlapping
-                      ? "has code and data at the same addresses, so one is loaded over the other"
-                      : "must be loaded at the address 0, which Linux does not allow",
+                      ? says("has code and data at the same addresses, so one is loaded over the other")
+                      : says("must be loaded at the address 0, which Linux does not allow"),
        .files = {link.output},
        .fixes = {{.description = "correct or remove the --section-start, -Ttext or linker script that sets "
                                  "those addresses"}}});
 }
+
+}  // namespace
+
+const Rule kBadLayout{.id = "bad-layout", .from_files = bad_layout};
 
 }  // namespace accdoctor

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
-#include "rules/library_fixes.h"
-#include "rules/rules.h"
+#include "logs/shell_line.h"
+#include "rules/all.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/cuda/cuda.h"
+#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
@@ -11,12 +14,12 @@ namespace {
 using MissingLibraries = std::vector<const MissingLibrary*>;
 
 void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
-  Finding finding{.message = fmt::format("the linker cannot find {}", missing.name),
+  Finding finding{.message = says("the linker cannot find {}", missing.name),
                   .files = {diagnosis.link.output}};
+  finding.lacks = {missing.name.substr(missing.name.starts_with("-l") ? 2 : 0)};
   if (!missing.rejected.empty()) finding.details.push_back(missing.rejected + ".");
   if (missing.only_shared && !missing.name.starts_with("-l")) {
-    finding.message =
-        fmt::format("is linked statically, and so cannot take the shared library {}", missing.name);
+    finding.message = says("is linked statically, and so cannot take the shared library {}", missing.name);
     finding.fixes.push_back({.description = "link its archive instead, and have no -Bdynamic on the line; or "
                                             "let neither -static nor -Bstatic hold for it"});
   } else if (missing.only_shared) {
@@ -25,8 +28,7 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
     finding.fixes.push_back({.description = "link it as a shared library: drop -static, or put -Wl,-Bdynamic "
                                             "before it and at the end of the line"});
     if (find_option(diagnosis.link.plan.host_arguments, "-static -static-pie") == nullptr) {
-      finding.fixes.back().edit =
-          LinkEdit{.libraries = {spell_for_linker(diagnosis.syntax(), {"-Bdynamic"})}};
+      finding.fixes.back().remedies = {AddOptions{{"-Bdynamic"}, Receiver::linker, true}};
     }
   } else if (missing.found_at.empty()) {
     if (!missing.searched.empty())
@@ -41,8 +43,7 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
   } else {
     finding.details.push_back(
         fmt::format("It is at {}, in a folder that the linker does not search.", missing.found_at));
-    finding.fixes = add_to_link(diagnosis, {}, {.libraries = {{"-L" + folder_of(missing.found_at)}}},
-                                Confidence::derived);
+    finding.fixes = add_to_link(diagnosis.link, {}, {AddFolder{folder_of(missing.found_at)}});
   }
   diagnosis.findings.push_back(std::move(finding));
 }
@@ -59,10 +60,10 @@ Fix add_run_path(const Diagnosis& diagnosis, const MissingLibrary& missing, cons
   // The linker looks for a run path below its sysroot.
   if (missing.stops_link && !diagnosis.link.sysroot.empty()) append(options, Words{"-rpath-link", folder});
   const Files targets = diagnosis.link.subject == Subject::finished_file ? diagnosis.link.objects : Files{};
-  const Words words = spell_for_linker(diagnosis.syntax(), options);
   // The folder must come before the one with the copy that will not do.
-  const LinkEdit edit = missing.rejected.empty() ? LinkEdit{.libraries = {words}} : LinkEdit{.flags = words};
-  return add_to_link(diagnosis, targets, edit, Confidence::derived).front();
+  return add_to_link(diagnosis.link, targets,
+                     {AddOptions{options, Receiver::linker, missing.rejected.empty()}})
+      .front();
 }
 
 void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, const std::string& folder) {
@@ -74,12 +75,11 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
   Finding finding{
       .severity = stops_link || link.subject == Subject::finished_file ? Severity::error : Severity::warning,
       .fails_at = stops_link ? Stage::link : Stage::load,
-      .message =
-          fmt::format("needs {}, which the {} cannot find", listing(names), stops_link ? "linker" : "loader"),
+      .message = says("needs {}, which the {} cannot find", listing(names), stops_link ? "linker" : "loader"),
       .files = {first.needed_by->name()}};
   append(finding.files, names);
   if (!first.rejected.empty())
-    finding.message = fmt::format("needs {}, but the file that the loader finds will not do", listing(names));
+    finding.message = says("needs {}, but the file that the loader finds will not do", listing(names));
   for (const MissingLibrary* missing : libraries) {
     for (const std::string& name : missing->lacked_symbols) {
       if (std::ranges::find(finding.symbols, name, &FindingSymbol::name) == finding.symbols.end())
@@ -87,6 +87,7 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
     }
   }
   for (const MissingLibrary* missing : libraries) {
+    append(finding.lacks, Words{missing->name, missing->version});
     if (!missing->rejected.empty()) finding.details.push_back(missing->rejected + ".");
   }
   if (!finding.symbols.empty() && !first.rejected.empty())
@@ -129,7 +130,7 @@ void report_loaded_stub(Diagnosis& diagnosis, const Binary& stub) {
   const std::string folder = folder_of(stub.path);
   diagnosis.findings.push_back(
       {.fails_at = Stage::run,
-       .message = fmt::format("would load the stub {} in place of the real library", stub.path),
+       .message = says("would load the stub {} in place of the real library", stub.path),
        .details = {"Stubs are for linking only. Each call of the driver's stub gives CUDA error 34."},
        .files = {diagnosis.link.output, stub.path},
        .fixes = {
@@ -147,7 +148,7 @@ void report_stubs(Diagnosis& diagnosis) {
     diagnosis.findings.push_back(
         {.severity = Severity::warning,
          .fails_at = Stage::run,
-         .message = fmt::format("has the stubs folder {} in its run path", folder),
+         .message = says("has the stubs folder {} in its run path", folder),
          .details = {"Stubs are for linking only. The loader may take them in place of the GPU driver's "
                      "libraries, and every "
                      "CUDA call then fails."},
@@ -162,7 +163,7 @@ void report_interpreter(Diagnosis& diagnosis) {
   if (link.missing_interpreter.empty()) return;
   diagnosis.findings.push_back(
       {.fails_at = Stage::load,
-       .message = fmt::format("names the loader {}, which is not on this machine", link.missing_interpreter),
+       .message = says("names the loader {}, which is not on this machine", link.missing_interpreter),
        .details = {"The shell says \"No such file or directory\" of the program itself."},
        .files = {link.output},
        .fixes = {
@@ -174,18 +175,18 @@ void report_processor_level(Diagnosis& diagnosis) {
   if (link.file_for_newer_processor == nullptr) return;
   diagnosis.findings.push_back(
       {.fails_at = Stage::load,
-       .message = fmt::format("demands an x86-64-v{} processor, and the loader refuses it on this one",
-                              link.file_for_newer_processor->dynamic.processor_level),
+       .message = says("demands an x86-64-v{} processor, and the loader refuses it on this one",
+                       link.file_for_newer_processor->dynamic.processor_level),
        .files = {link.file_for_newer_processor->name()},
        .fixes = {{.kind = FixKind::environment,
                   .description = "run it on a node that has one, or build it with an older -march"}}});
 }
 
 void report_thin_archives(Diagnosis& diagnosis) {
-  const Files& archives = diagnosis.link.thin_for_nvlink;
+  const Files& archives = diagnosis.link.unreadable_archives;
   if (archives.empty()) return;
   diagnosis.findings.push_back(
-      {.message = "is a thin archive whose members nvlink cannot find",
+      {.message = says("is a thin archive whose members nvlink cannot find"),
        .details =
            {"nvlink looks for them in the current folder, and fails on a name with a slash: it says \"Could "
             "not open input file\" or \"Memory allocation failure\". nvcc runs it in every link."},
@@ -194,8 +195,6 @@ void report_thin_archives(Diagnosis& diagnosis) {
                   .description = fmt::format("make {} again, with ar rcs and no T or --thin",
                                              listing(names_of(archives)))}}});
 }
-
-}  // namespace
 
 void library_lacks_version(Diagnosis& diagnosis) {
   if (!diagnosis.sees_everything()) return;
@@ -206,12 +205,13 @@ void library_lacks_version(Diagnosis& diagnosis) {
   };
   for (const auto& [library, symbols] : take_groups(diagnosis.host, other_release)) {
     Finding finding = diagnosis.about(symbols);
-    finding.message = fmt::format("needs {} in version {}, which {} lacks", symbol_listing(finding),
-                                  symbols.front()->version, library->path);
+    finding.message = says("needs {} in version {}, which {} lacks", symbol_listing(finding),
+                           symbols.front()->version, library->path);
     finding.details.emplace_back(
         "The name is there, but not in that version: the file was built against another release of the "
         "library.");
     add_files(finding, {library});
+    for (const Unresolved* symbol : symbols) add_unique(finding.lacks, std::string(symbol->version));
     finding.fixes.push_back({.kind = FixKind::environment,
                              .description = fmt::format(
                                  "use the release that {} was built with, or build it again against this one",
@@ -246,5 +246,123 @@ void library_not_found(Diagnosis& diagnosis) {
   report_interpreter(diagnosis);
   report_processor_level(diagnosis);
 }
+
+std::string where_it_lives(const std::string& library) {
+  for (const Runtime& row : all_runtimes()) {
+    if (!is_library_of(row, library)) continue;
+    if (row.supplier == Supplier::own_driver) return "It is in the HPC SDK's compilers/lib.";
+    if (row.id == runtime_ids::cuda_driver)
+      return "It comes with the GPU driver; for a link, the toolkit has one in lib64/stubs.";
+    if (is_of_cuda(row)) return "It is in the CUDA Toolkit's lib64, or in the HPC SDK's cuda and math_libs.";
+  }
+  return "";
+}
+
+void say_where(Finding& finding, const Words& libraries) {
+  for (const std::string& library : libraries) {
+    if (const std::string place = where_it_lives(library); !place.empty()) add_unique(finding.details, place);
+  }
+}
+
+/// A library that is not found may define anything, so the step's undefined symbols follow from it.
+Symptoms with_their_symbols(TextDiagnosis& diagnosis, Symptoms step) {
+  append(step, take(diagnosis.open, [&](const Symptom* symptom) {
+           const bool is_of_needer = symptom->kind == Complaint::undefined && !symptom->files.empty() &&
+                                     matches("*.so *.so.*", symptom->files.front());
+           const bool is_of_ldd = symptom->kind == Complaint::undefined_at_load &&
+                                  step.front()->kind == Complaint::not_found_by_ldd;
+           return symptom->step == step.front()->step && (is_of_needer || is_of_ldd);
+         }));
+  return step;
+}
+
+void report_for_linker(TextDiagnosis& diagnosis, const Symptoms& step) {
+  Finding& finding = diagnosis.add(step);
+  Words options;
+  for (const std::string& name : names_in(step)) options.push_back("-l" + name);
+  finding.message = says("the linker cannot find {}", listing(options));
+  if (const std::string output = named_output(diagnosis.command_of(*step.front())); !output.empty())
+    finding.files = {output};
+  say_where(finding, names_in(step));
+  advise(finding, FixKind::link, "add the library's folder with -L, after you install it or load its module");
+}
+
+void report_needed(TextDiagnosis& diagnosis, const Symptoms& step) {
+  const Symptoms all = with_their_symbols(diagnosis, step);
+  Finding& finding = diagnosis.add(all);
+  finding.message = says("needs {}, which the linker cannot find", listing(names_in(step)));
+  say_where(finding, names_in(step));
+  // The linker goes on, unless a symbol is missing for it.
+  if (all.size() == step.size()) finding.severity = Severity::note;
+  advise(finding, FixKind::link, "add -Wl,-rpath-link,FOLDER to the link, or that folder to LD_LIBRARY_PATH");
+  advise(finding, FixKind::link, fmt::format("link {} again with -Wl,-rpath,FOLDER", finding.files.front()));
+}
+
+void report_for_loader(TextDiagnosis& diagnosis, const Symptoms& step) {
+  const Words libraries = names_in(step);
+  Finding& finding = diagnosis.add(with_their_symbols(diagnosis, step));
+  finding.message = says("needs {}, which the loader cannot find", listing(libraries));
+  if (!gpu_driver_symbols(libraries.front()).empty()) {
+    finding.details.emplace_back(
+        "It comes with the GPU driver, which login nodes and plain containers lack.");
+    advise(finding, FixKind::environment,
+           "run it on a node with a GPU, or start the container with its GPUs");
+    return;
+  }
+  say_where(finding, libraries);
+  advise(finding, FixKind::environment,
+         "load the module that the build used, or add the library's folder to LD_LIBRARY_PATH, on the node "
+         "where it runs");
+  advise(finding, FixKind::link, "link the file that needs it again, with -Wl,-rpath,FOLDER");
+  finding.settled_by = finding.files.front() == diagnosis.log.name
+                           ? diagnosis.how_to_settle(*step.front())
+                           : "accdoctor " + shell_join({finding.files.front()});
+}
+
+void report_version(TextDiagnosis& diagnosis, const Symptoms& step) {
+  Finding& finding = diagnosis.add(step);
+  finding.message = says("needs version {}, which {} lacks", listing(names_in(step)), step.front()->other);
+  finding.details.emplace_back("The loader has found another release of that library than the build had.");
+  advise(
+      finding, FixKind::environment,
+      step.front()->name.starts_with("GLIBC_")
+          ? "build it on this system, or on one whose C library is no newer"
+          : "load the module that the build used, or put the folder of its library first in LD_LIBRARY_PATH");
+}
+
+void library_not_found(TextDiagnosis& diagnosis) {
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::no_library)) {
+    report_for_linker(diagnosis, step);
+    // gold goes on, and lists all that the library would have defined.
+    std::erase_if(diagnosis.open, [&](const Symptom* symptom) {
+      return symptom->kind == Complaint::undefined && symptom->step == step.front()->step;
+    });
+  }
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::no_needed_library))
+    report_needed(diagnosis, step);
+  for (const Complaint kind : {Complaint::no_library_at_load, Complaint::not_found_by_ldd}) {
+    for (const Symptoms& step : diagnosis.take_steps(kind)) report_for_loader(diagnosis, step);
+  }
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::no_version)) report_version(diagnosis, step);
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::other_processor)) {
+    Finding& finding = diagnosis.add(step);
+    finding.message = says("needs {}, but the file that the loader finds is for another processor",
+                           listing(names_in(step)));
+    advise(finding, FixKind::environment, "put the folder of the 64-bit library first in LD_LIBRARY_PATH");
+  }
+  diagnosis.explain({Complaint::library_skipped,
+                     "has no device code for this link, so nvlink passes over it for {names}",
+                     "That matters only if device code is needed from it.", FixKind::compile,
+                     "in that case, build it for the link's architecture", Severity::note});
+}
+
+}  // namespace
+
+const Rule kLibraryNotFound{.id = "library-not-found",
+                            .from_files = library_not_found,
+                            .first_from_files = library_lacks_version,
+                            .first_from_text = library_not_found,
+                            .refuted_by = Observation::clean_run,
+                            .only_adds = true};
 
 }  // namespace accdoctor

@@ -1,13 +1,14 @@
 #include <fmt/format.h>
 
-#include "rules/library_fixes.h"
-#include "rules/rules.h"
+#include "rules/all.h"
+#include "rules/diagnosis.h"
+#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
 
 Fix link_dynamically(const Diagnosis& diagnosis, std::string_view options, std::string description) {
-  return take_off_link(diagnosis, options).value_or(Fix{.description = std::move(description)});
+  return take_off_link(diagnosis.link, options).value_or(Fix{.description = std::move(description)});
 }
 
 Fix take_thread_functions(const Diagnosis& diagnosis, const Words& names) {
@@ -17,39 +18,37 @@ Fix take_thread_functions(const Diagnosis& diagnosis, const Words& names) {
   Words options;
   for (const std::string& name : names) append(options, Words{"-u", name});
   return {.description = "make the linker take them, with -u",
-          .edit = LinkEdit{.flags = spell_for_linker(diagnosis.syntax(), options)}};
+          .remedies = {AddOptions{options, Receiver::linker}}};
 }
-
-}  // namespace
 
 void static_link(Diagnosis& diagnosis) {
   const StaticFaults& faults = diagnosis.link.static_faults;
   Finding finding{.severity = Severity::warning, .fails_at = Stage::run, .files = {diagnosis.link.output}};
   if (faults.lacks_loader) {
-    finding.message = "is linked statically, and takes symbols from shared libraries that nothing will load";
+    finding.message =
+        says("is linked statically, and takes symbols from shared libraries that nothing will load");
     finding.fixes = {link_dynamically(diagnosis, "-static -static-pie", "link it without -static"),
                      {.description = "link the archives of those libraries instead"}};
   } else if (faults.has_own_libc) {
-    finding.message = "is a dynamic program with the C library from an archive, and crashes at the start";
+    finding.message =
+        says("is a dynamic program with the C library from an archive, and crashes at the start");
     finding.fixes = {{.description = "put -Wl,-Bdynamic after the libraries that -Wl,-Bstatic is meant for"}};
     if (diagnosis.link.command)
-      finding.fixes.front().edit =
-          LinkEdit{.libraries = {spell_for_linker(diagnosis.syntax(), {"-Bdynamic"})}};
+      finding.fixes.front().remedies = {AddOptions{{"-Bdynamic"}, Receiver::linker, true}};
   } else if (faults.has_run_path) {
-    finding.message = "is a static PIE with a run path, on which the C library crashes at the start";
+    finding.message = says("is a static PIE with a run path, on which the C library crashes at the start");
     Fix fix{.description = "link it with -static in place of -static-pie, or without -rpath"};
-    fix.edit = take_off_link(diagnosis, "-static-pie").value_or(Fix{}).edit;
-    if (fix.edit) fix.edit->flags = spell_for_host_compiler(diagnosis.syntax(), "-static");
+    fix.remedies = take_off_link(diagnosis.link, "-static-pie").value_or(Fix{}).remedies;
+    if (!fix.remedies.empty()) fix.remedies.emplace_back(AddOptions{{"-static"}, Receiver::compiler});
     finding.fixes = {fix};
   } else if (faults.has_own_openacc_runtime) {
-    finding.message = "has OpenACC code for the GPU, and libgomp from an archive";
+    finding.message = says("has OpenACC code for the GPU, and libgomp from an archive");
     finding.details = {
         "libgomp's GPU plugin loads a second libgomp, and the regions crash or stay on the host."};
     finding.fixes = {link_dynamically(diagnosis, "-static -static-pie", "link libgomp as a shared library")};
   } else if (!faults.null_thread_functions.empty()) {
-    finding.message =
-        fmt::format("is linked statically with threads, and libgfortran calls {} at the address 0",
-                    listing(faults.null_thread_functions));
+    finding.message = says("is linked statically with threads, and libgfortran calls {} at the address 0",
+                           listing(faults.null_thread_functions));
     finding.details = {
         "Its references are weak, so the linker takes nothing for them. The program crashes when "
         "it closes a unit, at its end at the latest."};
@@ -59,5 +58,9 @@ void static_link(Diagnosis& diagnosis) {
   }
   diagnosis.findings.push_back(std::move(finding));
 }
+
+}  // namespace
+
+const Rule kStaticLink{.id = "static-link", .from_files = static_link};
 
 }  // namespace accdoctor

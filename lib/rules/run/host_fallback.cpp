@@ -1,15 +1,15 @@
 #include <fmt/format.h>
 
-#include "rules/run_rules.h"
+#include "rules/rules.h"
 
 namespace accdoctor {
 
 Finding explain_host_fallback(const std::string& file, const Fallback& facts) {
-  Finding finding{
-      .rule = "host-fallback",
-      .fails_at = Stage::none,
-      .message = facts.has_regions ? "runs its OpenACC regions on the host" : "runs no kernel on the GPU",
-      .files = {file}};
+  Finding finding{.rule = &kHostFallback,
+                  .fails_at = Stage::none,
+                  .message = facts.has_regions ? says("runs its OpenACC regions on the host")
+                                               : says("runs no kernel on the GPU"),
+                  .files = {file}};
   const auto fix = [&](std::string description) {
     finding.fixes.push_back({.kind = FixKind::environment, .description = std::move(description)});
   };
@@ -40,5 +40,7 @@ Finding explain_host_fallback(const std::string& file, const Fallback& facts) {
   }
   return finding;
 }
+
+const Rule kHostFallback{.id = "host-fallback"};
 
 }  // namespace accdoctor

@@ -1,8 +1,9 @@
 #include <fmt/format.h>
 
-#include "rules/library_fixes.h"
-#include "toolchains/nvhpc/remedies.h"
-#include "rules/rules.h"
+#include "rules/all.h"
+#include "rules/diagnosis.h"
+#include "toolchains/link_fixes.h"
+#include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
 namespace {
@@ -37,11 +38,9 @@ bool may_be_initialised(const Diagnosis& diagnosis) {
     return gap.kind == GapKind::unread_input ||
            (gap.kind == GapKind::missing_library && !is_compiler_library(gap.file));
   };
-  return (link.plan.nvhpc && (link.plan.nvhpc->offload || link.plan.nvhpc->cuda)) ||
+  return (is_by_nvhpc(link.plan) && (nvhpc_mode(link.plan).offload || nvhpc_mode(link.plan).cuda)) ||
          std::ranges::any_of(link.loaded(), makes_call) || std::ranges::any_of(link.gaps, hides_caller);
 }
-
-}  // namespace
 
 void missing_cuda_init(Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
@@ -54,7 +53,7 @@ void missing_cuda_init(Diagnosis& diagnosis) {
     return std::ranges::any_of(
         finding.symbols, [](const FindingSymbol& symbol) { return symbol.name.starts_with("__pgi_uacc_"); });
   };
-  if (users.empty() || !link.unlinked_nvhpc_code.empty() ||
+  if (users.empty() || !link.unlinked_device_code.empty() ||
       std::ranges::any_of(diagnosis.findings, has_same_fix) || may_be_initialised(diagnosis)) {
     return;
   }
@@ -63,7 +62,7 @@ void missing_cuda_init(Diagnosis& diagnosis) {
   Finding finding{
       .severity = is_library ? Severity::warning : Severity::error,
       .fails_at = Stage::run,
-      .message = "has OpenACC code, but is linked without the runtime's start-up object",
+      .message = says("has OpenACC code, but is linked without the runtime's start-up object"),
       .details =
           {"NVHPC's driver adds acc_init_link_cuda.o, which calls __pgi_uacc_set_link_cuda before main. "
            "Without that call host_data yields host pointers, and CUDA code that gets them fails with an "
@@ -72,12 +71,11 @@ void missing_cuda_init(Diagnosis& diagnosis) {
   if (is_library)
     finding.details.emplace_back(
         "All is well if the program that loads this library is linked by NVHPC with -acc.");
-  if (!link.start_up_object.empty()) {
+  if (const std::string object = find_start_up_object(link); !object.empty()) {
     const Files targets = link.subject == Subject::finished_file ? link.objects : Files{};
-    finding.fixes =
-        add_to_link(diagnosis, targets, {.libraries = {{link.start_up_object}}}, Confidence::derived);
+    finding.fixes = add_to_link(diagnosis.link, targets, {AddFile{object}});
   }
-  finding.fixes.push_back(link_with_nvhpc(link, {RuntimeId::nvhpc_openacc}, users).front());
+  finding.fixes.push_back(link_with_nvhpc(link, {runtime_ids::nvhpc_openacc}, users).front());
   finding.fixes.push_back(
       {.kind = FixKind::source,
        .description = "make the call yourself, in any C file of the link",
@@ -87,5 +85,10 @@ void missing_cuda_init(Diagnosis& diagnosis) {
            "__attribute__((constructor)) static void start_openacc(void) { __pgi_uacc_set_link_cuda(); }"});
   diagnosis.findings.push_back(std::move(finding));
 }
+
+}  // namespace
+
+const Rule kMissingCudaInit{
+    .id = "missing-cuda-init", .from_files = missing_cuda_init, .answers_errors = {700}};
 
 }  // namespace accdoctor

@@ -1,16 +1,31 @@
 #include <fmt/format.h>
 
 #include "formats/elf/gcc_sections.h"
-#include "rules/library_fixes.h"
-#include "toolchains/nvhpc/remedies.h"
-#include "rules/rules.h"
-#include "rules/runtimes/runtime_fixes.h"
+#include "rules/all.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
+#include "support/system.h"
+#include "toolchains/cuda/nvlink.h"
+#include "toolchains/gnu/gnu.h"
+#include "toolchains/link_fixes.h"
+#include "toolchains/llvm/llvm.h"
+#include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
 namespace {
 
-using enum RuntimeId;
+using namespace runtime_ids;
+
+constexpr std::string_view kLacksDeviceRuntime =
+    "needs the CUDA device runtime, libcudadevrt, which the device link leaves out";
+
+/// The library of this runtime that defines the symbol on this machine, or null.
+const Provider* provider_within(const Diagnosis& diagnosis, const Unresolved& symbol, const Runtime& owner) {
+  const std::vector<Provider>& providers = diagnosis.link.providers_of(symbol);
+  const auto found = std::ranges::find_if(
+      providers, [&](const Provider& provider) { return is_library_of(owner, provider.path); });
+  return found == providers.end() ? nullptr : &*found;
+}
 
 bool is_linked_in(const Link& link, const Runtime& owner) {
   const auto is_its = [&](const Binary* file) { return is_library_of(owner, file->path); };
@@ -22,11 +37,14 @@ bool is_linked_in(const Link& link, const Runtime& owner) {
 const Runtime* likely_owner(const Diagnosis& diagnosis, const Unresolved& symbol) {
   const Link& link = diagnosis.link;
   const auto has = [&](const auto& predicate) { return std::ranges::any_of(link.loaded(), predicate); };
-  if (symbol.name == "main" && has([](const Binary* file) { return file->defines("MAIN_"); }))
-    return &runtime(nvhpc_fortran);
+  for (const Runtime& row : all_runtimes()) {
+    if (symbol.name == "main" && !row.main_program.empty() &&
+        has([&](const Binary* file) { return file->defines(row.main_program); }))
+      return &row;
+  }
   const Runtime* owner = link.runtime_of(symbol);
   for (const Runtime& row : all_runtimes()) {
-    if (owner == nullptr && row.supplier != Supplier::nvhpc_driver &&
+    if (owner == nullptr && row.supplier != Supplier::own_driver &&
         provider_within(diagnosis, symbol, row) != nullptr)
       owner = &row;
   }
@@ -35,7 +53,7 @@ const Runtime* likely_owner(const Diagnosis& diagnosis, const Unresolved& symbol
     const auto imports = [&](std::string_view names) {
       return has([&](const Binary* file) { return file->imports(names); });
     };
-    if (imports("__kmpc_*") || (is_clang(link.plan.host_driver) && !imports("GOMP_* GOACC_*")))
+    if (imports("__kmpc_*") || (link.plan.host_driver.kind == &drivers::clang && !imports("GOMP_* GOACC_*")))
       return &runtime(llvm_openmp);
   }
   // Offload code registers itself in the same way, whether it came from OpenACC or OpenMP.
@@ -67,7 +85,7 @@ const Runtime* missing_owner(Diagnosis& diagnosis, const Unresolved& symbol) {
   if (is_linked_in(diagnosis.link, *owner)) return nullptr;
   if (matches(owner->symbols, symbol.name)) return owner;
   const bool disproved = contains(diagnosis.link.installed_runtimes, owner->id) ||
-                         std::ranges::any_of(diagnosis.providers_of(symbol), &Provider::nearby);
+                         std::ranges::any_of(diagnosis.link.providers_of(symbol), &Provider::nearby);
   return disproved || is_users_own_name(diagnosis, symbol) ? nullptr : owner;
 }
 
@@ -75,11 +93,11 @@ Finding start_finding(const Diagnosis& diagnosis, const HostSymbols& symbols, co
   Finding finding = diagnosis.about(symbols);
   if (diagnosis.link.subject == Subject::loose_files) {
     finding.severity = Severity::note;
-    finding.message = fmt::format("will need {} at the link", what);
+    finding.message = says("will need {} at the link", what);
   } else if (symbols.front()->users.front()->is_linked()) {
-    finding.message = fmt::format("needs {}, but was linked without it", what);
+    finding.message = says("needs {}, but was linked without it", what);
   } else {
-    finding.message = fmt::format("needs {}, which the link leaves out", what);
+    finding.message = says("needs {}, which the link leaves out", what);
   }
   return finding;
 }
@@ -90,7 +108,7 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
   for (const Runtime& row : all_runtimes()) {
     const bool goes_without_saying =
         (row.id == nvhpc_support || row.id == nvhpc_offload_support) && runtimes.size() > 1;
-    if (contains(runtimes, row.id) && row.supplier == Supplier::nvhpc_driver && !goes_without_saying)
+    if (contains(runtimes, row.id) && row.supplier == Supplier::own_driver && !goes_without_saying)
       add_unique(titles, row.title);
   }
   if (titles.empty()) titles.emplace_back(runtime(runtimes.front()).title);
@@ -105,8 +123,8 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
   for (const Binary*& user : users) {
     if (is_start_up_file(user->path) && program != link.objects.end()) user = *program;
   }
-  const bool lacks_device_link = !diagnosis.unlinked_nvhpc_code.empty();
-  diagnosis.unlinked_nvhpc_code.clear();
+  const bool lacks_device_link = !diagnosis.unlinked_device_code.empty();
+  diagnosis.unlinked_device_code.clear();
 
   const std::string product = NvhpcSpelling(nvhpc_release(users)).product();
   Finding finding = start_finding(
@@ -114,12 +132,12 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
       fmt::format("the {} runtime{} of {}", listing(titles), titles.size() > 1 ? "s" : "", product));
   finding.details.push_back(
       fmt::format("Code from {} calls the compiler's own libraries, which only its driver links{}.", product,
-                  link.plan.nvhpc ? ", and only with the flags that the code was compiled with" : ""));
+                  is_by_nvhpc(link.plan) ? ", and only with the flags that the code was compiled with" : ""));
   finding.files = names_of(users);
   if (lacks_device_link)
     finding.details.emplace_back("The same step runs the device link, which is missing too.");
   finding.fixes = link_with_nvhpc(link, runtimes, users);
-  if (!nvhpc_release(users) && !link.plan.nvhpc) {
+  if (!nvhpc_release(users) && !is_by_nvhpc(link.plan)) {
     finding.details.emplace_back(
         "The files do not name their release. Before 20.7 the drivers were pgcc, pgc++ and pgfortran, "
         "with -ta=tesla for -acc and -Mcuda for -cuda.");
@@ -143,33 +161,33 @@ void report_other(Diagnosis& diagnosis, const Runtime& owner, const HostSymbols&
     finding.details.push_back(
         fmt::format("{} has a copy, but keeps it hidden from shared libraries.", copy->path));
   }
-  finding.fixes = runtime_fixes(diagnosis, owner, symbols);
+  finding.fixes = link_runtime(diagnosis.link, owner, users_of(symbols),
+                               provider_within(diagnosis, *symbols.front(), owner));
   diagnosis.findings.push_back(std::move(finding));
 }
 
 /// Kernels that launch kernels, or call CUDA, need libcudadevrt in the device link itself.
 void report_device_runtime(Diagnosis& diagnosis) {
   const DeviceSymbols symbols = take(diagnosis.device, [](const DeviceSymbolInLink& symbol) {
-    return symbol.link->linker == DeviceLinker::nvlink && symbol.reference->name.starts_with("__cudaCDP") &&
+    return symbol.link->linker == &device_linkers::nvlink &&
+           symbol.reference->name.starts_with("__cudaCDP") &&
            std::ranges::none_of(symbol.link->modules, is_device_runtime);
   });
   if (symbols.empty()) return;
   Finding finding = Diagnosis::about(symbols);
-  finding.message = "needs the CUDA device runtime, libcudadevrt, which the device link leaves out";
+  finding.message = says(kLacksDeviceRuntime);
   finding.details.emplace_back("Its kernels launch kernels, or call the CUDA API.");
-  if (std::optional<Fix> fix = take_off_link(diagnosis, "-cudadevrt")) {
+  if (std::optional<Fix> fix = take_off_link(diagnosis.link, "-cudadevrt")) {
     finding.fixes = {*fix};
   } else {
-    LinkEdit edit{.libraries = {{"-lcudadevrt"}}};
-    if (!diagnosis.link.device_runtime_folder.empty())
-      edit.libraries.front().insert(edit.libraries.front().begin(),
-                                    "-L" + diagnosis.link.device_runtime_folder);
-    finding.fixes = add_to_link(diagnosis, {}, edit, Confidence::derived);
+    AddLibrary library{"cudadevrt"};
+    for (const std::string& folder : cuda_library_folders()) {
+      if (is_file(in_folder(folder, "libcudadevrt.a"))) library.folder = folder;
+    }
+    finding.fixes = add_to_link(diagnosis.link, {}, {library});
   }
   diagnosis.findings.push_back(std::move(finding));
 }
-
-}  // namespace
 
 void missing_runtime(Diagnosis& diagnosis) {
   report_device_runtime(diagnosis);
@@ -180,7 +198,7 @@ void missing_runtime(Diagnosis& diagnosis) {
   });
 
   // All of NVHPC's runtimes come from one driver, and the CUDA runtime with them.
-  const auto is_nvhpc = [](const auto& group) { return group.cause->supplier == Supplier::nvhpc_driver; };
+  const auto is_nvhpc = [](const auto& group) { return group.cause->supplier == Supplier::own_driver; };
   if (std::ranges::any_of(groups, is_nvhpc)) {
     std::vector<RuntimeId> runtimes;
     HostSymbols symbols;
@@ -193,5 +211,147 @@ void missing_runtime(Diagnosis& diagnosis) {
   }
   for (const auto& group : groups) report_other(diagnosis, *group.cause, group.symptoms);
 }
+
+const Runtime* owner_of(const Symptom& symptom, bool is_nvhpc) {
+  if (!is_undefined(symptom)) return nullptr;
+  // Linkers demangle. An instance of a template for a class of the user's is not the library's to define.
+  if (matches("operator?new* operator?delete* std::* *?for?__cxxabiv1::* *?for?std::*", symptom.name))
+    return &runtime(cxx);
+  const Runtime* owner = runtime_of(symptom.name, is_nvhpc);
+  // The user's own cudaSolve(int) is none of CUDA's.
+  return symptom.name.find('(') == std::string::npos ? owner : nullptr;
+}
+
+Sentence needs(const Symptom& symptom, std::string_view what) {
+  const bool is_finished = symptom.kind == Complaint::undefined_at_load ||
+                           (!symptom.files.empty() && matches("*.so *.so.*", symptom.files.front()));
+  return says("needs {}, {}", what, is_finished ? "but was linked without it" : "which the link leaves out");
+}
+
+void report_nvhpc(TextDiagnosis& diagnosis, const Symptoms& symptoms) {
+  std::vector<RuntimeId> runtimes;
+  Words titles;
+  for (const Symptom* symptom : symptoms) {
+    const Runtime& owner = *owner_of(*symptom, true);
+    add_unique(runtimes, owner.id);
+    if (owner.supplier == Supplier::own_driver) add_unique(titles, owner.title);
+  }
+  const Words command = diagnosis.command_of(*symptoms.front());
+  const std::string flags = shell_join(NvhpcSpelling(std::nullopt).flags(runtimes, {}));
+  const std::string old_flags = shell_join(NvhpcSpelling(Version{19, 10}).flags(runtimes, {}));
+  Finding& finding = diagnosis.add(symptoms);
+  finding.message = needs(*symptoms.front(), fmt::format("the {} runtime{} of NVHPC or PGI", listing(titles),
+                                                         titles.size() > 1 ? "s" : ""));
+  finding.details.emplace_back(
+      "Their code calls the compiler's own libraries, which only its driver links, and only with the flags "
+      "that the code was compiled with.");
+  const bool is_library = matches("*.so *.so.*", finding.files.front());
+  if (flags.empty() && !is_library && !contains(runtimes, nvhpc_fortran) &&
+      (command.empty() || file_name(command.front()) == "nvcc"))
+    advise(finding, FixKind::link, "if nvcc links it, add -ccbin nvc++ (with PGI, -ccbin pgc++)");
+  advise(finding, FixKind::link,
+         fmt::format("link {} with {}{}", is_library ? finding.files.front() + " again" : "it",
+                     contains(runtimes, nvhpc_fortran) ? "nvfortran" : "nvc, nvc++ or nvfortran",
+                     flags.empty() ? "" : fmt::format(" and {} (with PGI, {})", flags, old_flags)));
+  if (contains(runtimes, nvhpc_fortran))
+    advise(finding, FixKind::link, "under nvc or nvc++, add -fortranlibs (with PGI, -pgf90libs)");
+  if (names_in(symptoms) == Words{"__acc_compiled"})
+    advise(finding, FixKind::compile, "if it has no device code, compile it with -noacc");
+  advise(finding, FixKind::link,
+         "keep your driver, and give it the libraries and start-up objects that this prints",
+         join({contains(runtimes, nvhpc_fortran) ? "nvfortran" : "nvc", "-dryrun",
+               flags + (flags.empty() ? "x.o" : " x.o")},
+              " "));
+}
+
+void report_other(TextDiagnosis& diagnosis, const Runtime& owner, const Symptoms& symptoms) {
+  const Words command = diagnosis.command_of(*symptoms.front());
+  const std::optional<Driver> driver = command.empty() ? std::nullopt : identify_driver(command.front());
+  const std::string option = owner.supplier == Supplier::driver_flag
+                                 ? std::string(owner.flag)
+                                 : "-l" + split(owner.libraries, ' ').front();
+  const auto named = std::ranges::find_if(command, [&](const std::string& word) {
+    return owner.supplier != Supplier::driver_flag && word.starts_with("-l") &&
+           is_library_of(owner, word.substr(2));
+  });
+  const bool is_linked = named != command.end() || contains(command, option) ||
+                         (driver && owner.id == cxx && driver->language == Language::cxx) ||
+                         (driver && owner.id == cudart && driver->kind == &drivers::nvcc) ||
+                         (driver && owner.id == gfortran && matches("*gfortran*", driver->program));
+  const LikelyCause other_release{
+      &kToolkitMismatch,
+      fmt::format("{} is linked, but is of another release than the code was compiled for", owner.title)};
+  const std::string settled_by = diagnosis.how_to_settle(*symptoms.front());
+  Finding& finding = diagnosis.add(symptoms);
+  if (owner.supplier == Supplier::toolkit_library) finding.rule = &kMissingLibrary;
+  if (is_linked) {
+    finding.rule = &kUndefinedSymbol;
+    finding.message = says("uses {} of {}, although the link has that", symbol_listing(finding), owner.title);
+    if (named != command.end())
+      finding.likely_causes.push_back({&kLinkOrder, *named + " stands before the files that use it"});
+    finding.likely_causes.push_back(other_release);
+    finding.settled_by = settled_by;
+    return;
+  }
+  finding.message = needs(*symptoms.front(), owner.title);
+  if (command.empty()) {
+    finding.details.emplace_back(
+        "If that is on the link's line already, it stands too early, or is of another release than the code "
+        "was compiled for.");
+    finding.settled_by = settled_by;
+  }
+  const bool by_nvhpc = driver && driver->kind == &drivers::nvhpc;
+  const bool has_nvhpc_flag = owner.supplier != Supplier::driver_flag && !owner.flag.empty();
+  if (!by_nvhpc || !has_nvhpc_flag) {
+    const bool is_table = owner.id == gcc_openmp && symptoms.front()->name.starts_with("__offload_");
+    advise(finding, FixKind::link,
+           is_table ? "link with -fopenacc or -fopenmp, as it was compiled; -lgomp is not enough"
+                    : fmt::format("add {} to its link{}{}", option,
+                                  option.starts_with("-l") ? ", after the objects" : "",
+                                  is_of_cuda(owner) ? ", with -L and the toolkit's lib64" : ""));
+  }
+  if (has_nvhpc_flag && (by_nvhpc || !driver))
+    advise(finding, FixKind::link,
+           fmt::format("under NVHPC's driver, add {} (with PGI, {})", owner.flag, owner.pgi_flag));
+}
+
+void missing_runtime(TextDiagnosis& diagnosis) {
+  const auto is_of_device_runtime = [](const Symptom& symptom) {
+    return symptom.name.starts_with("__cudaCDP");
+  };
+  for (const Symptoms& step : diagnosis.take_steps(Complaint::device_undefined, is_of_device_runtime)) {
+    Finding& finding = diagnosis.add(step);
+    finding.message = says(kLacksDeviceRuntime);
+    advise(finding, FixKind::link, "add -lcudadevrt to the device link");
+  }
+  std::set<size_t> nvhpc_steps;
+  for (const Symptom* symptom : diagnosis.open) {
+    const Runtime* owner = is_undefined(*symptom) ? runtime_of(symptom->name, false) : nullptr;
+    if (owner != nullptr && owner->supplier == Supplier::own_driver) nvhpc_steps.insert(symptom->step);
+  }
+  // All of NVHPC's runtimes come from one driver, and the CUDA runtime with them.
+  const auto cause = [&](const Symptom* symptom) -> std::optional<std::pair<size_t, const Runtime*>> {
+    const bool is_nvhpc = nvhpc_steps.contains(symptom->step);
+    const Runtime* owner = owner_of(*symptom, is_nvhpc);
+    if (owner == nullptr) return std::nullopt;
+    const bool from_driver = is_nvhpc && (owner->supplier == Supplier::own_driver || owner->id == cudart);
+    return std::pair(symptom->step, from_driver ? nullptr : owner);
+  };
+  for (const auto& [step_and_owner, symptoms] : take_groups(diagnosis.open, cause)) {
+    if (step_and_owner && step_and_owner->second != nullptr) {
+      report_other(diagnosis, *step_and_owner->second, symptoms);
+    } else {
+      report_nvhpc(diagnosis, symptoms);
+    }
+  }
+}
+
+}  // namespace
+
+const Rule kMissingRuntime{.id = "missing-runtime",
+                           .from_files = missing_runtime,
+                           .from_text = missing_runtime,
+                           .host_may_supply = true,
+                           .only_adds = true};
 
 }  // namespace accdoctor

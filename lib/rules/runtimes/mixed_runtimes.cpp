@@ -5,10 +5,13 @@
 #include <fmt/format.h>
 
 #include "resolver/loader/symbol_lookup.h"
-#include "rules/library_fixes.h"
-#include "rules/rules.h"
+#include "rules/all.h"
+#include "rules/diagnosis.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/link_fixes.h"
+#include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
 namespace {
@@ -39,6 +42,18 @@ struct Clash {
   const Binary* loser = nullptr;
   Words symbols;
 };
+
+enum class Vendor : uint8_t { none, gcc, llvm, nvidia };
+
+/// Whose OpenMP or OpenACC runtime a library is, by its soname.
+Vendor parallel_runtime_vendor(std::string_view soname) {
+  // Python's wheels add a hash to the name of each library that they bring.
+  if (matches("gomp gomp-*", library_stem(soname))) return Vendor::gcc;
+  if (matches("omp omp-* iomp5 iomp5-*", library_stem(soname))) return Vendor::llvm;
+  return is_library_of(runtime(nvhpc_openmp), soname) || is_library_of(runtime(nvhpc_openacc), soname)
+             ? Vendor::nvidia
+             : Vendor::none;
+}
 
 Vendor vendor_of(const Binary* library) {
   if (library == nullptr) return Vendor::none;
@@ -123,9 +138,9 @@ Fix put_first(const Diagnosis& diagnosis, const Binary& runtime) {
                 fmt::format("link {} again, with {} before all other libraries", link.output, runtime.path)};
   const auto input = std::ranges::find_if(
       link.inputs, [&](const Input& one) { return is_same_file(one.file->path, runtime.path); });
-  const std::string spelling = input == link.inputs.end() ? runtime.path : diagnosis.spelling_of(*input);
+  const std::string spelling = input == link.inputs.end() ? runtime.path : diagnosis.link.spelling_of(*input);
   return {.description = fmt::format("put {} before all other libraries", spelling),
-          .edit = LinkEdit{.flags = keep_library_words(diagnosis, spelling)}};
+          .remedies = {keep_library(spelling, false)}};
 }
 
 void report(Diagnosis& diagnosis, const Model& model, const std::vector<Clash>& clashes) {
@@ -135,8 +150,8 @@ void report(Diagnosis& diagnosis, const Model& model, const std::vector<Clash>& 
   Finding finding{
       .severity = Severity::warning,
       .fails_at = Stage::run,
-      .message = fmt::format("has {} code for {}, but {} answers calls that are meant for it", model.name,
-                             loser, winner),
+      .message =
+          says("has {} code for {}, but {} answers calls that are meant for it", model.name, loser, winner),
       .details = {
           fmt::format("Both are in the process, and {} comes first in the search for a symbol.", winner),
           std::string(model.effect)}};
@@ -162,8 +177,6 @@ void report(Diagnosis& diagnosis, const Model& model, const std::vector<Clash>& 
   diagnosis.findings.push_back(std::move(finding));
 }
 
-}  // namespace
-
 void mixed_runtimes(Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
   std::set<Vendor> vendors{Vendor::none};
@@ -184,5 +197,27 @@ void mixed_runtimes(Diagnosis& diagnosis) {
     for (const auto& group : take_groups(clashes, cause)) report(diagnosis, model, group.symptoms);
   }
 }
+
+void mixed_runtimes(TextDiagnosis& diagnosis) {
+  const Symptoms symptoms = take(diagnosis.open, [](const Symptom* symptom) {
+    return is_undefined(*symptom) && symptom->name.starts_with("__pgi_") && !symptom->files.empty() &&
+           matches("gomp omp", library_stem(symptom->files.front()));
+  });
+  if (symptoms.empty()) return;
+  Finding& finding = diagnosis.add(symptoms);
+  finding.message = says("is the HPC SDK's OpenMP runtime, and was loaded in place of GCC's or LLVM's");
+  finding.details.emplace_back(
+      "The SDK has libraries of those names, which work only beside its OpenACC runtime.");
+  advise(finding, FixKind::environment,
+         fmt::format("take {} off LD_LIBRARY_PATH for programs of other compilers",
+                     folder_of(finding.files.front())));
+}
+
+}  // namespace
+
+const Rule kMixedRuntimes{.id = "mixed-runtimes",
+                          .from_files = mixed_runtimes,
+                          .first_from_text = mixed_runtimes,
+                          .refuted_by = Observation::clean_run};
 
 }  // namespace accdoctor

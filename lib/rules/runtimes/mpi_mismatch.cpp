@@ -2,14 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "toolchains/wrappers/mpi_remedies.h"
-#include "rules/rules.h"
+#include "rules/all.h"
+#include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {
+namespace {
 
 void mpi_mismatch(Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
-  const MpiUse& use = link.mpi;
+  const MpiUse& use = mpi_use(link);
   if (use.users.empty()) return;
   const MpiFile& first = use.libraries.empty() ? use.users.front() : use.libraries.front();
   Files others;
@@ -23,16 +24,20 @@ void mpi_mismatch(Diagnosis& diagnosis) {
   Finding finding = symbols.empty() ? Finding{.fails_at = Stage::run} : diagnosis.about(symbols);
   finding.files = names_of(others);
   add_files(finding, {first.file});
-  finding.message = fmt::format("was compiled for {}, but {} is {}'s", to_string(theirs), first.file->name(),
-                                to_string(first.family));
+  finding.message = says("was compiled for {}, but {} is {}'s", to_string(theirs), first.file->name(),
+                         to_string(first.family));
   finding.details.emplace_back(
       "Their handles differ, so MPI crashes or stops at the first one that it is given.");
   if (!use.libraries.empty() && common_mpi_family(link) == theirs)
-    finding.fixes.push_back(link_with_mpi(diagnosis, theirs));
+    finding.fixes.push_back(link_with_mpi(diagnosis.link, theirs));
   finding.fixes.push_back({.kind = FixKind::compile,
                            .description = fmt::format("compile {} again, with the wrapper of {}",
                                                       listing(names_of(others)), to_string(first.family))});
   diagnosis.findings.push_back(std::move(finding));
 }
+
+}  // namespace
+
+const Rule kMpiMismatch{.id = "mpi-mismatch", .from_files = mpi_mismatch};
 
 }  // namespace accdoctor

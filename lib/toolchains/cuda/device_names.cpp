@@ -48,15 +48,6 @@ bool is_nvhpc_device_symbol(std::string_view symbol) {
   return matches("__pgi* __hxd* __nv* __kmpc_* pgf90* pghpf* omp_* acc_on_device*", symbol);
 }
 
-Inlining gcc_inlining(std::string_view symbol, bool relaxed_math) {
-  // Measured with GCC 12. The GPU has instructions for sin, cos and tanh, but only rough ones for float.
-  if (matches("copysign* fabs* mem*", symbol)) return Inlining::always;
-  if (!relaxed_math) return Inlining::never;
-  if (matches("sqrt* floor* ceil* trunc* rint* nearbyint* fma* fmin*", symbol)) return Inlining::always;
-  return matches("sinf cosf sincosf tanhf exp2f log2f pow powf", symbol) ? Inlining::perhaps
-                                                                         : Inlining::never;
-}
-
 bool is_maths_function(std::string_view symbol) {
   constexpr std::string_view kFunctions =
       "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh sincos exp exp2 exp10 expm1 log "

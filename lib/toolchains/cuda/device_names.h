@@ -11,9 +11,6 @@ bool is_device_builtin(std::string_view symbol);
 bool is_device_runtime_symbol(std::string_view symbol);
 /// NVHPC's driver adds device libraries of its own for these.
 bool is_nvhpc_device_symbol(std::string_view symbol);
-/// Whether GCC's offload compiler turns a call into instructions, and then needs no library.
-enum class Inlining : uint8_t { never, perhaps, always };
-Inlining gcc_inlining(std::string_view symbol, bool relaxed_math);
 
 /// One of libm's, for double or for float.
 bool is_maths_function(std::string_view symbol);
@@ -27,5 +24,8 @@ struct HostOnlyApi {
   std::string_view alternative;
 };
 const HostOnlyApi* host_only_api(std::string_view symbol);
+
+/// nvfortran pools a module's device variables as _MODULE_16 or _17.
+inline constexpr std::string_view kModuleDataSymbols = "_[a-z]*_1[67]";
 
 }  // namespace accdoctor

@@ -1,9 +1,10 @@
-#include "toolchains/cuda/gpu_cover.h"
 
 #include <algorithm>
 #include <set>
 
 #include "support/lists.h"
+#include "toolchains/cuda/nvlink.h"
+#include "toolchains/gnu/gnu.h"
 
 namespace accdoctor {
 namespace {
@@ -148,7 +149,7 @@ class Judge {
 /// A bare device image has no relocatable code for the driver to fall back on.
 bool makes_bare_image(const Link& link) {
   return link.command && link.plan.device_link_only &&
-         (link.command->driver.kind == DriverKind::nvlink ||
+         (link.command->driver.kind == &drivers::nvlink ||
           find_option(link.command->arguments, "-cubin -fatbin --cubin --fatbin") != nullptr);
 }
 
@@ -156,7 +157,7 @@ bool makes_bare_image(const Link& link) {
 /// the link.
 void judge_targets(const Link& link, const DeviceLink& device, Arch gpu,
                    std::vector<GpuShortfall>& shortfalls) {
-  const bool by_gcc = device.linker == DeviceLinker::gcc;
+  const bool by_gcc = device.linker == &device_linkers::gcc;
   const auto runs = [&](Arch target) {
     return by_gcc ? target.number <= gpu.number : machine_code_fits(target, gpu);
   };
@@ -198,11 +199,7 @@ std::vector<GpuShortfall> find_gpu_shortfalls(const Link& link) {
 void judge_gpu_cover(Link& link, DriverQueries& queries) {
   link.gpu_shortfalls = find_gpu_shortfalls(link);
   if (!std::ranges::all_of(link.gpu_shortfalls, &GpuShortfall::by_design))
-    link.buildable_archs = queries.buildable_archs();
-  if (link.subject == Subject::finished_file && !link.targets.gpus.empty() &&
-      has_unread_device_code(*link.linked))
-    link.gaps.push_back({GapKind::device_code, link.output,
-                         "has device code of Clang's or HIP's, which is not held against --gpu"});
+    link.buildable_archs = buildable_archs(queries);
 }
 
 }  // namespace accdoctor

@@ -1,12 +1,6 @@
 #include "toolchains/cuda/gpu_errors.h"
 
-#include <algorithm>
 #include <array>
-
-#include <llvm/ADT/StringExtras.h>
-
-#include "support/lists.h"
-#include "support/scan.h"
 
 namespace accdoctor {
 namespace {
@@ -16,12 +10,7 @@ using enum ErrorCause;
 constexpr std::string_view kSanitizer =
     "run it under compute-sanitizer, which names the access and, if it is compiled with -lineinfo, the line";
 
-constexpr std::string_view kDataRegion =
-    "put the variable in a data region around the construct that names it";
-constexpr std::string_view kGompPlugin =
-    "run it where a GPU is visible, and the loader finds libcuda.so.1 and libgomp-plugin-nvptx.so.1";
-
-constexpr std::array kErrors{
+constexpr std::array kCudaErrorRows{
     GpuErrorKind{1, other, "invalid argument|cudaErrorInvalidValue|CUDA_ERROR_INVALID_VALUE", ""},
     GpuErrorKind{kOutOfMemoryError, busy, "out of memory|cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY",
                  "use less device memory, and see in nvidia-smi whether another process has the GPU"},
@@ -118,47 +107,10 @@ constexpr std::array kErrors{
                  "cudaErrorMpsConnectionFailed|CUDA_ERROR_MPS_CONNECTION_FAILED",
                  "start nvidia-cuda-mps-control on this node, or correct CUDA_MPS_PIPE_DIRECTORY"},
     GpuErrorKind{999, machine, "unknown error|cudaErrorUnknown|CUDA_ERROR_UNKNOWN", kAskTheSite},
-    GpuErrorKind{0, no_offload_image, "target function wasn't mapped", ""},
-    GpuErrorKind{0, no_offload_image, "No CUDA device code available", ""},
-    GpuErrorKind{0, mixed_runtimes, "libgomp: TODO", ""},
-    GpuErrorKind{0, other, "clause was not found on device", kDataRegion},
-    GpuErrorKind{0, other, "libgomp: present clause", kDataRegion},
-    GpuErrorKind{0, machine, "libgomp: device type nvidia not supported", kGompPlugin},
-    GpuErrorKind{0, machine, "libgomp: no device found", kGompPlugin},
-    GpuErrorKind{0, machine, "libgomp: no devices of type nvidia available", kGompPlugin},
 };
-
-// Any program may print these words, so they count only beside the name of a GPU runtime.
-constexpr std::array kPlainCodes{1, 2, 3, 716, 999};
-
-bool names_runtime(llvm::StringRef line) {
-  return line.contains_insensitive("cuda") || line.contains("libgomp: cu") || line.contains("call to cu");
-}
 
 }  // namespace
 
-Words gpu_error_cues() {
-  Words cues;
-  for (const GpuErrorKind& kind : kErrors) append(cues, split(kind.texts, '|'));
-  // -isystem is on most lines of a build.
-  for (std::string& cue : cues) {
-    if (cue.starts_with("system ")) cue.erase(0, cue.find(' ') + 1);
-  }
-  return cues;
-}
-
-const GpuErrorKind* find_gpu_error(int code) {
-  const auto* found = std::ranges::find(kErrors, code, &GpuErrorKind::code);
-  return code == 0 || found == kErrors.end() ? nullptr : found;
-}
-
-const GpuErrorKind* find_gpu_error(std::string_view line) {
-  const auto* found = std::ranges::find_if(kErrors, [&](const GpuErrorKind& kind) {
-    return llvm::any_of(llvm::split(kind.texts, '|'),
-                        [&](llvm::StringRef text) { return has_part(line, text); }) &&
-           (std::ranges::find(kPlainCodes, kind.code) == kPlainCodes.end() || names_runtime(line));
-  });
-  return found == kErrors.end() ? nullptr : found;
-}
+constinit const std::span<const GpuErrorKind> kCudaErrors = kCudaErrorRows;
 
 }  // namespace accdoctor

@@ -5,7 +5,8 @@
 
 #include "support/error.h"
 #include "support/lists.h"
-#include "toolchains/plan_steps.h"
+#include "toolchains/cuda/cuda.h"
+#include "toolchains/host_driver.h"
 
 namespace accdoctor {
 namespace {

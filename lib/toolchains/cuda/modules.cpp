@@ -1,10 +1,11 @@
-#include "toolchains/cuda/modules.h"
 
 #include <algorithm>
 #include <set>
 #include <tuple>
 
 #include "support/lists.h"
+#include "toolchains/cuda/nvlink.h"
+#include "toolchains/device_link.h"
 #include "toolchains/runtimes.h"
 
 namespace accdoctor {

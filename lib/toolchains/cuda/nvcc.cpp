@@ -5,16 +5,17 @@
 
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/cuda/cuda.h"
+#include "toolchains/host_driver.h"
 #include "toolchains/installations.h"
-#include "toolchains/plan_steps.h"
 
 namespace accdoctor {
 namespace {
 
 Arguments with_environment_flags(const Arguments& arguments) {
-  Arguments all = parse_arguments(DriverKind::nvcc, shell_split(environment_variable("NVCC_PREPEND_FLAGS")));
+  Arguments all = parse_arguments(Tool::nvcc, shell_split(environment_variable("NVCC_PREPEND_FLAGS")));
   append(all, arguments);
-  append(all, parse_arguments(DriverKind::nvcc, shell_split(environment_variable("NVCC_APPEND_FLAGS"))));
+  append(all, parse_arguments(Tool::nvcc, shell_split(environment_variable("NVCC_APPEND_FLAGS"))));
   return all;
 }
 
@@ -29,8 +30,8 @@ Words library_choice(const Arguments& arguments, const std::string& name) {
 PrintedCommand assume_host_link(LinkPlan& plan, const Arguments& arguments, const DriverQueries& queries) {
   plan.gaps.push_back(queries.unanswered(plan.host_driver.program));
   if (!contains(library_choice(arguments, "-cudart"), "none"))
-    plan.assumed_runtimes.push_back(RuntimeId::cudart);
-  plan.assumed_runtimes.push_back(RuntimeId::cuda_device_runtime);
+    plan.assumed_runtimes.push_back(runtime_ids::cudart);
+  plan.assumed_runtimes.push_back(runtime_ids::cuda_device_runtime);
   PrintedCommand printed{"g++", {"-Wl,--start-group"}, {}};
   for (const std::string& folder : cuda_library_folders()) printed.after.push_back("-L" + folder);
   printed.after.emplace_back("-Wl,--end-group");
@@ -41,13 +42,11 @@ PrintedCommand assume_host_link(LinkPlan& plan, const Arguments& arguments, cons
 void choose_host_compiler(LinkPlan& plan, const Arguments& arguments) {
   const Argument* option = find_option(arguments, "-ccbin");
   const std::string named = option != nullptr ? option->values.front() : environment_variable("NVCC_CCBIN");
-  plan.host_driver = gnu_driver(Language::cxx);
+  plan.host_driver = driver_for(drivers::gcc, Language::cxx);
   if (named.empty()) return;
   const std::string program = is_folder(named) ? in_folder(named, "g++") : named;
   const std::optional<Driver> driver = identify_driver(file_name(program));
-  if (driver && contains(std::array{DriverKind::gnu, DriverKind::nvhpc, DriverKind::mpi, DriverKind::cray},
-                         driver->kind))
-    plan.host_driver = *driver;
+  if (driver && driver->kind->syntax == Tool::compiler) plan.host_driver = *driver;
   const std::optional<std::string> on_path = find_program(plan.host_driver.program);
   if (!driver || (on_path && real_path(*on_path) != real_path(find_program(program).value_or(program)))) {
     plan.gaps.push_back({GapKind::driver_libraries, named,
@@ -63,7 +62,7 @@ Arguments host_command(const Arguments& arguments, const Arguments& before, cons
   for (const Argument& argument : arguments) {
     if (argument.role == Role::option || argument.name == "-Wl") result.push_back(argument);
     if (argument.role != Role::host_options) continue;
-    for (Argument& passed : parse_arguments(DriverKind::gnu, argument.values)) {
+    for (Argument& passed : parse_arguments(Tool::compiler, argument.values)) {
       passed.index = argument.index;
       result.push_back(std::move(passed));
     }
@@ -79,7 +78,7 @@ Arguments host_command(const Arguments& arguments, const Arguments& before, cons
 }
 
 Arguments implicit_arguments(const Words& words) {
-  Arguments arguments = parse_arguments(DriverKind::gnu, words);
+  Arguments arguments = parse_arguments(Tool::compiler, words);
   // The only file is the object of nvcc's own device link, which does not exist yet.
   std::erase_if(arguments, [](const Argument& argument) {
     return argument.role == Role::input || argument.role == Role::output;
@@ -89,7 +88,8 @@ Arguments implicit_arguments(const Words& words) {
 
 }  // namespace
 
-void unwrap_nvcc(LinkPlan& plan, DriverQueries& queries) {
+void unwrap_nvcc(LinkPlan& plan, const Command& /*command*/, const InputFacts& /*facts*/,
+                 DriverQueries& queries) {
   const std::string nvcc = plan.host_driver.program;
   const Arguments arguments = with_environment_flags(plan.host_arguments);
   Words question{"--dryrun", kPlaceholder};
@@ -107,12 +107,13 @@ void unwrap_nvcc(LinkPlan& plan, DriverQueries& queries) {
   const std::string text = answer.value_or("");
   plan.library_path =
       split(llvm::StringRef(text).split("#$ LD_LIBRARY_PATH=").second.split('\n').first.trim().str(), ':');
-  plan.toolkit = queries.toolkit_beside(nvcc);
+  plan.extras.edit<CudaPlan>().toolkit = toolkit_beside(queries, nvcc);
   if (const std::vector<Arch> named = named_targets(arguments); !named.empty()) {
-    const std::vector<Arch> listed = queries.buildable_archs(nvcc);
-    std::ranges::copy_if(named, std::back_inserter(plan.unknown_archs), [&](Arch target) {
-      return !listed.empty() && std::ranges::find(listed, target.number, &Arch::number) == listed.end();
-    });
+    const std::vector<Arch> listed = buildable_archs(queries, nvcc);
+    std::ranges::copy_if(
+        named, std::back_inserter(plan.extras.edit<CudaPlan>().unknown_archs), [&](Arch target) {
+          return !listed.empty() && std::ranges::find(listed, target.number, &Arch::number) == listed.end();
+        });
   }
   plan.device_link_only = find_option(arguments, "-dlink") != nullptr;
   if (find_option(arguments, "-nodlink") == nullptr) {
@@ -121,10 +122,21 @@ void unwrap_nvcc(LinkPlan& plan, DriverQueries& queries) {
       for (const Arch printed_arch : printed_archs(answer.value_or(""))) add_unique(step.archs, printed_arch);
     }
     append(step.arguments, after);
-    plan.nvlink = std::move(step);
+    plan.extras.edit<CudaPlan>().nvlink = std::move(step);
   }
   plan.host_arguments = host_command(arguments, implicit_arguments(printed->before), after);
   choose_host_compiler(plan, arguments);
+}
+
+Words gencode_option(Arch arch) {
+  return {"-gencode", fmt::format("arch={},code={}", to_string(arch, "compute_"), to_string(arch))};
+}
+
+Words arch_options(const std::vector<Arch>& archs) {
+  if (archs.size() == 1) return {"-arch=" + to_string(archs.front())};
+  Words options;
+  for (const Arch arch : archs) append(options, gencode_option(arch));
+  return options;
 }
 
 }  // namespace accdoctor

@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
-#include "resolver/elf/inputs.h"
 #include "abi/symbol_name.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/device_names.h"
+#include "toolchains/gnu/gnu.h"
 #include "toolchains/installations.h"
 
 namespace accdoctor {
@@ -41,7 +41,7 @@ bool is_among(const Binary& module, const std::set<std::string>& ids) {
 const Binary* find_device_runtime(const Files& offered, const DeviceLink& device, FileStore& store) {
   const auto given = std::ranges::find_if(offered, is_device_runtime);
   if (given != offered.end()) return *given;
-  if (device.linker == DeviceLinker::nvlink && device.toolkit && !device.hypothetical) return nullptr;
+  if (device.linker == &device_linkers::nvlink && device.toolkit && !device.hypothetical) return nullptr;
   const Binary* archive = find_library("cudadevrt", cuda_library_folders(), store);
   return archive == nullptr || archive->members.empty() ? nullptr : &archive->members.front();
 }
@@ -132,7 +132,7 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
                      Workspace& workspace) {
   // nvlink passes over the modules that a device-link object among its inputs already covers.
   const std::set<std::string> linked = ids_already_linked(offered);
-  bool uses_host_references = device.linker == DeviceLinker::nvlink && !step.ignores_host_info;
+  bool uses_host_references = device.linker == &device_linkers::nvlink && !step.ignores_host_info;
   for (const Binary* file : offered) {
     if (is_device_runtime(file)) continue;
     if ((has_rdc(*file) || file->kind == FileKind::ptx) && !is_among(*file, linked))
@@ -141,7 +141,7 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
     uses_host_references &= file->section(".nvHRKE") != nullptr || is_compiler_library(file->path);
   }
   if (device.modules.empty()) return;
-  if (device.hypothetical && device.linker == DeviceLinker::nvlink)
+  if (device.hypothetical && device.linker == &device_linkers::nvlink)
     device.archs = common_archs(device.modules);
 
   const DeviceLink unresolved = device;
@@ -152,26 +152,27 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
   };
   if (std::ranges::any_of(device.undefined, needs_runtime)) {
     const Binary* runtime = find_device_runtime(offered, device, workspace.files);
-    if (runtime != nullptr && device.linker == DeviceLinker::nvlink) {
+    if (runtime != nullptr && device.linker == &device_linkers::nvlink) {
       device = unresolved;
       device.modules.push_back(runtime);
       resolve_with_nvlink(device, step, uses_host_references, gaps);
     } else if (!device.toolkit) {
       std::erase_if(device.undefined, needs_runtime);
     }
-  } else if (device.has_open_names && device.linker == DeviceLinker::nvlink && !device.hypothetical) {
+  } else if (device.has_open_names && device.linker == &device_linkers::nvlink && !device.hypothetical) {
     if (const Binary* runtime = find_device_runtime(offered, device, workspace.files))
       device.modules.push_back(runtime);
   }
-  if (device.linker != DeviceLinker::nvlink ||
+  if (device.linker != &device_linkers::nvlink ||
       std::ranges::any_of(device.modules, [](const Binary* m) { return is_nvhpc_module(*m); })) {
     std::erase_if(device.undefined, [](const DeviceReference& reference) {
       return is_nvhpc_device_symbol(reference.name) && host_only_api(reference.name) == nullptr;
     });
   }
-  if (step.registers_modules && device.linker == DeviceLinker::nvlink) add_repeated_modules(device);
+  if (step.registers_modules && device.linker == &device_linkers::nvlink) add_repeated_modules(device);
   append(link.gaps, gaps);
-  link.device_links.push_back(std::move(device));
+  // The remedies look for nvlink's first.
+  link.device_links.insert(link.device_links.begin(), std::move(device));
 }
 
 const Binary& device_link_object(const DeviceLink& device, const std::string& path, Machine machine,
@@ -194,7 +195,7 @@ const Binary& device_link_object(const DeviceLink& device, const std::string& pa
 }
 
 void add_definitions_out_of_reach(DeviceLink& device, const Link& link) {
-  if (device.undefined.empty() || device.linker == DeviceLinker::gcc) return;
+  if (device.undefined.empty() || device.linker == &device_linkers::gcc) return;
   for (const SkippedModule& skipped : device.skipped) {
     add_definitions(device, *skipped.file, find_relocatable_images(*skipped.file), Reach::other_arch);
   }
@@ -224,7 +225,7 @@ void add_definitions_out_of_reach(DeviceLink& device, const Link& link) {
 }
 
 bool is_nvhpc_module(const Binary& file) {
-  return has_rdc(file) && file.machine != Machine::cuda &&
+  return has_rdc(file) && file.machine != Machine::gpu &&
          module_ids(file, kRegistrationPrefix, false).empty() &&
          identify_producer(file).family == Family::nvhpc;
 }

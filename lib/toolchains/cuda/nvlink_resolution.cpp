@@ -4,10 +4,11 @@
 #include <set>
 #include <unordered_map>
 
-#include "toolchains/cuda/modules.h"
 #include "support/jobs.h"
 #include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
+#include "toolchains/cuda/nvlink.h"
+#include "toolchains/device_link.h"
 
 namespace accdoctor {
 namespace {
@@ -145,7 +146,7 @@ class Resolution {
     }
     std::optional<DeviceCode>& code = reading.code;
     if (!code) {
-      if (!step_.optimises && link_.linker == DeviceLinker::nvlink && !link_.hypothetical)
+      if (!step_.optimises && link_.linker == &device_linkers::nvlink && !link_.hypothetical)
         add_unique(link_.unoptimised, &file);
       gaps.push_back({GapKind::device_code, file.name(),
                       "has its device code as LTO IR (" + arch_name(*image) + "), which cannot be read"});

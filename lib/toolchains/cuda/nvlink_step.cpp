@@ -2,7 +2,8 @@
 
 #include "support/error.h"
 #include "support/lists.h"
-#include "toolchains/plan_steps.h"
+#include "toolchains/cuda/cuda.h"
+#include "toolchains/host_driver.h"
 
 namespace accdoctor {
 namespace {
@@ -43,8 +44,7 @@ NvlinkStep read_nvlink_step(const Arguments& arguments) {
   NvlinkStep step{.arguments = arguments, .keeps_all_functions = find_option(arguments, "-G") != nullptr};
   read_targets(arguments, step);
   for (const Argument& argument : arguments) {
-    if (argument.name == "-Xnvlink")
-      append(step.arguments, parse_arguments(DriverKind::nvlink, argument.values));
+    if (argument.name == "-Xnvlink") append(step.arguments, parse_arguments(Tool::nvlink, argument.values));
   }
   read_nvlink_options(step.arguments, step);
   return step;
@@ -71,15 +71,16 @@ std::vector<Arch> printed_archs(const std::string& output) {
   return archs;
 }
 
-void plan_nvlink(LinkPlan& plan, DriverQueries& queries) {
+void plan_nvlink(LinkPlan& plan, const Command& /*command*/, const InputFacts& /*facts*/,
+                 DriverQueries& queries) {
   NvlinkStep step = read_nvlink_step(plan.host_arguments);
   if (find_option(plan.host_arguments, "-arch") == nullptr) throw InputError("", "nvlink needs an -arch");
   step.keeps_all_functions = find_option(plan.host_arguments, "-g --debug") != nullptr;
   step.registers_modules = false;
-  plan.nvlink = std::move(step);
+  plan.extras.edit<CudaPlan>().nvlink = std::move(step);
   plan.device_link_only = true;
   plan.derived = true;
-  plan.toolkit = queries.toolkit_beside(plan.host_driver.program);
+  plan.extras.edit<CudaPlan>().toolkit = toolkit_beside(queries, plan.host_driver.program);
   for (const Argument& argument : plan.host_arguments) {
     for (const std::string& value : argument.values) {
       if (argument.role == Role::input) plan.linker_words.push_back({value, argument.index});

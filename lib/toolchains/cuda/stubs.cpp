@@ -1,10 +1,10 @@
-#include "toolchains/cuda/stubs.h"
 
 #include <algorithm>
 
 #include <llvm/ADT/StringRef.h>
 
 #include "support/system.h"
+#include "toolchains/cuda/nvlink.h"
 
 namespace accdoctor {
 namespace {
@@ -31,15 +31,11 @@ bool is_stub(const Binary& library) {
 
 }  // namespace
 
-const Binary* find_stub_library(const Link& link, const Process& process, const Words& library_path,
-                                FileStore& store) {
-  for (const auto& [name, library] : process.by_name) {
-    // In place of one that is missing, the model reads the file that the link took.
-    const bool is_found =
-        std::ranges::find(process.missing, name, &MissingLibrary::name) == process.missing.end();
-    if (library != nullptr && library != link.linked && is_found && is_stub(*library)) return library;
+const Binary* find_stub_library(const Link& link, FileStore& store) {
+  for (const Binary* library : link.found_libraries) {
+    if (is_stub(*library)) return library;
   }
-  for (const std::string& folder : library_path) {
+  for (const std::string& folder : link.library_path) {
     const Binary* driver = open_library(in_folder(folder, "libcuda.so.1"), link.machine, store);
     if (driver == nullptr) continue;
     const bool uses_cuda = std::ranges::any_of(link.loaded(), [](const Binary* file) {

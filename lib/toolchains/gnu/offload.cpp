@@ -1,4 +1,3 @@
-#include "toolchains/gnu/offload.h"
 
 #include <algorithm>
 #include <map>
@@ -7,7 +6,9 @@
 #include "formats/elf/gcc_sections.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/cuda/cuda.h"
 #include "toolchains/cuda/device_names.h"
+#include "toolchains/gnu/gnu.h"
 
 namespace accdoctor {
 namespace {
@@ -16,6 +17,18 @@ constexpr Arch kDefaultTarget{35};
 // Later releases come with assemblers that may choose another target for their check.
 constexpr int kLastMeasuredRelease = 12;
 constexpr int kFirstToLinkMathItself = 14;
+
+/// Whether GCC's offload compiler turns a call into instructions, and then needs no library.
+enum class Inlining : uint8_t { never, perhaps, always };
+
+Inlining gcc_inlining(std::string_view symbol, bool relaxed_math) {
+  // Measured with GCC 12. The GPU has instructions for sin, cos and tanh, but only rough ones for float.
+  if (matches("copysign* fabs* mem*", symbol)) return Inlining::always;
+  if (!relaxed_math) return Inlining::never;
+  if (matches("sqrt* floor* ceil* trunc* rint* nearbyint* fma* fmin*", symbol)) return Inlining::always;
+  return matches("sinf cosf sincosf tanhf exp2f log2f pow powf", symbol) ? Inlining::perhaps
+                                                                         : Inlining::never;
+}
 
 /// The options for the nvptx compiler in -foffload-options=[TARGETS=]OPTIONS and the older -foffload=.
 Words nvptx_options(const Words& options) {
@@ -143,20 +156,30 @@ void drop_doubtful_calls(Link& link, DeviceLink& device, const std::set<std::str
 
 }  // namespace
 
-OffloadObjects gcc_offload_objects(Machine machine, FileStore& store) {
+void add_offload_objects(LinkInProgress& progress) {
+  if (!gcc_plan(progress.link.plan).offload || progress.link.output_kind == OutputKind::partial) return;
+  FileStore& store = progress.workspace.files;
   const auto object = [&](std::string_view title, std::string_view needs) {
-    Binary made{.path = std::string(title), .kind = FileKind::object, .machine = machine};
+    Binary made{.path = std::string(title), .kind = FileKind::object, .machine = progress.link.machine};
     for (const std::string& name : split(needs, ' ')) made.symbols.push_back({.name = store.intern(name)});
     return &store.adopt(std::move(made));
   };
-  return {object(kOffloadTableTitle,
-                 "__offload_func_table __offload_funcs_end __offload_var_table __offload_vars_end"),
-          object(kOffloadImageTitle, "GOMP_offload_register_ver GOMP_offload_unregister_ver")};
+  // The first needs the tables that -fopenacc brings, and the second libgomp.
+  progress.plugin_objects = {
+      has_gcc_offload,
+      object(kOffloadTableTitle,
+             "__offload_func_table __offload_funcs_end __offload_var_table __offload_vars_end"),
+      object(kOffloadImageTitle, "GOMP_offload_register_ver GOMP_offload_unregister_ver")};
 }
 
-void add_gcc_offload_link(Link& link, const GccOffloadStep& step, const LinkerLine& line,
-                          Workspace& workspace) {
-  DeviceLink device{.linker = DeviceLinker::gcc};
+void add_offload_link(LinkInProgress& progress) {
+  Link& link = progress.link;
+  const std::optional<GccOffloadStep>& planned = gcc_plan(link.plan).offload;
+  if (!planned) return;
+  const GccOffloadStep& step = *planned;
+  const LinkerLine& line = progress.line;
+  Workspace& workspace = progress.workspace;
+  DeviceLink device{.linker = &device_linkers::gcc};
   Words options = nvptx_options(step.options);
   const std::optional<Arch> of_link = target_in(options);
   std::optional<Arch> of_objects;
@@ -171,7 +194,7 @@ void add_gcc_offload_link(Link& link, const GccOffloadStep& step, const LinkerLi
   device.archs = {of_link.value_or(of_objects.value_or(kDefaultTarget))};
   // The offload assembler has its output verified by whichever ptxas is on PATH.
   if (step.release <= kLastMeasuredRelease && !contains(options, "-Wa,--no-verify"))
-    device.toolkit = workspace.queries.toolkit_beside("ptxas");
+    device.toolkit = toolkit_beside(workspace.queries, "ptxas");
   // The driver compiles the table without -fPIC.
   const bool moves = line.pie || line.output_kind == OutputKind::shared;
   if (step.release <= kLastMeasuredRelease && moves && line.refuses_text_relocations) {

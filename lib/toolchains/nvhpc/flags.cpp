@@ -4,11 +4,15 @@
 
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/cuda/cuda.h"
+#include "toolchains/gnu/gnu.h"
+#include "toolchains/llvm/llvm.h"
+#include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
 namespace {
 
-using enum RuntimeId;
+using namespace runtime_ids;
 
 constexpr Version kFirstHpcSdk{20, 7};
 constexpr Version kFirstWithMemoryModes{24, 5};

@@ -6,6 +6,7 @@
 
 #include "formats/device/image.h"
 #include "toolchains/arguments.h"
+#include "toolchains/driver.h"
 #include "toolchains/runtimes.h"
 
 namespace accdoctor {

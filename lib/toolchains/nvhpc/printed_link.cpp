@@ -43,19 +43,19 @@ std::vector<Words> read_lines(std::string_view saved) {
 
 struct PrintedLine {
   std::string program;
-  DriverKind syntax = DriverKind::linker;
+  Tool syntax = Tool::linker;
   Words words;
 };
 
 /// The linker may stand behind a wrapper, such as acclnk. nvcc prints a command of GCC's instead.
 std::optional<PrintedLine> link_in(const Words& line) {
   const auto linker = std::ranges::find_if(line, is_linker_program);
-  if (linker != line.end()) return PrintedLine{*linker, DriverKind::linker, {linker + 1, line.end()}};
+  if (linker != line.end()) return PrintedLine{*linker, Tool::linker, {linker + 1, line.end()}};
   if (line.size() < 2 || line.front() != "#$" || contains(line, "-c") || contains(line, "-E"))
     return std::nullopt;
   const std::optional<Driver> driver = identify_driver(line[1]);
-  if (!driver || driver->kind == DriverKind::nvlink) return std::nullopt;
-  return PrintedLine{line[1], DriverKind::gnu, {line.begin() + 2, line.end()}};
+  if (!driver || driver->kind == &drivers::nvlink) return std::nullopt;
+  return PrintedLine{line[1], Tool::compiler, {line.begin() + 2, line.end()}};
 }
 
 /// Mail and forums wrap the line. What follows it otherwise starts with a program or a word of prose.
@@ -84,7 +84,7 @@ bool names(const Words& words, std::string_view patterns) {
 }
 
 Arguments as_linker_arguments(const PrintedLine& line) {
-  if (line.syntax == DriverKind::linker) return parse_arguments(DriverKind::linker, line.words);
+  if (line.syntax == Tool::linker) return parse_arguments(Tool::linker, line.words);
   Words words;
   for (const Argument& argument : parse_arguments(line.syntax, line.words)) {
     if (argument.role == Role::linker) {
@@ -93,7 +93,7 @@ Arguments as_linker_arguments(const PrintedLine& line) {
       append(words, argument.words);
     }
   }
-  return parse_arguments(DriverKind::linker, words);
+  return parse_arguments(Tool::linker, words);
 }
 
 std::string tidy(const std::string& folder) {
@@ -176,7 +176,7 @@ VendorLink read_printed_link(std::string_view text, const std::string& origin) {
     throw InputError(
         origin,
         "holds no link command. Drivers print it on standard error, so save it with 2>&1, and without -c");
-  const bool is_whole = line->syntax == DriverKind::gnu
+  const bool is_whole = line->syntax == Tool::compiler
                             ? names(line->words, "-o -Wl,--end-group")
                             : names(line->words, "crtn.o -lc") || !names(line->words, "crti.o");
   if (!is_whole || !names(line->words, "-l?*") || matches("-[oLl] -rpath", line->words.back()))
@@ -185,7 +185,7 @@ VendorLink read_printed_link(std::string_view text, const std::string& origin) {
   const Arguments arguments = as_linker_arguments(*line);
   const Sieve sieve(arguments, file_name(line->program) == "collect2");
   VendorLink link{.is_position_independent =
-                      line->syntax == DriverKind::gnu || names(line->words, "-pie -shared")};
+                      line->syntax == Tool::compiler || names(line->words, "-pie -shared")};
   for (const Argument& argument : arguments) {
     const bool repeats_folder = argument.role == Role::library_folder &&
                                 contains(link.values(Role::library_folder), argument.values.front());

@@ -1,15 +1,16 @@
-#include "toolchains/nvhpc/remedies.h"
 
 #include <fmt/format.h>
 
-#include "toolchains/cuda/nvlink.h"
 #include "support/lists.h"
-#include "toolchains/nvhpc/translation.h"
+#include "toolchains/cuda/nvlink.h"
+#include "toolchains/edits.h"
+#include "toolchains/nvhpc/nvhpc.h"
+#include "toolchains/translation.h"
 
 namespace accdoctor {
 namespace {
 
-using enum RuntimeId;
+using namespace runtime_ids;
 
 bool any_defines(const Files& files, std::string_view name) {
   return std::ranges::any_of(files, [&](const Binary* file) { return file->defines(name); });
@@ -44,13 +45,11 @@ Language language_for(const Link& link, const Files& users, bool needs_fortran) 
 Fix add_flags(const Link& link, const NvhpcSpelling& spelling, Words flags, bool needs_fortran) {
   if (needs_fortran && link.plan.host_driver.language != Language::fortran)
     flags.push_back(spelling.fortran_libraries_flag());
-  LinkEdit edit;
-  for (const std::string& flag : flags) {
-    if (find_option(link.plan.host_arguments, flag == "-cuda" ? "-cuda -Mcuda -Mcuda=*" : flag) != nullptr)
-      continue;
-    append(edit.flags,
-           spell_for_host_compiler(link.command ? link.command->driver.kind : DriverKind::nvhpc, flag));
-  }
+  Words lacking;
+  std::ranges::copy_if(flags, std::back_inserter(lacking), [&](const std::string& flag) {
+    return find_option(link.plan.host_arguments, flag == "-cuda" ? "-cuda -Mcuda -Mcuda=*" : flag) == nullptr;
+  });
+  Remedies remedies = nvhpc_options(lacking);
   std::string in_the_way =
       "-noacc -gpu=nordc -ta=tesla:nordc -acc=host -acc=multicore -ta=host -ta=multicore";
   if (matches("*-gpu=*managed* *-gpu=*pinned*", join(flags, " "))) in_the_way += " -gpu=mem:separate";
@@ -58,23 +57,24 @@ Fix add_flags(const Link& link, const NvhpcSpelling& spelling, Words flags, bool
   for (const Argument& argument : link.plan.host_arguments) {
     const std::string word = join(argument.words, "=");
     if (!argument.index || !matches(in_the_way, word) || contains(flags, word)) continue;
-    edit.removed.push_back(*argument.index);
+    remedies.emplace_back(DropArgument{*argument.index});
     dropped.push_back(word);
   }
   Words steps;
-  if (!edit.flags.empty()) steps.push_back(fmt::format("add {} to the link", shell_join(edit.flags)));
+  if (!lacking.empty())
+    steps.push_back(fmt::format("add {} to the link", shell_join(spell(remedies, link.syntax()))));
   if (!dropped.empty()) steps.push_back(fmt::format("take {} off the link", shell_join(dropped)));
   if (steps.empty()) steps.emplace_back("link with the offload flags that the objects were compiled with");
-  return {.description = join(steps, ", and "), .confidence = Confidence::documented, .edit = edit};
+  return {.description = join(steps, ", and "), .confidence = Confidence::documented, .remedies = remedies};
 }
 
 Fix change_driver(const Link& link, const std::string& driver, Words flags, bool only_host_runtime) {
-  Fix fix{.confidence = Confidence::documented, .edit = LinkEdit{}};
-  if (link.command && link.command->driver.kind == DriverKind::nvcc && only_host_runtime) {
+  Fix fix{.confidence = Confidence::documented};
+  if (link.command && link.is_by(drivers::nvcc) && only_host_runtime) {
     fix.description = fmt::format("have nvcc link through {0}: add -ccbin {0}", driver);
-    fix.edit->flags = {"-ccbin", driver};
+    fix.remedies = {AddOptions{{"-ccbin", driver}}};
     const Argument* old = find_option(link.command->arguments, "-ccbin");
-    if (old != nullptr && old->index) fix.edit->removed = {*old->index};
+    if (old != nullptr && old->index) fix.remedies.emplace_back(DropArgument{*old->index});
     return fix;
   }
   // NVHPC's options that the command has already stay.
@@ -88,13 +88,14 @@ Fix change_driver(const Link& link, const std::string& driver, Words flags, bool
   append(command, flags);
   fix.description = "link with " + shell_join(command);
   if (const Words lost = link.command ? lost_in_translation(link.command->arguments,
-                                                            link.command->driver.kind, DriverKind::nvhpc)
+                                                            *link.command->driver.kind, drivers::nvhpc)
                                       : Words{};
       !lost.empty())
     fix.description += fmt::format(", and without {}, for which it has no known option", shell_join(lost));
-  fix.edit = {.flags = flags, .libraries = {link.plan.wrapper_words}, .driver = driver};
   // The linker's own line has start-up files and options that no driver takes.
-  if (link.command && link.command->driver.kind == DriverKind::linker) fix.edit.reset();
+  if (!link.is_by(drivers::linker))
+    fix.remedies = {UseDriver{driver}, AddOptions{flags},
+                    AddOptions{link.plan.wrapper_words, Receiver::driver, true}};
   return fix;
 }
 
@@ -114,7 +115,8 @@ Fix relink_finished(const Files& finished, const std::string& driver, const Word
 
 NvhpcSpelling spelling_for(const Link& link, const Files& users) {
   const std::optional<Version> release = nvhpc_release(users);
-  return link.plan.nvhpc ? NvhpcSpelling::of_driver(link.plan.host_driver, release) : NvhpcSpelling(release);
+  return is_by_nvhpc(link.plan) ? NvhpcSpelling::of_driver(link.plan.host_driver, release)
+                                : NvhpcSpelling(release);
 }
 
 Words nvhpc_flags(const Link& link, const NvhpcSpelling& spelling, std::vector<RuntimeId> runtimes,
@@ -130,7 +132,7 @@ std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtim
   const Files& affected = finished.empty() ? link.objects : finished;
   const auto is_host_runtime = [](RuntimeId id) { return id == nvhpc_support || id == nvhpc_openmp; };
   const bool only_host_runtime =
-      std::ranges::all_of(runtimes, is_host_runtime) && link.unlinked_nvhpc_code.empty();
+      std::ranges::all_of(runtimes, is_host_runtime) && link.unlinked_device_code.empty();
   const bool needs_fortran = contains(runtimes, nvhpc_fortran) || contains(runtimes, nvhpc_cuda_fortran);
 
   const NvhpcSpelling spelling = spelling_for(link, users);
@@ -143,10 +145,10 @@ std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtim
   // Only the Fortran driver brings the main that calls a Fortran main program.
   const bool lacks_main = link.output_kind == OutputKind::executable && any_defines(link.objects, "MAIN_") &&
                           !any_defines(link.objects, "main");
-  if (link.plan.nvhpc && !lacks_main) {
+  if (is_by_nvhpc(link.plan) && !lacks_main) {
     // The program's link can bring a library's runtime, but not the library's device link.
     const bool helps = std::ranges::none_of(
-        finished, [&](const Binary* file) { return contains(link.unlinked_nvhpc_code, file); });
+        finished, [&](const Binary* file) { return contains(link.unlinked_device_code, file); });
     if (helps) fixes.push_back(add_flags(link, spelling, flags, needs_fortran));
     return fixes;
   }
@@ -155,7 +157,7 @@ std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtim
     if (language == Language::fortran && has_c_main) flags.emplace_back("-Mnomain");
     fixes.push_back(change_driver(link, driver, flags, only_host_runtime));
   }
-  if (link.command && !only_host_runtime && link.unlinked_nvhpc_code.empty()) {
+  if (link.command && !only_host_runtime && link.unlinked_device_code.empty()) {
     flags.insert(flags.begin(), {driver, "-dryrun"});
     fixes.push_back({.description = fmt::format(
                          "keep {}, and give it the libraries and start-up objects that this prints",
@@ -164,6 +166,13 @@ std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtim
                      .snippet = shell_join(flags) + " x.o"});
   }
   return fixes;
+}
+
+Remedies nvhpc_options(const Words& flags) {
+  Remedies remedies;
+  for (const std::string& flag : flags)
+    remedies.emplace_back(AddOptions{{flag}, Receiver::compiler, false, flag == "-acc"});
+  return remedies;
 }
 
 }  // namespace accdoctor

@@ -60,7 +60,7 @@ bool linked_has_mpich_handles(const Binary& file) {
 
 MpiFamily family_of_wrapper(const std::string& path) {
   if (file_name(real_path(path)) == "opal_wrapper") return MpiFamily::open_mpi;
-  const auto file = llvm::MemoryBuffer::getFile(path);
+  const auto file = llvm::MemoryBuffer::getFile(located(path));
   const llvm::StringRef text = file ? (*file)->getBuffer() : "";
   if (text.contains("opal_") || text.contains("OMPI_")) return MpiFamily::open_mpi;
   return text.contains("MPICH") || text.contains("I_MPI_") ? MpiFamily::mpich : MpiFamily::unknown;
@@ -83,7 +83,7 @@ MpiFamily mpi_family_of(const Binary& file) {
   const bool is_mpich = names(file, "mpipriv1_ mpifcmb5_ MPII_* MPIR_F_*");
   if (is_open && is_mpich) return MpiFamily::unknown;
   if (is_open || is_mpich) return is_open ? MpiFamily::open_mpi : MpiFamily::mpich;
-  if (!file.imports("MPI_*") || file.lto == Lto::llvm) return MpiFamily::unknown;
+  if (!file.imports("MPI_*") || file.lto == Lto::bitcode) return MpiFamily::unknown;
   const bool has_handles = file.is_linked() ? linked_has_mpich_handles(file) : object_has_mpich_handles(file);
   return has_handles ? MpiFamily::mpich : MpiFamily::unknown;
 }
@@ -99,7 +99,7 @@ std::vector<MpiWrapper> find_mpi_wrappers(Language language, DriverQueries& quer
     MpiWrapper wrapper{program, family_of_wrapper(*path), language, printed->program};
     Words words = printed->before;
     append(words, printed->after);
-    for (const Argument& argument : parse_arguments(DriverKind::gnu, words)) {
+    for (const Argument& argument : parse_arguments(Tool::compiler, words)) {
       if (argument.role == Role::linker) append(wrapper.linker_words, argument.values);
       if (argument.role == Role::library || argument.role == Role::library_folder)
         add_unique(wrapper.linker_words, argument.name + argument.values.front());

@@ -1,4 +1,3 @@
-#include "toolchains/wrappers/mpi_remedies.h"
 
 #include <algorithm>
 
@@ -6,7 +5,11 @@
 
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/cuda/cuda.h"
+#include "toolchains/edits.h"
 #include "toolchains/known_libraries.h"
+#include "toolchains/nvhpc/nvhpc.h"
+#include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {
 namespace {
@@ -16,9 +19,7 @@ bool are_siblings(const Driver& driver, const std::string& compiler) {
   const std::optional<Driver> other = identify_driver(compiler);
   const std::optional<std::string> one_path = find_program(driver.program);
   const std::optional<std::string> other_path = find_program(compiler);
-  if (!other || other->kind != driver.kind || is_clang(*other) != is_clang(driver) || !one_path ||
-      !other_path)
-    return false;
+  if (!other || other->kind != driver.kind || !one_path || !other_path) return false;
   const auto release_of = [](const std::string& path) {
     const std::string name = file_name(path);
     return name.substr(name.find_last_not_of("0123456789.") + 1);
@@ -28,42 +29,49 @@ bool are_siblings(const Driver& driver, const std::string& compiler) {
   return folder_of(one) == folder_of(two) && release_of(one) == release_of(two);
 }
 
-LinkEdit libraries_of(const MpiWrapper& wrapper, const Link& link, DriverKind syntax) {
-  Words words;
-  Words options;
-  const Words& known = link.plan.wrapper_words;
-  for (const std::string& word : wrapper.linker_words)
-    if (!contains(known, word)) (matches("-[lL]*", word) ? words : options).push_back(word);
-  if (!options.empty()) append(words, spell_for_linker(syntax, options));
-  LinkEdit edit{.libraries = {words}};
+/// Takes the command's own MPI libraries off.
+Remedies without_other_mpi(const Link& link) {
+  Remedies remedies;
   for (const Argument& argument : link.command ? link.command->arguments : Arguments{}) {
     if (argument.index && argument.role == Role::library && argument.values.size() == 1 &&
         matches(mpi_library().libraries, argument.values.front()))
-      edit.removed.push_back(*argument.index);
+      remedies.emplace_back(DropArgument{*argument.index});
   }
-  return edit;
+  return remedies;
+}
+
+Remedies libraries_of(const MpiWrapper& wrapper, const Link& link) {
+  Remedies remedies;
+  Words options;
+  for (const std::string& word : wrapper.linker_words) {
+    if (contains(link.plan.wrapper_words, word)) continue;
+    if (word.starts_with("-l")) remedies.emplace_back(AddLibrary{word.substr(2)});
+    if (word.starts_with("-L")) remedies.emplace_back(AddFolder{word.substr(2)});
+    if (!matches("-[lL]*", word)) options.push_back(word);
+  }
+  if (!options.empty()) remedies.emplace_back(AddOptions{options, Receiver::linker, true});
+  return remedies;
 }
 
 }  // namespace
 
 MpiFamily common_mpi_family(const Link& link) {
-  const std::vector<MpiFile>& users = link.mpi.users;
+  const std::vector<MpiFile>& users = mpi_use(link).users;
   const bool agree = !users.empty() && std::ranges::all_of(users, [&](const MpiFile& user) {
     return user.family == users.front().family;
   });
   return agree ? users.front().family : MpiFamily::unknown;
 }
 
-Fix link_with_mpi(const Diagnosis& diagnosis, MpiFamily family) {
-  const Link& link = diagnosis.link;
+Fix link_with_mpi(const Link& link, MpiFamily family) {
   const auto suits = [&](const MpiWrapper& wrapper) {
     // Fortran's bindings are built for one compiler.
-    const bool is_nvhpc = identify_driver(wrapper.compiler).value_or(Driver{}).kind == DriverKind::nvhpc;
+    const bool is_nvhpc = identify_driver(wrapper.compiler).value_or(Driver{}).kind == &drivers::nvhpc;
     return (family == MpiFamily::unknown || wrapper.family == family) &&
-           (wrapper.language != Language::fortran || is_nvhpc == link.plan.nvhpc.has_value());
+           (wrapper.language != Language::fortran || is_nvhpc == is_by_nvhpc(link.plan));
   };
-  const auto wrapper = std::ranges::find_if(link.mpi.wrappers, suits);
-  if (!link.command || wrapper == link.mpi.wrappers.end() ||
+  const auto wrapper = std::ranges::find_if(mpi_use(link).wrappers, suits);
+  if (!link.command || wrapper == mpi_use(link).wrappers.end() ||
       wrapper->program == link.command->driver.program) {
     return {.kind = FixKind::environment,
             .description = fmt::format(
@@ -71,45 +79,19 @@ Fix link_with_mpi(const Diagnosis& diagnosis, MpiFamily family) {
                 to_string(family)),
             .confidence = Confidence::documented};
   }
-  LinkEdit edit = libraries_of(*wrapper, link, diagnosis.syntax());
-  const bool is_plain = diagnosis.syntax() != DriverKind::nvcc && diagnosis.syntax() != DriverKind::linker &&
-                        diagnosis.syntax() != DriverKind::cray && !link.command->unknown_wrapper;
+  Remedies remedies = without_other_mpi(link);
+  const bool is_plain = !link.is_by(drivers::nvcc) && !link.is_by(drivers::linker) &&
+                        !link.is_by(drivers::cray) && !link.command->unknown_wrapper;
   const bool keeps_language = wrapper->language >= link.command->driver.language;
   if (is_plain && keeps_language && are_siblings(link.plan.host_driver, wrapper->compiler)) {
-    return {.description = "link with " + wrapper->program,
-            .edit = LinkEdit{.removed = edit.removed, .driver = wrapper->program}};
+    remedies.emplace_back(UseDriver{wrapper->program});
+    return {.description = "link with " + wrapper->program, .remedies = remedies};
   }
-  if (diagnosis.syntax() == DriverKind::mpi && keeps_language)
-    return {.description = "link with " + wrapper->program};
-  return {.description =
-              fmt::format("add what {} adds: {}", wrapper->program, shell_join(edit.libraries.front())),
-          .edit = edit};
-}
-
-void report_missing_mpi(Diagnosis& diagnosis) {
-  const Link& link = diagnosis.link;
-  if (!link.command || link.command->driver.kind == DriverKind::cray || link.command->unknown_wrapper) return;
-  const MpiFamily family =
-      link.mpi.libraries.empty() ? common_mpi_family(link) : link.mpi.libraries.front().family;
-  const auto is_own_stub = [](const Provider& one) {
-    return one.nearby && !matches(mpi_library().libraries, library_stem(one.path));
-  };
-  const HostSymbols symbols = take(diagnosis.host, [&](const Unresolved* symbol) {
-    if (!matches(mpi_library().calls, symbol->name) || !diagnosis.sees_definers_of(*symbol)) return false;
-    const std::vector<Provider>& providers = diagnosis.providers_of(*symbol);
-    // A serial build may have stubs of its own.
-    if (link.left_out.contains(symbol->name) || std::ranges::any_of(providers, is_own_stub)) return false;
-    if (link.mpi.libraries.empty())
-      return !link.mpi.wrappers.empty() || family != MpiFamily::unknown || providers.empty();
-    // An MPI that is there may lack another language's calls, or be a library's own dependency.
-    return !providers.empty() ||
-           (!symbol->name.starts_with("MPI_") && link.command->driver.language != Language::fortran);
-  });
-  if (symbols.empty()) return;
-  Finding finding = diagnosis.about(symbols);
-  finding.message = fmt::format("needs a library of {} that is not linked", to_string(family));
-  finding.fixes = {link_with_mpi(diagnosis, family)};
-  diagnosis.findings.push_back(std::move(finding));
+  if (link.is_by(drivers::mpi) && keeps_language) return {.description = "link with " + wrapper->program};
+  append(remedies, libraries_of(*wrapper, link));
+  return {.description = fmt::format("add what {} adds: {}", wrapper->program,
+                                     shell_join(spell(remedies, link.syntax()))),
+          .remedies = remedies};
 }
 
 }  // namespace accdoctor

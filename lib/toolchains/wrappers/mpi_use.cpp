@@ -1,15 +1,15 @@
-#include "toolchains/wrappers/mpi_use.h"
 
 #include <algorithm>
 
 #include "support/lists.h"
 #include "toolchains/known_libraries.h"
 #include "toolchains/runtimes.h"
+#include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {
 
-void judge_mpi_use(Link& link, DriverQueries& queries) {
-  MpiUse& use = link.mpi;
+void judge_mpi_use(Link& link, Workspace& workspace) {
+  MpiUse& use = link.extras.edit<MpiUse>();
   const Files files = link.loaded();
   const auto is_part_of_mpi = [](const Binary* file) {
     return matches(mpi_library().libraries, library_stem(file->path));
@@ -39,9 +39,10 @@ void judge_mpi_use(Link& link, DriverQueries& queries) {
   const bool has_wrong_one = std::ranges::any_of(use.users, differs);
   // Beside an MPI that is right, only the library of one language is missing.
   if (link.command &&
-      (link.command->driver.kind != DriverKind::mpi || has_wrong_one || language == Language::c))
+      (link.command->driver.kind != &drivers::mpi || has_wrong_one || language == Language::c))
     language = std::max(language, link.command->driver.language);
-  if (link.command && (lacks_calls || has_wrong_one)) use.wrappers = find_mpi_wrappers(language, queries);
+  if (link.command && (lacks_calls || has_wrong_one))
+    use.wrappers = find_mpi_wrappers(language, workspace.queries);
 }
 
 }  // namespace accdoctor

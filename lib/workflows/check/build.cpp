@@ -4,14 +4,14 @@
 
 #include <fmt/format.h>
 
+#include "resolver/paths.h"
+#include "rules/rules.h"
+#include "support/error.h"
+#include "support/lists.h"
 #include "workflows/check/built_output.h"
 #include "workflows/check/merge.h"
 #include "workflows/check/neighbours.h"
 #include "workflows/check/placed_link.h"
-#include "rules/rules.h"
-#include "resolver/paths.h"
-#include "support/error.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -94,7 +94,7 @@ class BuildCheck {
   [[nodiscard]] std::string why_nothing() const {
     if (!report_.findings.empty())
       return "no target can be judged: " + report_.findings.front().files.front() + " " +
-             report_.findings.front().message;
+             report_.findings.front().message.text;
     return unbuilt_.empty() ? "this build links nothing, and has built no library"
                             : "nothing is built yet: " + first_absent_;
   }
@@ -127,16 +127,16 @@ class BuildCheck {
   void fold_consequences() {
     for (Finding& finding : report_.findings) {
       const auto cause = std::ranges::find_if(report_.findings, [&](const Finding& one) {
-        return !one.rule.empty() && follows_from(finding, one);
+        return one.rule != nullptr && follows_from(finding, one);
       });
       if (cause == report_.findings.end()) continue;
       cause->severity = std::max(cause->severity, finding.severity);
       if (finding.fails_at == Stage::link)
         add_unique(cause->details, "The link of a target that uses this library fails on it.");
       add_unique(cause->origin.targets, finding.origin.targets.front());
-      finding.rule.clear();
+      finding.rule = nullptr;
     }
-    std::erase_if(report_.findings, [](const Finding& finding) { return finding.rule.empty(); });
+    std::erase_if(report_.findings, [](const Finding& finding) { return finding.rule == nullptr; });
   }
 
   void note_unbuilt() {

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "workflows/repair/weigh.h"
+#include "rules/rules.h"
 #include "support/system.h"
+#include "workflows/repair/weigh.h"
 
 namespace accdoctor {
 

@@ -7,16 +7,17 @@
 
 #include <fmt/format.h>
 
+#include "logs/shell_line.h"
+#include "rules/diagnosis.h"
+#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/system.h"
 #include "workflows/check/log_places.h"
 #include "workflows/check/merge.h"
 #include "workflows/repair/evidence.h"
 #include "workflows/repair/repair.h"
-#include "rules/diagnosis.h"
-#include "rules/log/text_rules.h"
-#include "logs/shell_line.h"
-#include "support/error.h"
-#include "support/lists.h"
-#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -24,9 +25,7 @@ namespace {
 using enum Complaint;
 
 bool is_of_process(Complaint kind) {
-  return contains(std::array{undefined_at_load, no_library_at_load, not_found_by_ldd, other_processor,
-                             no_version, gpu_error},
-                  kind);
+  return (facts_of(kind).stage == Stage::load && kind != no_module_entry) || kind == gpu_error;
 }
 
 class LogCheck {
@@ -85,7 +84,9 @@ class LogCheck {
   static constexpr size_t kMostAsked = 500;
 
   void consult_files(const Symptom& symptom) {
-    if (symptom.kind > unsupported_arch && symptom.kind != gpu_error && symptom.kind != step_failed) return;
+    if (facts_of(symptom.kind).stage == Stage::none &&
+        !contains(std::array{unsupported_arch, gpu_error, step_failed}, symptom.kind))
+      return;
     // The link of a library that does not load gives a better fix than the library does.
     for (const PlacedLink& link : places_.links_for(symptom)) {
       if (is_of_process(symptom.kind) && !makes_its_file(link, symptom)) continue;

@@ -11,8 +11,8 @@ namespace {
 
 /// Where each target needs a change of its own, the findings stay apart.
 Words cause_of(const Finding& finding) {
-  Words cause{finding.rule, std::string(to_string(finding.severity)), subject_path(finding), finding.message,
-              finding.is_ignored ? "ignored" : ""};
+  Words cause{std::string(finding.rule->id), std::string(to_string(finding.severity)), subject_path(finding),
+              finding.message.text, finding.is_ignored ? "ignored" : ""};
   for (const FindingSymbol& symbol : finding.symbols) cause.push_back(symbol.name);
   if (!finding.fixes.empty()) cause.push_back(finding.fixes.front().snippet);
   return cause;
@@ -46,7 +46,7 @@ void settle(Report& report) {
       add_unique(distinct[entry->second].origin.targets, target);
   }
   report.findings = std::move(distinct);
-  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
+  sort_by_severity(report);
   const auto is_repaired = [](const FoundLink& link) { return !link.link_commands.empty(); };
   if (std::ranges::count_if(report.links, is_repaired) != 1) return;
   const FoundLink& only = *std::ranges::find_if(report.links, is_repaired);

@@ -41,9 +41,7 @@ std::string Neighbours::supplier_of(const Finding& finding, const std::string& l
 }
 
 void Neighbours::excuse_if_supplied(Finding& finding, const std::string& library, FileStore& files) const {
-  if (finding.fails_at != Stage::load || finding.symbols.empty() ||
-      !matches("undefined-symbol missing-library missing-runtime *-name-mismatch", finding.rule))
-    return;
+  if (finding.fails_at != Stage::load || finding.symbols.empty() || !finding.rule->host_may_supply) return;
   const std::string supplier = supplier_of(finding, library, files);
   if (supplier.empty()) return;
   finding.severity = Severity::note;

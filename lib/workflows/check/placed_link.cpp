@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <span>
 
-#include "builds/fixes.h"
-#include "workflows/check/merge.h"
-#include "workflows/repair/repair.h"
-#include "resolver/loader/loader.h"
+#include "builds/changes.h"
 #include "logs/shell_line.h"
+#include "resolver/loader/loader.h"
+#include "rules/all.h"
 #include "support/folders.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "workflows/check/merge.h"
+#include "workflows/repair/repair.h"
 
 namespace accdoctor {
 namespace {
@@ -29,7 +30,7 @@ class Visit {
     }
     workspace_.queries.ask_from_elsewhere(!placed.is_trusted);
     workspace_.files.forget_relative_paths();
-    there_.emplace(placed.link.folder);
+    there_.emplace(context_in(placed.link.folder));
   }
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
@@ -42,7 +43,7 @@ class Visit {
  private:
   Workspace& workspace_;
   Words search_folders_;
-  std::optional<InFolder> there_;
+  std::optional<InContext> there_;
 };
 
 Report judge(const LinkSteps& steps, const PlacedLink& placed, Checker& checker, const Observer& observe) {
@@ -50,7 +51,8 @@ Report judge(const LinkSteps& steps, const PlacedLink& placed, Checker& checker,
   Report report = diagnose_and_repair(steps, link, checker);
   if (observe) observe(link, report);
   if (placed.build == nullptr || placed.target == nullptr) return report;
-  for (Finding& finding : report.findings) add_build_fix(finding, link, *placed.build, *placed.target);
+  for (Finding& finding : report.findings)
+    add_build_fix(finding, link, *placed.build, *placed.target, checker.workspace.files);
   return report;
 }
 
@@ -62,7 +64,7 @@ PlacedLink PlacedLink::of(const Build& build, const BuildTarget& target) {
 }
 
 std::string absent_input(const PlacedLink& placed, const Checker& checker) {
-  const InFolder there(placed.link.folder);
+  const InContext there(context_in(placed.link.folder));
   const std::string made = placed.device_link ? named_output(placed.device_link->words) : "";
   for (const std::string& word : placed.link.words) {
     if (word.starts_with('@') && !is_file(word.substr(1))) return word.substr(1);
@@ -99,8 +101,8 @@ Report check_placed_link(const PlacedLink& placed, Checker& checker, const Obser
   Report host = judge(steps, placed, checker, observe);
   // Only the host link has the shared objects, in which a device symbol may lie.
   std::erase_if(report.findings, [&](const Finding& finding) {
-    return finding.rule == "undefined-device-symbol" &&
-           std::ranges::find(host.findings, "callee-in-shared-object", &Finding::rule) != host.findings.end();
+    return finding.rule == &kUndefinedDeviceSymbol &&
+           std::ranges::find(host.findings, &kCalleeInSharedObject, &Finding::rule) != host.findings.end();
   });
   std::erase_if(host.findings, [&](const Finding& finding) {
     return std::ranges::any_of(report.findings, [&](const Finding& known) {
@@ -119,8 +121,6 @@ Report check_placed_link(const PlacedLink& placed, Checker& checker, const Obser
   for (Finding& finding : report.findings) {
     finding.origin.folder = origin.folder;
     finding.origin.targets = origin.targets;
-    // They point into files that are about to be forgotten.
-    for (Fix& fix : finding.fixes) fix.recompile.reset();
   }
   return report;
 }

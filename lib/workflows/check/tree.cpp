@@ -2,18 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "builds/folder_search.h"
 #include "formats/elf/elf.h"
+#include "resolver/paths.h"
+#include "rules/rules.h"
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/system.h"
 #include "workflows/check/build.h"
 #include "workflows/check/merge.h"
 #include "workflows/check/neighbours.h"
 #include "workflows/check/unlinked_objects.h"
-#include "rules/rules.h"
-#include "rules/run_rules.h"
-#include "builds/folder_search.h"
-#include "resolver/paths.h"
-#include "support/error.h"
-#include "support/lists.h"
-#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -114,8 +113,7 @@ class TreeCheck {
       attempt([&] {
         Report part = diagnose(resolve_loose_files({file}, workspace_));
         std::erase_if(part.findings, [](const Finding& finding) {
-          return finding.severity == Severity::note ||
-                 !matches("no-code-for-gpu ptx-too-new no-offload-image bind-c-kernel-name", finding.rule);
+          return finding.severity == Severity::note || !finding.rule->shows_in_one_object;
         });
         add(std::move(part));
       });

@@ -3,14 +3,19 @@
 #include "support/error.h"
 #include "support/permissions.h"
 #include "support/system.h"
+#include "toolchains/cuda/cuda.h"
+#include "toolchains/gnu/gnu.h"
 #include "toolchains/installations.h"
+#include "toolchains/llvm/llvm.h"
+#include "toolchains/nvhpc/nvhpc.h"
+#include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {
 namespace {
 
 Driver known_driver(const std::string& program) {
   const std::optional<Driver> driver = identify_driver(program);
-  if (!driver || driver->kind == DriverKind::linker || driver->kind == DriverKind::nvlink) {
+  if (!driver || driver->kind == &drivers::linker || driver->kind == &drivers::nvlink) {
     throw InputError(
         "", "--driver " + program +
                 ": not a known compiler driver, such as gcc, g++, gfortran, nvcc, mpicc, nvfortran or pgf90");
@@ -21,11 +26,11 @@ Driver known_driver(const std::string& program) {
 /// A wrapper that cannot be asked is taken for the one that the files were built with.
 bool wraps_nvhpc(const Driver& wrapper, const Needs& needs, DriverQueries& queries) {
   const Command command{.program = {wrapper.program}, .driver = wrapper};
-  if (wrapper.kind == DriverKind::cray)
-    return plan_link(command, {.nvhpc_release = needs.nvhpc_release}, queries).nvhpc.has_value();
+  if (wrapper.kind == &drivers::cray)
+    return plan_link(command, {.files = needs.files}, queries).host_driver.kind == &drivers::nvhpc;
   const auto printed =
       find_printed_command(queries.ask(wrapper.program, {"-show", kPlaceholder}), kPlaceholder);
-  return printed ? identify_driver(printed->program).value_or(Driver{}).kind == DriverKind::nvhpc
+  return printed ? identify_driver(printed->program).value_or(Driver{}).kind == &drivers::nvhpc
                  : needs.nvhpc() || needs.built_by_nvhpc;
 }
 
@@ -35,7 +40,7 @@ Driver mpi_wrapper(const Needs& needs, DriverQueries& queries) {
     return known_driver(names.at(static_cast<size_t>(std::max(needs.language, Language::c)) - 1));
   };
   if (!environment_variable("CRAYPE_VERSION").empty())
-    return of_language({needs.has(RuntimeId::cudart) ? "CC" : "cc", "CC", "ftn"});
+    return of_language({needs.has(runtime_ids::cudart) ? "CC" : "cc", "CC", "ftn"});
   if (needs.mpi_family != MpiFamily::unknown) {
     for (const MpiWrapper& wrapper : find_mpi_wrappers(needs.language, queries)) {
       if (wrapper.family == needs.mpi_family) return known_driver(wrapper.program);
@@ -56,10 +61,11 @@ Driver best_driver(const DriverWish& wish, const Needs& needs, const Driver& nvh
   if (needs.nvhpc() || (needs.built_by_nvhpc && !needs.gcc_offload))
     return needs.mpi && wraps_nvhpc(wrapper, needs, queries) ? wrapper : nvhpc;
   if (needs.mpi) return wrapper;
-  Driver gnu = gnu_driver(needs.language);
+  Driver gnu = driver_for(drivers::gcc, needs.language);
   if (needs.gcc_offload) return gnu;
-  if (needs.has(RuntimeId::flang)) return first_installed({"flang", "flang-new"}, gnu_driver(Language::c));
-  if (needs.clang) return first_installed({needs.has(RuntimeId::cxx) ? "clang++" : "clang"}, gnu);
+  if (needs.has(runtime_ids::flang))
+    return first_installed({"flang", "flang-new"}, driver_for(drivers::gcc, Language::c));
+  if (needs.clang) return first_installed({needs.has(runtime_ids::cxx) ? "clang++" : "clang"}, gnu);
   const bool for_nvcc = needs.cuda && needs.suits_nvcc && needs.language != Language::fortran;
   return for_nvcc && !wish.avoids_nvcc ? known_driver("nvcc") : gnu;
 }
@@ -69,8 +75,8 @@ Driver best_driver(const DriverWish& wish, const Needs& needs, const Driver& nvh
 DriverChoice choose_driver(const DriverWish& wish, const Needs& needs, DriverQueries& queries) {
   std::optional<Driver> asked;
   if (!wish.program.empty()) asked = known_driver(wish.program);
-  const bool asks_for_nvcc = asked && asked->kind == DriverKind::nvcc;
-  const bool asks_for_nvhpc = asked && asked->kind == DriverKind::nvhpc;
+  const bool asks_for_nvcc = asked && asked->kind == &drivers::nvcc;
+  const bool asks_for_nvhpc = asked && asked->kind == &drivers::nvhpc;
 
   // The HPC SDK keeps PGI's names too, and links PGI's objects where PGI is gone.
   const Language language = asks_for_nvcc && needs.only_nvhpc_host_runtime() ? Language::cxx : needs.language;
@@ -88,13 +94,13 @@ DriverChoice choose_driver(const DriverWish& wish, const Needs& needs, DriverQue
   if (asks_for_nvhpc) {
     choice.driver = choice.nvhpc;
   } else if (asks_for_nvcc && wish.avoids_nvcc) {
-    choice.driver = gnu_driver(Language::cxx);
+    choice.driver = driver_for(drivers::gcc, Language::cxx);
   } else {
     choice.driver = asked ? *asked : best_driver(wish, needs, choice.nvhpc, queries);
   }
-  const bool is_wrapper = choice.driver.kind == DriverKind::mpi || choice.driver.kind == DriverKind::cray;
+  const bool is_wrapper = choice.driver.kind->is_wrapper;
   choice.is_nvhpc =
-      choice.driver.kind == DriverKind::nvhpc || (is_wrapper && wraps_nvhpc(choice.driver, needs, queries));
+      choice.driver.kind == &drivers::nvhpc || (is_wrapper && wraps_nvhpc(choice.driver, needs, queries));
   return choice;
 }
 

@@ -58,18 +58,18 @@ Words take_every_member(const Binary& archive) {
     if (symbol == member.symbols.end()) symbol = std::ranges::find_if(member.symbols, &Symbol::is_definition);
     if (symbol != member.symbols.end()) options.push_back("--undefined=" + std::string(symbol->name));
   }
-  return options.empty() ? options : spell_for_linker(DriverKind::nvcc, options);
+  return options.empty() ? options : spell_for_linker(Tool::nvcc, options);
 }
 
-Words words_of_group(const Files& group, DriverKind syntax, bool whole) {
+Words words_of_group(const Files& group, Tool syntax, bool whole) {
   Words words;
   for (const Binary* file : group) {
-    if (whole && file->kind == FileKind::archive && syntax == DriverKind::nvcc) {
+    if (whole && file->kind == FileKind::archive && syntax == Tool::nvcc) {
       append(words, spell_file(syntax, file->path));
       append(words, take_every_member(*file));
     } else if (whole && file->kind == FileKind::archive) {
       append(words,
-             spell_for_linker(syntax, {"--whole-archive", spell_file(DriverKind::gnu, file->path).front(),
+             spell_for_linker(syntax, {"--whole-archive", spell_file(Tool::compiler, file->path).front(),
                                        "--no-whole-archive"}));
     } else {
       // The output records the path of a library without a soname, and would load from this folder alone.
@@ -81,7 +81,7 @@ Words words_of_group(const Files& group, DriverKind syntax, bool whole) {
     }
   }
   // nvcc puts its whole line into a group.
-  if (group.size() == 1 || whole || syntax == DriverKind::nvcc) return words;
+  if (group.size() == 1 || whole || syntax == Tool::nvcc) return words;
   words.insert(words.begin(), "-Wl,--start-group");
   words.emplace_back("-Wl,--end-group");
   return words;
@@ -89,7 +89,7 @@ Words words_of_group(const Files& group, DriverKind syntax, bool whole) {
 
 }  // namespace
 
-Words ordered_file_words(const Files& files, DriverKind syntax, bool exports_archives) {
+Words ordered_file_words(const Files& files, Tool syntax, bool exports_archives) {
   Words words;
   Files libraries;
   for (const Binary* file : files) {

@@ -4,16 +4,18 @@
 
 #include <fmt/format.h>
 
-#include "workflows/repair/repair.h"
-#include "workflows/link_line/file_order.h"
-#include "workflows/link_line/vendor_words.h"
-#include "toolchains/nvhpc/remedies.h"
 #include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 #include "toolchains/compile_command.h"
+#include "toolchains/cuda/nvlink.h"
+#include "toolchains/gnu/gnu.h"
+#include "toolchains/nvhpc/nvhpc.h"
+#include "workflows/link_line/file_order.h"
+#include "workflows/link_line/vendor_words.h"
+#include "workflows/repair/repair.h"
 
 namespace accdoctor {
 namespace {
@@ -25,7 +27,7 @@ Files open_inputs(const Words& paths, const std::string& output, FileStore& stor
     const Binary& file = store.open(path);
     if (file.kind == FileKind::executable)
       throw InputError(path, "a finished program, which cannot be linked again; give its objects");
-    if (file.machine == Machine::cuda)
+    if (file.machine == Machine::gpu)
       throw InputError(
           path, "a device image, which no driver links; make an object of it with nvcc -arch=sm_XX -dc");
     if (is_same_file(path, output))
@@ -53,7 +55,7 @@ class LineMaker {
     RepairLimits limits{.keeps_driver = true};
     if (!vendor.are_here) {
       steps.unseen_runtimes = vendor.runtimes;
-      if (vendor.has_start_up_object) limits.ignored.emplace_back("missing-cuda-init");
+      if (vendor.has_start_up_object) limits.ignored.emplace_back(kMissingCudaInit.id);
     }
     const Link first = resolve_command(steps, {}, workspace_);
     const Repair repair = repair_link(steps, diagnose(first), limits, workspace_);
@@ -61,7 +63,7 @@ class LineMaker {
     LinkLine line{.steps = repair.steps, .report = repair.last};
     if (!vendor.are_here) line.steps.link = with_vendor_words(line.steps.link, vendor);
     std::erase_if(line.report.findings,
-                  [&](const Finding& finding) { return contains(limits.ignored, finding.rule); });
+                  [&](const Finding& finding) { return contains(limits.ignored, finding.rule->id); });
     const bool names_absent_compiler = uses_nvhpc_as_host_compiler() && !choice_.has_nvhpc;
     if (!first.plan.derived || names_absent_compiler || !find_program(choice_.driver.program))
       line.confidence = Confidence::documented;
@@ -78,10 +80,10 @@ class LineMaker {
 
   void note_missing_main(Report& report) const {
     report.findings.push_back(
-        {.rule = "undefined-symbol",
+        {.rule = &kUndefinedSymbol,
          .severity = Severity::note,
          .fails_at = Stage::none,
-         .message = "has no main program among these files: add its object, or give --shared",
+         .message = says("has no main program among these files: add its object, or give --shared"),
          .files = {output_}});
   }
 
@@ -91,34 +93,33 @@ class LineMaker {
                                            [](const std::string& one) { return matches("$* -L$*", one); });
     if (word == vendor.after_files.end()) return;
     report.findings.push_back(
-        {.rule = "not-checked",
+        {.rule = &kNotChecked,
          .severity = Severity::note,
          .fails_at = Stage::none,
-         .message =
-             fmt::format("has a variable in {}, which is not expanded: write the folder in its place", *word),
+         .message = says("has a variable in {}, which is not expanded: write the folder in its place", *word),
          .files = {request_.printed_file.empty() ? output_ : request_.printed_file}});
   }
 
-  [[nodiscard]] DriverKind syntax() const { return choice_.driver.kind; }
+  [[nodiscard]] Tool syntax() const { return choice_.driver.kind->syntax; }
 
   [[nodiscard]] bool uses_nvhpc_as_host_compiler() const {
-    return syntax() == DriverKind::nvcc && needs_.nvhpc() && needs_.only_nvhpc_host_runtime() &&
+    return syntax() == Tool::nvcc && needs_.nvhpc() && needs_.only_nvhpc_host_runtime() &&
            request_.printed_file.empty();
   }
 
   /// The flags with which this driver of NVHPC's, or its wrapper, links the files.
   [[nodiscard]] Words nvhpc_link_flags(const Driver& driver) const {
-    const NvhpcSpelling spelling = driver.kind == DriverKind::nvhpc
+    const NvhpcSpelling spelling = driver.kind == &drivers::nvhpc
                                        ? NvhpcSpelling::of_driver(driver, needs_.nvhpc_release)
                                        : NvhpcSpelling(needs_.nvhpc_release);
     std::vector<RuntimeId> runtimes = needs_.runtimes;
     std::erase_if(runtimes, [&](RuntimeId id) {
-      return runtime(id).supplier == Supplier::gcc_flag ||
-             (id == RuntimeId::cxx && driver.language == Language::cxx);
+      return runtime(id).supplier == Supplier::driver_flag ||
+             (id == runtime_ids::cxx && driver.language == Language::cxx);
     });
     Words flags = nvhpc_flags(loose_, spelling, runtimes, loose_.loaded());
     const bool needs_fortran =
-        needs_.has(RuntimeId::nvhpc_fortran) || needs_.has(RuntimeId::nvhpc_cuda_fortran);
+        needs_.has(runtime_ids::nvhpc_fortran) || needs_.has(runtime_ids::nvhpc_cuda_fortran);
     if (needs_fortran && driver.language != Language::fortran)
       flags.push_back(spelling.fortran_libraries_flag());
     if (driver.language == Language::fortran && needs_.has_main && !request_.shared &&
@@ -151,12 +152,12 @@ class LineMaker {
       link = read_printed_link(read_text_file(request_.printed_file), request_.printed_file);
       // A pasted line is for another driver. Without --driver that is GCC's, unless only NVHPC's can do it.
       if (request_.driver.program.empty() && choice_.is_nvhpc && !needs_.nvhpc_device_link) {
-        choice_.driver = gnu_driver(needs_.has(RuntimeId::cxx) ? Language::cxx : Language::c);
+        choice_.driver = driver_for(drivers::gcc, needs_.has(runtime_ids::cxx) ? Language::cxx : Language::c);
         choice_.is_nvhpc = false;
       }
       const bool is_its_own =
           choice_.is_nvhpc && std::ranges::any_of(link->values(Role::library), [](const std::string& name) {
-            return matches(runtime(RuntimeId::nvhpc_support).libraries, name);
+            return matches(runtime(runtime_ids::nvhpc_support).libraries, name);
           });
       if (is_its_own) link.reset();
     } else if (needs_.nvhpc() && !choice_.is_nvhpc && !uses_nvhpc_as_host_compiler()) {
@@ -180,13 +181,13 @@ class LineMaker {
   [[nodiscard]] Words first_command(const VendorWords& vendor) const {
     Words words{choice_.driver.program};
     if (choice_.is_nvhpc) append(words, nvhpc_link_flags(choice_.driver));
-    if (syntax() == DriverKind::nvcc) append(words, nvcc_flags());
+    if (syntax() == Tool::nvcc) append(words, nvcc_flags());
     if (request_.shared) words.emplace_back("-shared");
     append(words, vendor.before_files);
     const bool has_objects = std::ranges::find(files_, FileKind::object, &Binary::kind) != files_.end();
     append(words, ordered_file_words(files_, syntax(), request_.shared && !has_objects));
     append(words, vendor.after_files);
-    append(words, Words{"-o", spell_file(DriverKind::gnu, output_).front()});
+    append(words, Words{"-o", spell_file(Tool::compiler, output_).front()});
     return words;
   }
 

@@ -3,17 +3,20 @@
 #include <algorithm>
 
 #include "formats/elf/gcc_sections.h"
-#include "toolchains/cuda/nvlink.h"
-#include "toolchains/wrappers/mpi_remedies.h"
 #include "support/lists.h"
+#include "toolchains/cuda/nvlink.h"
+#include "toolchains/gnu/gnu.h"
 #include "toolchains/known_libraries.h"
+#include "toolchains/llvm/llvm.h"
+#include "toolchains/nvhpc/nvhpc.h"
+#include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {
 namespace {
 
-using enum RuntimeId;
+using namespace runtime_ids;
 
-bool is_nvhpc_runtime(RuntimeId id) { return runtime(id).supplier == Supplier::nvhpc_driver; }
+bool is_nvhpc_runtime(RuntimeId id) { return runtime(id).supplier == Supplier::own_driver; }
 
 /// A library that was linked without NVHPC's runtime leaves it to the program.
 void add_needs_of_library(const Binary& library, Needs& needs) {
@@ -30,7 +33,7 @@ void add_needs_of_object(const Binary& object, Needs& needs) {
   const Producer producer = identify_producer(object);
   needs.language = std::max(needs.language, producer.language);
   needs.built_by_nvhpc |= producer.family == Family::nvhpc;
-  needs.clang |= object.lto == Lto::llvm;
+  needs.clang |= object.lto == Lto::bitcode;
   needs.gcc_offload |= has_gcc_offload(object);
   needs.cuda |= producer.family == Family::nvcc;
   needs.nvhpc_device_link |= is_nvhpc_module(object) && has_rdc_definitions(object);
@@ -51,7 +54,7 @@ bool Needs::only_nvhpc_host_runtime() const {
 }
 
 Needs find_needs(const Link& loose) {
-  Needs needs{.nvhpc_release = nvhpc_release(loose.loaded())};
+  Needs needs{.files = loose.loaded(), .nvhpc_release = nvhpc_release(loose.loaded())};
   for (const Unresolved& symbol : loose.unresolved) {
     if (const Runtime* owner = loose.runtime_of(symbol)) add_unique(needs.runtimes, owner->id);
     needs.mpi |= matches(mpi_library().calls, symbol.name);

@@ -3,12 +3,15 @@
 #include <optional>
 #include <vector>
 
+#include "toolchains/nvhpc/nvhpc.h"
 #include "toolchains/resolution.h"
+#include "toolchains/wrappers/mpi_family.h"
 
 namespace accdoctor {
 
 /// What a set of files asks of the driver that links them.
 struct Needs {
+  Files files;
   std::vector<RuntimeId> runtimes;
   /// The language whose driver brings the most of them.
   Language language = Language::c;

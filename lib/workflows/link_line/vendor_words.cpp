@@ -7,6 +7,7 @@
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
+#include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
 namespace {
@@ -26,7 +27,7 @@ bool are_here(const VendorLink& link) {
 }
 
 /// A vendor's libraries need each other without saying so, and the other driver may add --as-needed.
-Words spell_libraries(const VendorLink& link, DriverKind syntax) {
+Words spell_libraries(const VendorLink& link, Tool syntax) {
   Words words;
   Words for_linker{"--push-state", "--no-as-needed"};
   const auto flush = [&] {
@@ -38,14 +39,14 @@ Words spell_libraries(const VendorLink& link, DriverKind syntax) {
     const Words own =
         argument.role == Role::library ? Words{"-l" + argument.values.front()} : argument.values;
     // nvcc reorders its line, and keeps the order only within one list.
-    if (argument.role == Role::linker || syntax == DriverKind::nvcc) {
-      const bool is_second_group = syntax == DriverKind::nvcc && matches("--*-group", argument.name);
+    if (argument.role == Role::linker || syntax == Tool::nvcc) {
+      const bool is_second_group = syntax == Tool::nvcc && matches("--*-group", argument.name);
       if (!is_second_group) append(for_linker, own);
     } else {
       flush();
       append(words, own);
     }
-    if (argument.name.find("rpath") != std::string::npos && syntax != DriverKind::nvcc) flush();
+    if (argument.name.find("rpath") != std::string::npos && syntax != Tool::nvcc) flush();
   }
   for_linker.emplace_back("--pop-state");
   flush();
@@ -54,7 +55,7 @@ Words spell_libraries(const VendorLink& link, DriverKind syntax) {
 
 }  // namespace
 
-VendorWords spell_vendor_link(VendorLink link, DriverKind syntax, const Needs& needs, bool shared) {
+VendorWords spell_vendor_link(VendorLink link, Tool syntax, const Needs& needs, bool shared) {
   const auto is_unwanted = [&](const std::string& path) {
     return file_name(path) == "f90main.o" && (shared || !needs.nvhpc_fortran_main);
   };

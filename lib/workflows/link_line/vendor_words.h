@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "workflows/link_line/needs.h"
 #include "toolchains/nvhpc/printed_link.h"
+#include "workflows/link_line/needs.h"
 
 namespace accdoctor {
 
@@ -18,6 +18,6 @@ struct VendorWords {
   bool has_start_up_object = false;
 };
 
-VendorWords spell_vendor_link(VendorLink link, DriverKind syntax, const Needs& needs, bool shared);
+VendorWords spell_vendor_link(VendorLink link, Tool syntax, const Needs& needs, bool shared);
 
 }  // namespace accdoctor

@@ -5,13 +5,13 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "gpu/merge.h"
-#include "workflows/probe/node_messages.h"
 #include "support/error.h"
 #include "support/folders.h"
 #include "support/lists.h"
 #include "support/permissions.h"
 #include "support/system.h"
+#include "workflows/probe/merge.h"
+#include "workflows/probe/node_messages.h"
 
 namespace accdoctor {
 namespace {
@@ -71,7 +71,7 @@ void abridge(ProbeReport& report) {
 ProbeReport try_job(const Job& job, const std::string& folder) {
   try {
     const bool needs_folder = job.has_files() || !job.recipe.empty();
-    const InFolder there(needs_folder ? folder : "");
+    const InContext there(context_in(needs_folder ? folder : ""));
     return run_job(job);
   } catch (const InputError& error) {
     ProbeReport report;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "toolchains/workspace.h"
 #include "gpu/trace.h"
-#include "rules/run_rules.h"
+#include "rules/rules.h"
+#include "toolchains/workspace.h"
 
 namespace accdoctor {
 

@@ -5,17 +5,17 @@
 
 #include <fmt/format.h>
 
+#include "resolver/paths.h"
 #include "resolver/resolve.h"
+#include "rules/rules.h"
+#include "support/error.h"
+#include "support/lists.h"
+#include "support/system.h"
 #include "workflows/probe/execution.h"
 #include "workflows/probe/images.h"
 #include "workflows/probe/library.h"
 #include "workflows/probe/machine.h"
 #include "workflows/probe/prediction.h"
-#include "rules/rules.h"
-#include "resolver/paths.h"
-#include "support/error.h"
-#include "support/lists.h"
-#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -106,7 +106,7 @@ class FileProber {
       for (Finding& finding : diagnose(link).findings) {
         // How loose files would link is for `check` to say.
         if (finding.severity == Severity::note || finding.fails_at == Stage::link ||
-            contains(request_.ignored, finding.rule))
+            contains(request_.ignored, finding.rule->id))
           continue;
         Target* owner = subject_of(finding.files.front());
         if (owner == nullptr) owner = subject_of(link.output);

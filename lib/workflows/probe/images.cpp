@@ -8,10 +8,10 @@
 #include "formats/device/compatibility.h"
 #include "formats/device/device_code.h"
 #include "formats/device/fatbin.h"
-#include "workflows/probe/machine.h"
-#include "rules/run_rules.h"
+#include "rules/rules.h"
 #include "support/lists.h"
 #include "toolchains/runtimes.h"
+#include "workflows/probe/machine.h"
 
 namespace accdoctor {
 namespace {
@@ -44,7 +44,7 @@ void add_fatbin(Unit& unit, const Binary& file, std::span<const Image> fatbin, c
 
 void add_units(const Binary& file, const Device& gpu, Units& units) {
   const std::vector<Image>& images = find_images(file);
-  const bool is_loose_rdc = file.machine == Machine::cuda && has_rdc(file);
+  const bool is_loose_rdc = file.machine == Machine::gpu && has_rdc(file);
   // GCC's PTX modules call one another, and libgomp has the driver link them.
   Unit bare_ptx{.needs_link = true};
   for (const std::span<const Image> fatbin : by_fatbin(images)) {
@@ -148,9 +148,9 @@ class Loader {
       check.status = Status::fail;
       check.detail = fmt::format("loading them on {} {}", arch, ending_);
       result.finding = Finding{
-          .rule = "gpu-error",
+          .rule = &kGpuError,
           .fails_at = Stage::none,
-          .message = "has device code whose loading " + ending_,
+          .message = says("has device code whose loading {}", ending_),
           .details = {"The driver can take minutes to compile much PTX; --timeout gives it more time."},
           .files = names_of(files_)};
     } else if (refusal_ && is_taken_) {

@@ -4,27 +4,29 @@
 
 #include <llvm/ADT/StringRef.h>
 
-#include "workflows/probe/machine.h"
-#include "rules/run_rules.h"
+#include "rules/rules.h"
+#include "support/lists.h"
 #include "toolchains/installations.h"
 #include "toolchains/runtimes.h"
+#include "workflows/probe/machine.h"
 
 namespace accdoctor {
 namespace {
 
 /// Why the loader's refusal is no fault of the file; empty if it is one.
-std::string find_excuse(llvm::StringRef complaint, LibraryContext context) {
+std::string find_excuse(const Binary& file, llvm::StringRef complaint, LibraryContext context) {
   if (complaint.ends_with("cannot be dlopen()ed")) return "it is marked as not for dlopen";
   if (context.is_predicted_to_fail) return "";
-  const std::string library = complaint.split(": cannot open shared object").first.str();
-  if (library != complaint && !gpu_driver_symbols(library).empty())
-    return "it needs " + library + ", of the GPU driver";
-  const std::string symbol = complaint.split("undefined symbol: ").second.split(',').first.str();
-  const auto supplies = [&](const HostProgram& program) {
-    return matches(program.symbols, symbol) || matches(program.more_symbols, symbol);
-  };
-  if (std::ranges::any_of(host_programs(), supplies))
-    return "it leaves " + symbol + " to the program that loads it; run that program after --";
+  const Symptom symptom = symptom_in(complaint).value_or(Symptom{});
+  if (symptom.kind == Complaint::no_library_at_load && !gpu_driver_symbols(symptom.name).empty())
+    return "it needs " + symptom.name + ", of the GPU driver";
+  // dlopen stops at the first.
+  Words lacked{symptom.name};
+  for (const Symbol& symbol : file.symbols) {
+    if (symbol.is_reference()) lacked.emplace_back(symbol.name);
+  }
+  if (symptom.kind == Complaint::undefined_at_load && contains(left_to_host_program(lacked), symptom.name))
+    return "it leaves " + symptom.name + " to the program that loads it; run that program after --";
   return context.stands_alone ? "" : "it loads only with the file that links it";
 }
 
@@ -52,7 +54,7 @@ LibraryResult probe_library(const Binary& file, const std::string& path, Library
   } else if (const Event* refusal = child.find("not-loaded")) {
     llvm::StringRef complaint = refusal->fields.back();
     complaint.consume_front(path + ": ");
-    check.detail = find_excuse(complaint, context);
+    check.detail = find_excuse(file, complaint, context);
     child.run.output.clear();
     if (check.detail.empty()) {
       check.status = Status::fail;

@@ -4,10 +4,11 @@
 
 #include <fmt/format.h>
 
-#include "rules/run_rules.h"
+#include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "toolchains/cuda/gpu_errors.h"
 
 namespace accdoctor {
 namespace {
@@ -19,9 +20,9 @@ constexpr const char* kNoKernels = "this accdoctor was built without nvcc, and h
 void blame_machine(const std::string& subject, const std::string& what, const GpuError* error,
                    ProbeReport& report) {
   const bool has_advice = error != nullptr && error->cause() == ErrorCause::machine;
-  report.add({.rule = "gpu-error",
+  report.add({.rule = &kGpuError,
               .fails_at = Stage::none,
-              .message = what,
+              .message = says("{}", what),
               .details = {"None of your files took part, so the fault lies with the machine or its driver."},
               .files = {subject},
               .fixes = {{.kind = FixKind::environment,
@@ -40,9 +41,9 @@ std::string why_no_gpu(const Observed& child) {
         "There is no GPU driver in reach: {} is the toolkit's stub. Take its folder off LD_LIBRARY_PATH.",
         driver->field(2));
   if (error != nullptr && error->number(2) != kNoDeviceError) return "";
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  const std::optional<std::string> visible = find_variable("CUDA_VISIBLE_DEVICES");
   return fmt::format("The GPU driver is here, but finds no GPU{}.",
-                     visible == nullptr ? "" : fmt::format(" under CUDA_VISIBLE_DEVICES='{}'", visible));
+                     visible ? fmt::format(" under CUDA_VISIBLE_DEVICES='{}'", *visible) : "");
 }
 
 bool read_devices(const Observed& child, const ProbeSettings& settings, ProbeReport& report) {
@@ -165,7 +166,7 @@ GpuTargets targets_of(const std::vector<Device>& devices) {
   GpuTargets targets;
   for (const Device& device : devices) {
     if (device.arch.number != 0) add_unique(targets.gpus, device.arch);
-    targets.driver = device.cuda;
+    targets.driver = device.api;
   }
   return targets;
 }

@@ -7,18 +7,29 @@
 #include <llvm/Support/Base64.h>
 #include <nlohmann/json.hpp>
 
+#include "rules/rules.h"
 #include "support/error.h"
+
+template <>
+struct nlohmann::adl_serializer<const accdoctor::Rule*> {
+  static void to_json(json& id, const accdoctor::Rule* rule) { id = rule->id; }
+  static void from_json(const json& id, const accdoctor::Rule*& rule) {
+    rule = accdoctor::find_rule(id.get<std::string>());
+    if (rule == nullptr) rule = &accdoctor::kNotChecked;
+  }
+};
 
 namespace accdoctor {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Arch, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Version, major, minor)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, host, index, name, arch, memory, driver, cuda)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, host, index, name, arch, memory, driver, api)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, name, status, subject, detail, kernels, missing_kernels, bandwidth,
                                    copy_bandwidth)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, file, function, source, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingSymbol, name, on_device, referenced_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fix, kind, description, confidence, snippet, commands)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sentence, text, facts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, fails_at, message, details, files, symbols, fixes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlacedCommand, folder, words)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, command, ending, output)

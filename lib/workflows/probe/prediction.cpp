@@ -4,17 +4,15 @@
 
 #include <fmt/format.h>
 
+#include "rules/all.h"
 #include "support/lists.h"
 
 namespace accdoctor {
 namespace {
 
-constexpr std::string_view kCodeRules = "no-code-for-gpu ptx-too-new arch-mismatch";
-constexpr std::string_view kUnlinkedRules = "missing-device-link rdc-in-shared-object no-offload-image";
-
 /// The driver, too, has no code for a kernel that it names.
 bool is_borne_out(const Finding& finding, const Prediction& seen) {
-  return matches(kCodeRules, finding.rule) &&
+  return finding.rule->is_about_targets() &&
          std::ranges::any_of(finding.symbols, [&](const FindingSymbol& kernel) {
            return contains(seen.missing_kernels, kernel.name);
          });
@@ -23,16 +21,13 @@ bool is_borne_out(const Finding& finding, const Prediction& seen) {
 bool is_refuted(const Finding& finding, const Prediction& seen) {
   if (finding.fails_at == Stage::load) return seen.has_loaded;
   // A warning is about a library, whose kernels the run did without.
-  if (finding.severity == Severity::warning && matches(kCodeRules, finding.rule) &&
+  if (finding.severity == Severity::warning && finding.rule->is_about_targets() &&
       finding.files.front() != seen.subject)
     return seen.ran_cleanly;
   if (finding.severity == Severity::warning && is_borne_out(finding, seen)) return seen.ran_cleanly;
-  if (matches(kCodeRules, finding.rule)) return seen.has_working_images;
-  if (finding.rule == "toolkit-mismatch" ||
-      (finding.rule == "library-not-found" && finding.fails_at == Stage::run))
-    return seen.ran_cleanly;
-  if (finding.rule == "no-offload-image") return seen.ran_regions;
-  return finding.rule == "mixed-runtimes" && seen.ran_cleanly;
+  if (finding.rule->is_about_targets()) return seen.has_working_images;
+  if (finding.rule->refuted_by == Observation::regions_run) return seen.ran_regions;
+  return finding.rule->refuted_by == Observation::clean_run && seen.ran_cleanly;
 }
 
 bool explains(const Finding& predicted, const Finding& observed) {
@@ -40,21 +35,17 @@ bool explains(const Finding& predicted, const Finding& observed) {
   if (predicted.rule == observed.rule ||
       (predicted.fails_at == Stage::load && observed.fails_at == Stage::load))
     return true;
-  if (matches(kCodeRules, observed.rule))
-    return matches(kCodeRules, predicted.rule) || matches(kUnlinkedRules, predicted.rule);
-  // The driver has further words for PTX that is for a later GPU.
-  if (matches(kCodeRules, predicted.rule) && matches("*error?200* *error?218*", observed.message))
-    return true;
-  if (predicted.rule == "toolkit-mismatch" && matches("*error?35*", observed.message)) return true;
+  if (observed.rule->is_about_targets())
+    return predicted.rule->is_about_targets() || predicted.rule->leaves_gpu_no_image;
+  if (contains(predicted.rule->answers_errors, observed.gpu_error)) return true;
   // A fallback with a fix of its own has a cause of its own.
-  if (observed.rule == "host-fallback") return predicted.rule == "no-offload-image" && observed.fixes.empty();
-  if (observed.rule == "no-offload-image") return matches(kUnlinkedRules, predicted.rule);
-  return predicted.rule == "missing-cuda-init" && observed.message.find("error 700") != std::string::npos;
+  if (observed.rule == &kHostFallback) return predicted.rule == &kNoOffloadImage && observed.fixes.empty();
+  return observed.rule == &kNoOffloadImage && predicted.rule->leaves_gpu_no_image;
 }
 
 bool is_predictable(const Finding& observed) {
-  return observed.fails_at == Stage::load || matches(kCodeRules, observed.rule) ||
-         observed.rule == "no-offload-image";
+  return observed.fails_at == Stage::load || observed.rule->is_about_targets() ||
+         observed.rule == &kNoOffloadImage;
 }
 
 void withdraw_refuted(Prediction& prediction, const std::string& command, ProbeReport& report) {
@@ -67,7 +58,7 @@ void withdraw_refuted(Prediction& prediction, const std::string& command, ProbeR
     if (finding.severity == Severity::error)
       report.disagreements.push_back(
           fmt::format("{} predicts {} for {}, but that does not happen on this machine.", command,
-                      finding.rule, finding.files.front()));
+                      finding.rule->id, finding.files.front()));
     finding.severity = Severity::note;
     finding.fails_at = Stage::none;
     finding.details.insert(finding.details.begin(), "The probe did not bear this out.");
@@ -78,7 +69,7 @@ Check judge(const Prediction& prediction, const std::string& command) {
   Words rules;
   const char* otherwise = prediction.findings.empty() ? "no fault" : "no error that the probe bears out";
   for (const Finding& finding : prediction.findings) {
-    if (finding.severity == Severity::error) add_unique(rules, finding.rule);
+    if (finding.severity == Severity::error) add_unique(rules, finding.rule->id);
   }
   return {"static", rules.empty() ? Status::pass : Status::fail, prediction.subject,
           fmt::format("{} finds {}", command, rules.empty() ? otherwise : listing(rules))};
@@ -106,7 +97,7 @@ void reconcile(std::vector<Prediction> predictions, std::vector<Finding> observe
       add_unique(
           report.disagreements,
           fmt::format("{} does not predict the {} of {}. It may lie in a file that is loaded while it runs.",
-                      command, seen.rule, seen.files.front()));
+                      command, seen.rule->id, seen.files.front()));
     report.add(std::move(seen));
   }
   for (Prediction& prediction : predictions) {

@@ -7,14 +7,14 @@
 
 #include <fmt/format.h>
 
-#include "workflows/repair/repair.h"
-#include "workflows/link_line/link_line.h"
 #include "gpu/recipe_flags.h"
 #include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "trial/aside.h"
+#include "workflows/link_line/link_line.h"
+#include "workflows/repair/repair.h"
 
 namespace accdoctor {
 namespace {
@@ -35,13 +35,10 @@ constexpr std::chrono::seconds kLeastLimit{600};
 /// The recipe may need a runtime or a device link that the user's code does not. All other flags are under
 /// test.
 RepairLimits only_additions() {
-  RepairLimits limits{.ignored = rule_ids(), .keeps_driver = true};
-  std::erase_if(limits.ignored, [](const std::string& rule) {
-    return matches(
-        "missing-runtime missing-library missing-device-link rdc-in-shared-object link-order "
-        "library-not-found not-pic",
-        rule);
-  });
+  RepairLimits limits{.keeps_driver = true};
+  for (const Rule* rule : kRules) {
+    if (!rule->only_adds) limits.ignored.emplace_back(rule->id);
+  }
   return limits;
 }
 
@@ -58,7 +55,7 @@ class Builder {
 
   RecipeManifest build() && {
     std::error_code error;
-    std::filesystem::create_directories(folder_, error);
+    std::filesystem::create_directories(located(folder_), error);
     if (error) throw InputError(folder_, "cannot be made: " + error.message());
     write_manifest(folder_, manifest_);
     if (!compile()) {
@@ -114,7 +111,7 @@ class Builder {
     Words objects = objects_;
     // The recipe's main is C's.
     if (plan_.is_nvhpc && given.link.driver.language == Language::fortran &&
-        given.link.driver.kind != DriverKind::gnu && !shared)
+        !given.link.driver.kind->takes_common_options && !shared)
       objects.insert(objects.begin(), "-Mnomain");
     const LinkSteps first{.link = link_with_flags_of(given.link, objects, shared, output)};
     LinkSteps steps =
@@ -163,7 +160,7 @@ class Builder {
     Check check{"build", Status::pass, recipe_subject(file_name(output)), "built with " + compilers()};
     for (Finding& finding :
          diagnose(resolve_finished_file(workspace.files.open(output), {}, workspace)).findings) {
-      if (finding.rule != "no-offload-image") continue;
+      if (finding.rule != &kNoOffloadImage) continue;
       check.status = Status::fail;
       check.detail = "it links, but without GPU code for its OpenACC region";
       finding.files = {"the recipe"};

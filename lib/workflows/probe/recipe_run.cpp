@@ -4,9 +4,10 @@
 
 #include <llvm/ADT/StringRef.h>
 
-#include "workflows/probe/files.h"
+#include "rules/all.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "workflows/probe/files.h"
 
 namespace accdoctor {
 namespace {
@@ -34,13 +35,13 @@ Check read_check(const std::string& name, const std::string& output, const Recip
 
 /// For what only the recipe's own checks can see.
 Finding explain(const Check& failed) {
-  Finding finding{.rule = "gpu-error",
+  Finding finding{.rule = &kGpuError,
                   .fails_at = Stage::none,
-                  .message = "fails its " + failed.name + ": " + failed.detail,
+                  .message = says("fails its {}: {}", failed.name, failed.detail),
                   .files = {failed.subject}};
-  if (failed.name == "region") finding.rule = "host-fallback";
+  if (failed.name == "region") finding.rule = &kHostFallback;
   if (failed.name != "pointer") return finding;
-  finding.rule = "missing-cuda-init";
+  finding.rule = &kMissingCudaInit;
   finding.details = {
       "The region ran on the device, so the OpenACC runtime was not told that it shares the GPU with CUDA."};
   finding.fixes = {

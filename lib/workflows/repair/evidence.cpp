@@ -3,17 +3,11 @@
 #include <algorithm>
 
 #include "abi/symbol_name.h"
-#include "rules/run_rules.h"
+#include "rules/rules.h"
+#include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {
-namespace {
-
-std::string rule_of(const GpuError& error) {
-  return error.code == 700 ? "missing-cuda-init" : explain_gpu_error("", error, "").rule;
-}
-
-}  // namespace
 
 bool learn_from(const Log& log, Workspace& workspace) {
   bool misses_symbol = false;
@@ -30,13 +24,14 @@ bool learn_from(const Log& log, Workspace& workspace) {
 
 Evidence::Evidence(const Report& report) {
   for (const Finding& finding : report.findings) {
-    // nvlink warns of that one, and goes on.
-    if (finding.severity == Severity::note && finding.rule != "arch-mismatch") continue;
+    // A note explains no more than a warning, after which the tool goes on.
+    const auto is_warning = [](Complaint kind) { return facts_of(kind).is_warning; };
+    if (finding.severity == Severity::note && std::ranges::none_of(finding.rule->answers, is_warning))
+      continue;
     rules_.insert(finding.rule);
-    changes_driver_ |= std::ranges::any_of(
-        finding.fixes, [](const Fix& fix) { return fix.edit && !fix.edit->driver.empty(); });
+    changes_driver_ |= std::ranges::any_of(finding.fixes, &Fix::changes_driver);
     stops_link_ |= finding.fails_at == Stage::link;
-    if (finding.rule == "library-not-found") on_libraries_ += finding.message + join(finding.details, " ");
+    for (const std::string& name : finding.lacks) lacked_.insert(file_name(name));
     for (const FindingSymbol& symbol : finding.symbols) symbols_.insert(comparable(symbol.name));
     for (const std::string& file : finding.files) files_.insert(file_name(file));
   }
@@ -48,33 +43,16 @@ bool Evidence::concerns(const Symptom& symptom) const {
 }
 
 bool Evidence::explains(const Symptom& symptom) const {
-  using enum Complaint;
-  switch (symptom.kind) {
-    case not_pic:
-      return rules_.contains("not-pic");
-    case refused_word:
-      return rules_.contains("refused-option") || changes_driver_;
-    case lto_mismatch:
-      return rules_.contains("lto-mismatch");
-    case arch_skipped:
-      return rules_.contains("arch-mismatch");
-    case newer_than_toolkit:
-    case unsupported_arch:
-      return rules_.contains("toolkit-mismatch");
-    case no_library:
-    case no_needed_library:
-    case no_library_at_load:
-    case not_found_by_ldd:
-    case other_processor:
-    case no_version:
-      return on_libraries_.find(symptom.name) != std::string::npos;
-    case step_failed:
-      return stops_link_;
-    case gpu_error:
-      return rules_.contains(rule_of(symptom.error));
-    default:
-      return symbols_.contains(comparable(symptom.name));
-  }
+  const auto answers = [&](const Rule* rule) { return contains(rule->answers, symptom.kind); };
+  if (std::ranges::any_of(rules_, answers) || (symptom.kind == Complaint::refused_word && changes_driver_))
+    return true;
+  if (facts_of(symptom.kind).names == Naming::library)
+    return !symptom.name.empty() && lacked_.contains(file_name(symptom.name));
+  if (symptom.kind == Complaint::step_failed) return stops_link_;
+  if (symptom.kind != Complaint::gpu_error) return symbols_.contains(comparable(symptom.name));
+  return rules_.contains(explain_gpu_error("", symptom.error, "").rule) ||
+         std::ranges::any_of(
+             rules_, [&](const Rule* rule) { return contains(rule->answers_errors, symptom.error.code); });
 }
 
 }  // namespace accdoctor

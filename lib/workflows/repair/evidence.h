@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "toolchains/workspace.h"
 #include "findings/finding.h"
 #include "logs/log.h"
+#include "toolchains/workspace.h"
 
 namespace accdoctor {
 
@@ -22,8 +22,8 @@ class Evidence {
  private:
   std::set<std::string> symbols_;
   std::set<std::string> files_;
-  std::set<std::string> rules_;
-  std::string on_libraries_;
+  std::set<const Rule*> rules_;
+  std::set<std::string> lacked_;
   bool stops_link_ = false;
   bool changes_driver_ = false;
 };

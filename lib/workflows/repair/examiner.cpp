@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
-#include "workflows/repair/evidence.h"
-#include "workflows/repair/weigh.h"
+#include "rules/rules.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 #include "trial/load_test.h"
+#include "workflows/repair/evidence.h"
+#include "workflows/repair/weigh.h"
 
 namespace accdoctor {
 namespace {
@@ -24,7 +25,7 @@ std::string linker_title(const Link& link) {
 Words ignored_names(const Report& report, const Words& rules) {
   Words names;
   for (const Finding& finding : report.findings) {
-    if (!contains(rules, finding.rule)) continue;
+    if (!contains(rules, finding.rule->id)) continue;
     append(names, finding.files);
     for (const FindingSymbol& symbol : finding.symbols) names.push_back(symbol.name);
   }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "toolchains/edits.h"
 #include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "toolchains/edits.h"
 
 namespace accdoctor {
 namespace {
@@ -13,17 +13,17 @@ namespace {
 // Each round brings one more layer of libraries into order; real links are far shallower.
 constexpr int kMostRounds = 32;
 
-/// The first fix with an edit, or null.
+/// The first fix that changes the link, or null.
 template <class Fixes>
 auto* link_fix(Fixes& fixes, bool keeps_driver = false) {
   const auto fix = std::ranges::find_if(
-      fixes, [&](const Fix& one) { return one.edit && (!keeps_driver || one.edit->driver.empty()); });
+      fixes, [&](const Fix& one) { return one.changes_link() && (!keeps_driver || !one.changes_driver()); });
   return fix == fixes.end() ? nullptr : &*fix;
 }
 
 /// The edits that `repair.last` calls for. Sorts its faults into `met` and `left`.
-std::vector<LinkEdit> take_edits(Repair& repair, const RepairLimits& limits) {
-  std::vector<LinkEdit> edits;
+std::vector<Remedies> take_edits(Repair& repair, const RepairLimits& limits) {
+  std::vector<Remedies> edits;
   repair.left.clear();
   for (const Finding& finding : repair.last.findings) {
     if (!needs_repair(finding, limits.ignored)) continue;
@@ -32,7 +32,7 @@ std::vector<LinkEdit> take_edits(Repair& repair, const RepairLimits& limits) {
       repair.left.push_back(finding);
       continue;
     }
-    edits.push_back(fix->edit.value_or(LinkEdit{}));
+    edits.push_back(fix->remedies);
     if (repair.changed) repair.met.push_back(finding);
   }
   return edits;
@@ -55,14 +55,7 @@ void note_next_faults(Report& report, std::vector<Finding> faults) {
 }  // namespace
 
 bool needs_repair(const Finding& finding, const Words& ignored) {
-  return finding.severity != Severity::note && !contains(ignored, finding.rule);
-}
-
-std::vector<Words> commands_of(const LinkSteps& steps) {
-  std::vector<Words> commands;
-  if (steps.device_link) commands.push_back(steps.device_link->words());
-  commands.push_back(steps.link.words());
-  return commands;
+  return finding.severity != Severity::note && !contains(ignored, finding.rule->id);
 }
 
 Repair repair_link(const LinkSteps& steps, const Report& first, const RepairLimits& limits,
@@ -75,10 +68,10 @@ Repair repair_link(const LinkSteps& steps, const Report& first, const RepairLimi
 void continue_repair(Repair& repair, const RepairLimits& limits, Workspace& workspace) {
   repair.settled = true;
   for (int round = 0; round < kMostRounds; ++round) {
-    const std::vector<LinkEdit> edits = take_edits(repair, limits);
+    const std::vector<Remedies> edits = take_edits(repair, limits);
     if (edits.empty()) return;
     try {
-      LinkSteps next = apply_edits(repair.steps, edits);
+      LinkSteps next = apply_remedies(repair.steps, edits);
       if (contains(repair.tried, next.link.words())) break;
       repair.tried.push_back(next.link.words());
       // The output must load in any environment, so LD_LIBRARY_PATH does not count here.

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "resolver/resolve.h"
 #include "findings/finding.h"
+#include "resolver/resolve.h"
 
 namespace accdoctor {
 
@@ -38,7 +38,6 @@ void continue_repair(Repair& repair, const RepairLimits& limits, Workspace& work
 /// Fills in the commands of the report's link fixes, and `link_commands` if the repair is complete.
 void record_repair(Report& report, const Repair& repair, const Words& ignored);
 
-std::vector<Words> commands_of(const LinkSteps& steps);
 /// An error or a warning of a rule that is not ignored.
 bool needs_repair(const Finding& finding, const Words& ignored);
 

@@ -4,12 +4,15 @@
 
 #include <fmt/format.h>
 
-#include "workflows/repair/examiner.h"
-#include "workflows/repair/trial_report.h"
+#include "rules/all.h"
 #include "support/lists.h"
 #include "support/mapped_file.h"
 #include "support/system.h"
+#include "toolchains/compile_command.h"
+#include "toolchains/link_fixes.h"
 #include "trial/apply.h"
+#include "workflows/repair/examiner.h"
+#include "workflows/repair/trial_report.h"
 
 namespace accdoctor {
 namespace {
@@ -62,24 +65,24 @@ class Repairer {
     std::ranges::copy_if(result.given.report.findings, std::back_inserter(faults),
                          [&](const Finding& finding) {
                            return needs_repair(finding, ignored()) && finding.fixes.size() > 1 &&
-                                  finding.fixes.front().recompile;
+                                  finding.fixes.front().recompile() != nullptr;
                          });
     bool changed = false;
     for (const Finding& fault : faults) {
       for (const Fix& fix : fault.fixes) {
-        if (fix.recompile) changed |= meet(*fix.recompile);
+        if (const Recompile* remedy = fix.recompile()) changed |= meet(*remedy);
       }
     }
     return changed;
   }
 
-  bool meet(const CompileEdit& edit) {
+  bool meet(const Recompile& remedy) {
     bool changed = false;
-    for (const Binary* object : edit.objects) {
+    for (const Binary* object : objects_of(remedy, workspace_.files)) {
       if (object->kind != FileKind::object) continue;
       changed |= examiner_.rehearsal().source_objects().contains(real_path(object->path))
-                     ? add_compile_options(edit.need)
-                     : recompiler_.meet(edit.need, *object, trial_.notes);
+                     ? add_compile_options(remedy.need)
+                     : recompiler_.meet(remedy.need, *object, trial_.notes);
     }
     return changed;
   }
@@ -95,7 +98,7 @@ class Repairer {
     const Attempt& attempt = last.attempt;
     const auto fault = std::ranges::find_if(
         last.report.findings, [&](const Finding& finding) { return needs_repair(finding, ignored()); });
-    const Finding* doubt = contains(ignored(), "not-checked") ? nullptr : first_doubt(last.report);
+    const Finding* doubt = contains(ignored(), kNotChecked.id) ? nullptr : first_doubt(last.report);
     const bool was_tried = attempt.result == Result::succeeded || attempt.result == Result::refused;
     const bool has_fault_left = fault != last.report.findings.end();
     trial_.verified = attempt.result == Result::succeeded && !has_fault_left && doubt == nullptr;
@@ -107,10 +110,10 @@ class Repairer {
       trial_.summary = why_refused(attempt);
     } else if (has_fault_left) {
       trial_.summary = fault->fails_at == Stage::run
-                           ? fmt::format("It links, but would fail when it runs ({}).", fault->rule)
-                           : fmt::format("It links, but its output does not load ({}).", fault->rule);
+                           ? fmt::format("It links, but would fail when it runs ({}).", fault->rule->id)
+                           : fmt::format("It links, but its output does not load ({}).", fault->rule->id);
     } else if (doubt != nullptr) {
-      trial_.summary = fmt::format("It links, but {} {}.", doubt->files.front(), doubt->message);
+      trial_.summary = fmt::format("It links, but {} {}.", doubt->files.front(), doubt->message.text);
     } else {
       const bool is_unchanged = !trial_.changes_link() && trial_.compiles.empty();
       trial_.summary =

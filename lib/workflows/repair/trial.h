@@ -4,10 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "workflows/repair/repair.h"
 #include "gpu/report.h"
 #include "rules/ignores.h"
+#include "toolchains/cuda/cuda.h"
 #include "trial/recompile.h"
+#include "workflows/repair/repair.h"
 
 namespace accdoctor {
 
@@ -40,7 +41,7 @@ struct Trial {
   [[nodiscard]] bool changes_link() const {
     // nvcc refuses an @FILE, which words() spells out.
     const bool drops_file =
-        given.driver.kind == DriverKind::nvcc && repaired.link.response_files != given.response_files;
+        given.driver.kind == &drivers::nvcc && repaired.link.response_files != given.response_files;
     return drops_file || repaired.device_link || repaired.link.words() != given.words();
   }
 };

@@ -8,8 +8,6 @@
 namespace accdoctor {
 namespace {
 
-bool has_edit(const Fix& fix) { return fix.edit.has_value(); }
-
 /// A fault that showed only behind others, unless the report has it.
 void add_later_finding(Report& report, Finding finding) {
   const auto is_same = [&](const Finding& known) {
@@ -31,7 +29,7 @@ void add_round(Report& report, const Report& first, const Repair& repair, bool i
     const bool is_foreseen =
         finding.severity == Severity::note &&
         std::ranges::find(repair.left, finding.message, &Finding::message) != repair.left.end();
-    if (is_as_given && !is_foreseen && !contains(ignored, finding.rule) &&
+    if (is_as_given && !is_foreseen && !contains(ignored, finding.rule->id) &&
         finding.bearing != Bearing::routine)
       report.findings.push_back(finding);
     if (!is_as_given && needs_repair(finding, ignored)) add_later_finding(report, finding);
@@ -49,10 +47,10 @@ void settle_report(Trial& trial, bool was_tried) {
   // Where every fault had a link fix, a failure is the fixes' own.
   const bool is_refuted =
       was_tried && std::ranges::all_of(report.findings, [](const Finding& finding) {
-        return finding.severity == Severity::note || std::ranges::any_of(finding.fixes, has_edit);
+        return finding.severity == Severity::note || std::ranges::any_of(finding.fixes, &Fix::changes_link);
       });
   for (Finding& finding : report.findings) {
-    const auto fix = std::ranges::find_if(finding.fixes, has_edit);
+    const auto fix = std::ranges::find_if(finding.fixes, &Fix::changes_link);
     if (fix == finding.fixes.end() || finding.severity == Severity::note) continue;
     // A compile fix that stands before it has taken its place.
     const bool is_replaced = !trial.compiles.empty() && finding.fixes.front().kind == FixKind::compile;
@@ -63,7 +61,7 @@ void settle_report(Trial& trial, bool was_tried) {
       fix->commands.clear();
     }
   }
-  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
+  sort_by_severity(report);
 }
 
 }  // namespace accdoctor

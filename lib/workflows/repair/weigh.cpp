@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "workflows/repair/evidence.h"
-#include "rules/log/text_rules.h"
-#include "rules/run_rules.h"
+#include "rules/rules.h"
+#include "rules/text_diagnosis.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "workflows/repair/evidence.h"
 
 namespace accdoctor {
 namespace {
@@ -19,18 +19,12 @@ bool has_fault_at(const Report& report, Stage stage) {
 
 /// A note on what the model could not see.
 bool is_gap(const Finding& finding) {
-  return finding.bearing == Bearing::doubt || finding.rule == "not-checked";
+  return finding.bearing == Bearing::doubt || finding.rule == &kNotChecked;
 }
 
 void sort_findings(Report& report) {
-  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
+  sort_by_severity(report);
   report.complete = std::ranges::none_of(report.findings, is_gap);
-}
-
-/// A tool goes on after these.
-bool is_only_warning(const Symptom& symptom) {
-  using enum Complaint;
-  return contains(std::array{text_relocation, arch_skipped, library_skipped}, symptom.kind);
 }
 
 }  // namespace
@@ -64,7 +58,7 @@ void weigh_refusal(Report& report, const Attempt& attempt, const std::string& ou
   Symptoms open;
   bool explains_some = false;
   for (const Symptom& symptom : attempt.log.symptoms) {
-    if (is_only_warning(symptom)) continue;
+    if (facts_of(symptom.kind).is_warning) continue;
     const bool is_explained = evidence.explains(symptom) || is_ignored(symptom, ignores);
     explains_some |= is_explained;
     if (!is_explained) open.push_back(&symptom);
@@ -95,7 +89,7 @@ void weigh_refusal(Report& report, const Attempt& attempt, const std::string& ou
     report.findings.push_back(std::move(finding));
   }
   if (!explains_some) report.findings.push_back(std::move(quoted));
-  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
+  sort_by_severity(report);
 }
 
 void weigh_loader(Report& report, const Words& complaints, const Link& finished) {

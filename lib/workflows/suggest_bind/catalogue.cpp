@@ -5,11 +5,12 @@
 
 #include <llvm/BinaryFormat/ELF.h>
 
-#include "formats/producer.h"
 #include "formats/elf/references.h"
-#include "toolchains/cuda/modules.h"
+#include "formats/producer.h"
 #include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
+#include "toolchains/cuda/nvlink.h"
+#include "toolchains/device_link.h"
 
 namespace accdoctor {
 namespace {
@@ -57,14 +58,14 @@ class Reader {
     is_final_ = file.is_linked() || is_device_link_object(file);
     producer_ = identify_producer(file);
     modules_ = producer_.family == Family::nvhpc ? nvfortran_modules_in(file) : std::set<std::string_view>{};
-    const bool loose_rdc = file.machine == Machine::cuda && !find_relocatable_images(file).empty();
+    const bool loose_rdc = file.machine == Machine::gpu && !find_relocatable_images(file).empty();
     bool only_lto = has_rdc(file);
     for (const Image& image : images_to_read(file)) {
       const std::optional<DeviceCode> code = read_device_code(file, image);
       only_lto &= !code;
       if (code) add_image(file, image, *code, loose_rdc || image.section == kRdcSection);
     }
-    if (file.machine != Machine::cuda) add_host_symbols(file, only_lto);
+    if (file.machine != Machine::gpu) add_host_symbols(file, only_lto);
   }
 
   Catalogue finish() && {

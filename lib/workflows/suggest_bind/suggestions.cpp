@@ -6,13 +6,13 @@
 
 #include <fmt/format.h>
 
-#include "formats/elf/elf.h"
-#include "formats/device/fatbin.h"
-#include "workflows/suggest_bind/obstacles.h"
-#include "workflows/suggest_bind/selection.h"
 #include "abi/identifiers.h"
+#include "formats/device/fatbin.h"
+#include "formats/elf/elf.h"
 #include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
+#include "workflows/suggest_bind/obstacles.h"
+#include "workflows/suggest_bind/selection.h"
 
 namespace accdoctor {
 namespace {
@@ -150,7 +150,7 @@ class Suggester {
     Routine routine{local_name, entry.name.symbol, settled.signature};
     Words notes = settled.notes;
     if (request_.wrappers || suggestion.is_for_gcc) suggestion.wrapper = wrap(routine, notes);
-    if (entry.producer.family == Family::nvhpc) suggestion.wrapper.gcc_edit.clear();
+    if (entry.producer.family == Family::nvhpc) suggestion.wrapper.ptx_edit.clear();
     suggestion.local_name = routine.local_name;
     suggestion.declaration = declare(routine, suggestion.language);
     suggestion.result_source = settled.result_source;

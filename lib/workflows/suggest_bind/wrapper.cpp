@@ -44,8 +44,20 @@ Wrapper wrap(Routine& routine, Words& notes) {
     routine.local_name = to_identifier("call " + routine.symbol);
   Wrapper wrapper{.source = needs_source ? write_wrapper(routine) : ""};
   routine = {routine.local_name, routine.local_name, wrapper_signature(routine.signature), false};
-  if (is_complete) wrapper.gcc_edit = edit_for_gcc(routine);
+  if (is_complete) wrapper.ptx_edit = edit_for_gcc(routine);
   return wrapper;
+}
+
+Instructions steps_without_bind(const Wrapper& wrapper, const std::string& name) {
+  if (wrapper.ptx_edit.empty()) return {};
+  const bool is_wrapped = !wrapper.source.empty();
+  return {fmt::format("GCC links device code only as PTX, and needs a host version of {} too. With the "
+                      "function in source.cu:",
+                      name),
+          {fmt::format("nvcc -rdc=true -ptx {}source.cu", is_wrapped ? "wrapper.cu " : ""),
+           shell_join({"sed", "-E", "-i", wrapper.ptx_edit, is_wrapped ? "wrapper.ptx" : "source.ptx"}),
+           fmt::format("gcc -fopenacc -foffload-options=-Wl,{}source.ptx OBJECTS  # not where it compiles",
+                       is_wrapped ? "wrapper.ptx," : "")}};
 }
 
 }  // namespace accdoctor

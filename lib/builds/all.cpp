@@ -1,0 +1,14 @@
+#include <array>
+
+#include "builds/build_system.h"
+
+namespace accdoctor {
+
+extern const BuildSystem kCMake, kMeson, kNinja;
+
+std::span<const BuildSystem* const> all_build_systems() {
+  static constexpr std::array kAll{&kCMake, &kMeson, &kNinja};
+  return kAll;
+}
+
+}  // namespace accdoctor

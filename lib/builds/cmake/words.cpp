@@ -1,0 +1,112 @@
+#include "builds/cmake/cmake.h"
+#include "builds/ninja/tools.h"
+#include "support/lists.h"
+#include "support/system.h"
+
+namespace accdoctor {
+namespace {
+
+using Kind = BuildChange::Kind;
+
+/// CMake's 80 is machine code and PTX.
+std::string cmake_architectures(const Words& archs) {
+  Words list;
+  for (const std::string& arch : archs) {
+    const std::string number = arch.substr(arch.find('_') + 1);
+    const bool is_real = contains(archs, "sm_" + number);
+    const bool is_virtual = contains(archs, "compute_" + number);
+    if (is_real && is_virtual) add_unique(list, number);
+    if (is_real != is_virtual) add_unique(list, number + (is_real ? "-real" : "-virtual"));
+  }
+  return "\"" + join(list, ";") + "\"";
+}
+
+std::string cmake_link(const BuildTarget& target, const std::string& item) {
+  constexpr std::array<std::string_view, 3> kForms{
+      "target_link_libraries({} PRIVATE {})", "target_link_libraries({} {})",
+      "set_property(TARGET {0} APPEND PROPERTY LINK_LIBRARIES {1})"};
+  const auto signature = read_lists_facts(target).signature;
+  std::string line =
+      fmt::format(fmt::runtime(kForms.at(static_cast<size_t>(signature))), target.name, cmake_word(item));
+  // A static library is not linked itself; what it needs must reach the targets that are.
+  if (signature == ListsFacts::Signature::unknown && target.output.ends_with(".a"))
+    line = replaced(line, " LINK_LIBRARIES ", " INTERFACE_LINK_LIBRARIES ");
+  return line;
+}
+
+Words cmake_lines(const BuildChange& change, const Build& build) {
+  const BuildTarget& target = *change.target;
+  const std::string value = change.values.empty() ? "" : change.values.front();
+  const auto property = [&](std::string_view name, std::string_view setting) {
+    return fmt::format("set_target_properties({} PROPERTIES {} {})", target.name, name, setting);
+  };
+  const auto in_language = [&](const std::string& language, std::string line) {
+    return contains(build.languages, language) ? Words{std::move(line)}
+                                               : Words{"enable_language(" + language + ")", std::move(line)};
+  };
+  switch (change.kind) {
+    case Kind::pic:
+      return {property("POSITION_INDEPENDENT_CODE", "ON")};
+    case Kind::rdc:
+      return {property("CUDA_SEPARABLE_COMPILATION", "ON")};
+    case Kind::archs:
+      return {property("CUDA_ARCHITECTURES", cmake_architectures(change.values))};
+    case Kind::device_link:
+      return in_language("CUDA", property("CUDA_RESOLVE_DEVICE_SYMBOLS", "ON"));
+    case Kind::no_device_link:
+      return {property("CUDA_RESOLVE_DEVICE_SYMBOLS", "OFF")};
+    case Kind::cxx_linker:
+      return in_language("CXX", property("LINKER_LANGUAGE", "CXX"));
+    case Kind::openacc:
+      return {"find_package(OpenACC REQUIRED)", cmake_link(target, "OpenACC::OpenACC_" + value)};
+    case Kind::toolkit_library:
+      return {"find_package(CUDAToolkit REQUIRED)",
+              cmake_link(target, "CUDA::" + (value == "cuda" ? "cuda_driver" : value))};
+    case Kind::own_library:
+    case Kind::library:
+      return {cmake_link(target, value)};
+    case Kind::library_folder:
+      return {fmt::format("target_link_directories({} {} {})", target.name,
+                          target.output.ends_with(".a") ? "PUBLIC" : "PRIVATE", cmake_word(value))};
+    case Kind::link_option:
+      return {
+          fmt::format("target_link_options({} PRIVATE {})", target.name,
+                      cmake_word(change.values.size() == 1 ? value : "SHELL:" + shell_join(change.values)))};
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string cmake_word(const std::string& word) {
+  if (!matches("*[!A-Za-z0-9_+=/.,:-]*", word)) return word;
+  std::string quoted = word;
+  for (const char* special : {"\\", "\"", "$", ";"})
+    quoted = replaced(quoted, special, std::string("\\") + special);
+  return "\"" + quoted + "\"";
+}
+
+std::optional<Fix> cmake_fix(const std::vector<BuildChange>& changes, const Build& build) {
+  Words lines;
+  Words targets;
+  bool is_set_already = false;
+  for (const BuildChange& change : changes) {
+    // A custom command's link is no target of CMake's.
+    if (change.target->object_folder.empty()) return std::nullopt;
+    const Words set = read_lists_facts(*change.target).properties;
+    for (const std::string& line : cmake_lines(change, build)) {
+      add_unique(lines, line);
+      is_set_already |= line.starts_with("set_target_properties(") && contains(set, split(line, ' ').at(2));
+    }
+    add_unique(targets, change.target->name);
+  }
+  // The makefiles compile again when flags.make changes, and -dc is not in that file.
+  const bool stays_stale = !has_ninja_manifest(build.root) &&
+                           std::ranges::find(changes, Kind::rdc, &BuildChange::kind) != changes.end();
+  return Fix{.description = fmt::format("in CMake, add this below what defines {}{}{}", listing(targets),
+                                        is_set_already ? " and what sets that property" : "",
+                                        stays_stale ? ", and build with --clean-first" : ""),
+             .snippet = join(lines, "\n")};
+}
+
+}  // namespace accdoctor

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+
+#include "findings/rule.h"
+
+namespace accdoctor {
+
+// Each has a file of its name, and a page in docs/rules.
+extern const Rule kNotPic, kToolkitMismatch, kMpiMismatch, kLtoMismatch, kThreadLocalMismatch,
+    kVersionScriptMismatch, kLinkOrder, kBindCKernelName, kMissingRuntime, kRefusedOption,
+    kDuplicateDeviceLink, kRdcInSharedObject, kMissingDeviceLink, kMissingCudaInit, kArchMismatch,
+    kCalleeNotRdc, kCalleeInSharedObject, kMangledDeviceSymbol, kNoDeviceVersion, kDuplicateDeviceSymbol,
+    kDeviceDeclarationMismatch, kDuplicateSymbol, kCxxNameMismatch, kFortranNameMismatch, kHiddenSymbol,
+    kMissingLibrary, kUndefinedDeviceSymbol, kUndefinedSymbol, kLibraryNotFound, kStaticLink, kBadLayout,
+    kNoCodeForGpu, kPtxTooNew, kNoOffloadImage, kMixedRuntimes, kNotChecked, kExternalCallWithoutRdc,
+    kCompilerFailure, kGpuError, kHostFallback, kCommandFails, kDamagedFile;
+
+/// A rule sees only what those before it left unexplained, so the precise ones stand first.
+inline constexpr std::array kRules{&kNotPic,
+                                   &kToolkitMismatch,
+                                   &kMpiMismatch,
+                                   &kLtoMismatch,
+                                   &kThreadLocalMismatch,
+                                   &kVersionScriptMismatch,
+                                   &kLinkOrder,
+                                   &kBindCKernelName,
+                                   &kMissingRuntime,
+                                   &kRefusedOption,
+                                   &kDuplicateDeviceLink,
+                                   &kRdcInSharedObject,
+                                   &kMissingDeviceLink,
+                                   &kMissingCudaInit,
+                                   &kArchMismatch,
+                                   &kCalleeNotRdc,
+                                   &kCalleeInSharedObject,
+                                   &kMangledDeviceSymbol,
+                                   &kNoDeviceVersion,
+                                   &kDuplicateDeviceSymbol,
+                                   &kDeviceDeclarationMismatch,
+                                   &kDuplicateSymbol,
+                                   &kCxxNameMismatch,
+                                   &kFortranNameMismatch,
+                                   &kHiddenSymbol,
+                                   &kMissingLibrary,
+                                   &kUndefinedDeviceSymbol,
+                                   &kUndefinedSymbol,
+                                   &kLibraryNotFound,
+                                   &kStaticLink,
+                                   &kBadLayout,
+                                   &kNoCodeForGpu,
+                                   &kPtxTooNew,
+                                   &kNoOffloadImage,
+                                   &kMixedRuntimes,
+                                   &kNotChecked,
+                                   &kExternalCallWithoutRdc,
+                                   &kCompilerFailure,
+                                   &kGpuError,
+                                   &kHostFallback,
+                                   &kCommandFails,
+                                   &kDamagedFile};
+
+}  // namespace accdoctor

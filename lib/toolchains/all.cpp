@@ -1,0 +1,14 @@
+#include <array>
+
+#include "toolchains/toolchain.h"
+
+namespace accdoctor {
+
+extern const Toolchain kNvhpc, kGnu, kLlvm, kCuda, kWrappers;
+
+std::span<const Toolchain* const> all_toolchains() {
+  static constexpr std::array kAll{&kNvhpc, &kGnu, &kLlvm, &kCuda, &kWrappers};
+  return kAll;
+}
+
+}  // namespace accdoctor

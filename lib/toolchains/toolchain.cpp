@@ -1,0 +1,35 @@
+#include "toolchains/toolchain.h"
+
+#include <algorithm>
+
+#include "support/lists.h"
+
+namespace accdoctor {
+
+const Toolchain& toolchain_of(const Runtime& runtime) {
+  return **std::ranges::find_if(all_toolchains(), [&](const Toolchain* toolchain) {
+    return std::ranges::find(toolchain->runtimes, runtime.id, &Runtime::id) != toolchain->runtimes.end();
+  });
+}
+
+bool is_made_by_device_link(std::string_view symbol) {
+  return std::ranges::any_of(all_toolchains(), [&](const Toolchain* toolchain) {
+    return matches(toolchain->device_link_symbols, symbol);
+  });
+}
+
+Words main_program_names() {
+  Words names{"main"};
+  for (const Runtime& row : all_runtimes()) {
+    if (!row.main_program.empty()) names.emplace_back(row.main_program);
+  }
+  return names;
+}
+
+std::vector<LibraryFolder> with_rank(const Words& paths, LibraryFolder::Rank rank) {
+  std::vector<LibraryFolder> folders;
+  for (const std::string& path : paths) folders.push_back({path, rank});
+  return folders;
+}
+
+}  // namespace accdoctor
