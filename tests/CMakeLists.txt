@@ -7,7 +7,7 @@ add_executable(accdoctor_tests ${sources})
 join_by_folder(accdoctor_tests)
 add_dependencies(accdoctor_tests accdoctor)
 target_include_directories(accdoctor_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(accdoctor_tests PRIVATE accdoctor_lib GTest::gmock GTest::gtest_main)
+target_link_libraries(accdoctor_tests PRIVATE accdoctor_lib GTest::gmock GTest::gtest)
 target_precompile_headers(accdoctor_tests PRIVATE <gmock/gmock.h> <nlohmann/json.hpp>)
 # The tests spend their time in compilers, so optimising them would only slow the build.
 target_compile_options(accdoctor_tests PRIVATE -O0)
@@ -16,8 +16,13 @@ target_compile_definitions(accdoctor_tests PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   FIXTURES_FOLDER="${PROJECT_SOURCE_DIR}/fixtures"
   LLVM_TOOLS_FOLDER="${LLVM_TOOLS_BINARY_DIR}")
-gtest_discover_tests(accdoctor_tests TEST_FILTER -OnGpu.* NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+set(file_tests RealLink.*:SavedLog.*:Example.*)
+gtest_discover_tests(accdoctor_tests TEST_FILTER -OnGpu.*:${file_tests} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
 gtest_discover_tests(accdoctor_tests TEST_FILTER OnGpu.* DISCOVERY_TIMEOUT 60 PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+# gtest_discover_tests lists again only after a build, and these tests come and go without one.
+file(GENERATE OUTPUT file_tests.cmake CONTENT "include([[${CMAKE_CURRENT_SOURCE_DIR}/harness/list_tests.cmake]])
+list_tests([[$<TARGET_FILE:accdoctor_tests>]] ${file_tests})\n")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/file_tests.cmake)
 
 # The child as a build without nvcc makes it.
 add_executable(probe_without_kernels ${PROJECT_SOURCE_DIR}/tools/accdoctor-probe/built_in.cpp)

@@ -1,74 +1,62 @@
 #include "harness/link_case.h"
 
-#include "support/system.h"
+#include <algorithm>
+#include <set>
+
+#include "harness/case_file.h"
+#include "support/lists.h"
 
 namespace accdoctor {
+namespace {
 
-std::string RealLink::output() const { return shell("test -e libout.so").status == 0 ? "libout.so" : "app"; }
+LinkCase with_expectation(LinkCase test, const Entry& entry) {
+  const std::map<std::string, Real> outcomes{
+      {"link fails", Real::link_fails}, {"load fails", Real::load_fails}, {"works", Real::works}};
+  const Words items = entry.items();
+  if (items.empty() || !outcomes.contains(items.front()))
+    throw entry.error("this must start with 'link fails', 'load fails' or 'works'");
+  test.real = outcomes.at(items.front());
+  test.relinks = contains(items, "relinks");
+  test.also_finished = contains(items, "also finished");
+  Words rules(items.begin() + 1, items.end());
+  std::erase(rules, "relinks");
+  std::erase(rules, "also finished");
+  std::ranges::sort(rules);
+  test.rules = join(rules, " ");
 
-void RealLink::hold_against_any_release() const {
-  const LinkCase& test = GetParam();
-  if (shell(test.build).status != 0) GTEST_SKIP() << "these compilers cannot build it";
-  const Json report = check(test.options + " -- " + test.link);
-  const Json confirmed = confirm(test.options + " -- " + test.link);
-  const Outcome linked = shell(test.link);
-  if (linked.status != 0 || !load_errors(output()).empty()) {
-    EXPECT_NE(report.at("verdict"), "sound") << linked.err;
-    EXPECT_EQ(confirmed.at("verdict"), "broken") << linked.err;
-  } else {
-    for (const Json& finding : report.at("findings"))
-      EXPECT_THAT(finding.at("fails_at"), testing::AnyOf(nullptr, "run")) << finding.dump(1);
-  }
-  if (link_commands(report).empty()) return;
-  run("rm -f app libout.so");
-  for (const std::string& command : link_commands(report)) run(command);
-  EXPECT_EQ(load_errors(output()), "");
+  test.linker = entry.subject;
+  if (matches("*$LINKER*", test.link) == test.linker.empty())
+    throw entry.error("'expect LINKER:' and $LINKER in the link go together");
+  test.build = replaced(test.build, "$LINKER", test.linker);
+  test.link = replaced(test.link, "$LINKER", test.linker);
+  return test;
 }
 
-TEST_P(RealLink, AgreesWithTheRealTools) {
-  const LinkCase& test = GetParam();
-  if (matches("*nvcc* *.cu*", test.build + test.link)) {
-    REQUIRE_NVCC();
-  }
-  if (!environment_variable("ACCDOCTOR_OTHER_RELEASE").empty()) {
-    hold_against_any_release();
-    return;
-  }
-  run(test.build);
+}  // namespace
 
-  const std::string files_before = shell("ls -lR").out;
-  const Json report = check(test.options + " -- " + test.link);
-  const Json confirmed = confirm(test.options + " -- " + test.link);
-  EXPECT_EQ(shell("ls -lR").out, files_before);
-  if (test.real != Real::works && test.rules.empty()) {
-    EXPECT_EQ(report.at("verdict"), "undecided");
-    EXPECT_EQ(confirmed.at("verdict"), "broken");
-  } else {
-    EXPECT_EQ(loud_rules(confirmed), test.rules) << confirmed.dump(1);
+std::vector<LinkCase> read_link_cases(const std::string& path) {
+  const std::vector<Entry> entries = read_entries(
+      path, {"needs", "file *", "build", "options", "link", "expect", "expect *", "complaint", "mentions"});
+  LinkCase common{.needs = needs_of(entries)};
+  std::set<std::string> seen;
+  for (const Entry& entry : entries) {
+    if (!matches("needs build mentions", entry.key) && !seen.insert(entry.key + " " + entry.subject).second)
+      throw entry.error("this key is there twice");
+    if (entry.key == "file") common.files[entry.subject] = entry.value;
+    if (entry.key == "build") common.build += entry.value + "\n";
+    if (entry.key == "options") common.options = entry.value;
+    if (entry.key == "link") common.link = entry.value;
+    if (entry.key == "complaint") common.complaint = entry.text();
+    if (entry.key == "mentions") common.mentions.push_back(entry.text());
   }
-  EXPECT_EQ(loud_rules(report), test.rules) << report.dump(1);
-  for (const std::string& text : test.mentions) {
-    const std::string quoted = Json(text).dump();
-    EXPECT_THAT(report.at("findings").dump(), HasSubstr(quoted.substr(1, quoted.size() - 2)));
-  }
+  if (common.link.empty()) throw std::runtime_error(path + ": no 'link:'");
 
-  const Outcome linked = shell(test.link);
-  ASSERT_EQ(linked.status != 0, test.real == Real::link_fails) << linked.err;
-  const std::string complaint = linked.status != 0 ? linked.err : load_errors(output());
-  ASSERT_EQ(complaint.empty(), test.real == Real::works) << complaint;
-  EXPECT_THAT(complaint, HasSubstr(test.complaint));
-  if (test.also_finished || (test.real == Real::works && test.rules.empty())) {
-    EXPECT_EQ(loud_rules(check(test.options + " " + output())), test.rules);
+  std::vector<LinkCase> cases;
+  for (const Entry& entry : entries) {
+    if (entry.key == "expect") cases.push_back(with_expectation(common, entry));
   }
-
-  ASSERT_EQ(!link_commands(report).empty(), test.relinks) << report.dump(1);
-  if (!test.relinks) return;
-  EXPECT_EQ(json_of("fix", test.options + " -- " + test.link, 0).at("link_commands"),
-            report.at("link_commands"));
-  run("rm -f app libout.so");
-  for (const std::string& command : link_commands(report)) run(command);
-  EXPECT_EQ(load_errors(output()), "");
-  EXPECT_EQ(loud_rules(check(test.options + " " + output())), "");
+  if (cases.empty()) throw std::runtime_error(path + ": no 'expect:'");
+  return cases;
 }
 
 }  // namespace accdoctor

@@ -1,17 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
+#include <vector>
 
-#include "harness/sandbox.h"
+#include "support/text.h"
 
 namespace accdoctor {
 
 enum class Real : uint8_t { link_fails, load_fails, works };
 
-/// A build that the real linker and loader judge first, and accdoctor then.
+/// A build that the real linker and loader judge first, and accdoctor then. tests/README.md has its file.
 struct LinkCase {
-  std::string name;
+  std::string linker;  // empty unless the file has a line for each
+  Words needs;
+  std::map<std::string, std::string> files;
   std::string build;
   std::string link;  // writes `app` or `libout.so`
   Real real = Real::works;
@@ -25,14 +29,7 @@ struct LinkCase {
   std::string options;  // for accdoctor
 };
 
-class RealLink : public Sandbox, public testing::WithParamInterface<LinkCase> {
- protected:
-  [[nodiscard]] std::string output() const;
-  /// For tools/test-releases. A case's outcome and wording hold only for the default toolchain, so here the
-  /// real tools alone say what is right.
-  void hold_against_any_release() const;
-};
-
-inline std::string case_name(const testing::TestParamInfo<LinkCase>& info) { return info.param.name; }
+/// One for each `expect` line. Throws if the file is malformed.
+std::vector<LinkCase> read_link_cases(const std::string& path);
 
 }  // namespace accdoctor

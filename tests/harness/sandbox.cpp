@@ -25,6 +25,8 @@ std::string packed_or(const std::string& name, const char* folder) {
   return pack.empty() ? folder : in_folder(pack, name);
 }
 
+std::string fixtures_folder() { return packed_or("fixtures", FIXTURES_FOLDER); }
+
 }  // namespace
 
 void Sandbox::SetUp() {
@@ -32,9 +34,9 @@ void Sandbox::SetUp() {
   ASSERT_FALSE(llvm::sys::fs::createUniqueDirectory("accdoctor-test", root));
   folder_ = root.str().str() + "/work";
   fs::create_directory(folder_);
-  for (const fs::directory_entry& entry :
-       fs::recursive_directory_iterator(packed_or("fixtures", FIXTURES_FOLDER))) {
-    if (entry.is_regular_file()) fs::copy_file(entry, path(entry.path().filename()));
+  for (fs::recursive_directory_iterator entry(fixtures_folder()), end; entry != end; ++entry) {
+    if (entry->path().filename() == "logs") entry.disable_recursion_pending();
+    if (entry->is_regular_file()) fs::copy_file(*entry, path(entry->path().filename()));
   }
 }
 
@@ -48,7 +50,8 @@ Outcome Sandbox::shell(const std::string& command) const {
       "; PATH=" + shell_join({packed_or(".", ACCDOCTOR_FOLDER)}) +
       ":$PATH:" + shell_join({LLVM_TOOLS_FOLDER}) +
       "; CUDA=" + shell_join({cuda.empty() ? "" : cuda.front()}) +
-      "; LLVM=" + shell_join({LLVM_TOOLS_FOLDER}) + "; source steps.sh; set -e; " + command;
+      "; LLVM=" + shell_join({LLVM_TOOLS_FOLDER}) + "; LOGS=" + shell_join({fixtures_folder() + "/logs"}) +
+      "; source steps.sh; set -e; " + command;
   const std::string out = path("../out");
   const std::string err = path("../err");
   fs::remove(out);
@@ -65,6 +68,7 @@ void Sandbox::run(const std::string& command) const {
 }
 
 void Sandbox::write(const std::string& name, const std::string& bytes) const {
+  fs::create_directories(folder_of(path(name)));
   std::ofstream(path(name), std::ios::binary) << bytes;
 }
 
@@ -72,6 +76,14 @@ std::string Sandbox::read(const std::string& name) const {
   std::ostringstream bytes;
   bytes << std::ifstream(path(name), std::ios::binary).rdbuf();
   return bytes.str();
+}
+
+std::string Sandbox::first_absent(const Words& programs) const {
+  for (const std::string& program : programs) {
+    if (program == "nvcc" ? lacks_nvcc() : shell("type -P " + shell_join({program})).status != 0)
+      return program;
+  }
+  return "";
 }
 
 Json Sandbox::json_of(const std::string& subcommand, const std::string& arguments, int status,

@@ -20,8 +20,9 @@ struct Outcome {
   std::string err;
 };
 
-/// A temporary folder with all the fixtures in it, and accdoctor on PATH. Commands have the words of
-/// steps.sh; $CUDA is the toolkit's library folder, and $LLVM the folder of LLVM's programs.
+/// A temporary folder with all the fixtures but the logs in it, and accdoctor on PATH. Commands have the
+/// words of steps.sh; $CUDA is the toolkit's library folder, $LLVM the folder of LLVM's programs, and $LOGS
+/// the logs'.
 class Sandbox : public testing::Test {
  protected:
   void SetUp() override;
@@ -33,6 +34,9 @@ class Sandbox : public testing::Test {
   void write(const std::string& name, const std::string& bytes) const;
   [[nodiscard]] std::string read(const std::string& name) const;
   [[nodiscard]] std::string path(const std::string& name) const { return folder_ + "/" + name; }
+
+  /// The first of these programs that is not on PATH, or nothing. For nvcc, see lacks_nvcc.
+  [[nodiscard]] std::string first_absent(const Words& programs) const;
 
   /// The document that a subcommand prints, which must end with this status.
   [[nodiscard]] Json json_of(const std::string& subcommand, const std::string& arguments, int status,

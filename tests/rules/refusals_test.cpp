@@ -1,56 +1,7 @@
-#include "harness/link_case.h"
+#include "harness/sandbox.h"
 
 namespace accdoctor {
 namespace {
-
-std::vector<LinkCase> refusal_cases() {
-  const auto refused = [](const std::string& name, const std::string& link, const std::string& fix) {
-    return LinkCase{.name = name,
-                    .build =
-                        "program a; object a -; shared a a.o -Wl,-soname,liba.so.1; cp liba.so liba.so.1; "
-                        "echo a.o >a.rsp; touch a.h",
-                    .link = link + " -o app",
-                    .real = Real::link_fails,
-                    .rules = "refused-option",
-                    .mentions = {fix},
-                    .relinks = true};
-  };
-  return {
-      refused("nvhpc_options_under_gcc", "gcc -acc -Minfo=all -gpu=cc80 main.o a.o", "take -acc off"),
-      refused("nvhpc_options_under_clang", "clang-19 -Mcuda main.o a.o", "take -Mcuda off"),
-      refused("host_options_under_nvcc", "nvcc main.o -L. -la -Wl,-rpath,$PWD -pthread",
-              "-Xcompiler -pthread"),
-      refused("versioned_library_under_nvcc", "nvcc main.o liba.so.1 -Xlinker -rpath,$PWD",
-              "-Xlinker liba.so.1"),
-      refused("response_file_under_nvcc", "nvcc main.o @a.rsp", "--options-file a.rsp"),
-      refused("header_under_nvcc", "nvcc main.o a.o a.h", "take a.h off"),
-      {.name = "healthy_forwarded_options",
-       .build = "program a; object a -",
-       .link = "nvcc -forward-unknown-to-host-compiler main.o a.o -Wl,-z,now -pthread -o app"},
-      {.name = "offload_code_lost_under_lld",
-       .build = "gcc -fopenacc -foffload-options=-misa=sm_80 -c offload_main.c loop.c",
-       .link =
-           "gcc -no-pie -fopenacc -foffload-options=-misa=sm_80 -fuse-ld=lld offload_main.o loop.o -o app",
-       .rules = "no-offload-image",
-       .relinks = true},
-      {.name = "library_outranks_a_namesake",
-       .build = "program uncompress; compile n.cpp 'namespace rvc { int uncompress(int n) { return n; } }'",
-       .link = "g++ main.o n.o -o app",
-       .real = Real::link_fails,
-       .rules = "missing-library",
-       .mentions = {"-lz"},
-       .relinks = true},
-      {.name = "library_outranks_an_unused_function",
-       .build = "program uncompress; compile n.cpp 'int uncompress(int n) { return n; }'",
-       .link = "g++ main.o n.o -o app",
-       .real = Real::link_fails,
-       .rules = "missing-library",
-       .mentions = {"-lz", "is meant instead"},
-       .relinks = true},
-  };
-}
-
-INSTANTIATE_TEST_SUITE_P(Refusals, RealLink, testing::ValuesIn(refusal_cases()), case_name);
 
 using RefusedOption = Sandbox;
 
@@ -161,9 +112,6 @@ TEST_F(RefusedOption, OfEachLinkerIsNamedForACommandAndALog) {
       EXPECT_THAT(report.at("findings").at(0).at("message"), HasSubstr("refuses --whole-archiv3"));
     }
   }
-  write("log",
-        "tar: unrecognized option '--foo'\ngcc: error: unrecognized command-line option '-qversion'\n");
-  EXPECT_EQ(shell("accdoctor --log log").status, 2);
 }
 
 TEST_F(RefusedOption, ThatOnlyNvccItselfNamesIsRepaired) {

@@ -1,68 +1,7 @@
-#include "harness/link_case.h"
+#include "harness/sandbox.h"
 
 namespace accdoctor {
 namespace {
-
-/// What a driver would put around the user's words.
-std::string bare(const std::string& linker, const std::string& words) {
-  return linker + " $(gcc -print-file-name=crt1.o) $(gcc -print-file-name=crti.o) " + words +
-         " -L$(dirname $(gcc -print-file-name=libc.so)) -lc $(gcc -print-file-name=crtn.o) -dynamic-linker "
-         "$(ldd /bin/sh | grep -o \"/lib.*ld-[^ ]*\") -o app";
-}
-
-std::vector<LinkCase> drivers_cases() {
-  return {
-      {.name = "bare_ld_order",
-       .build = "program a; object a -; archive a a.o",
-       .link = bare("ld", "liba.a main.o"),
-       .real = Real::link_fails,
-       .complaint = "undefined",
-       .rules = "link-order",
-       .relinks = true},
-      {.name = "bare_ld_runtime",
-       .build = "program GOMP_barrier",
-       .link = bare("ld", "main.o"),
-       .real = Real::link_fails,
-       .complaint = "undefined",
-       .rules = "missing-runtime",
-       .mentions = {"-lgomp"},
-       .relinks = true},
-      {.name = "bare_ld_run_path",
-       .build = "program a; object a -; shared a a.o",
-       .link = bare("ld", "main.o --library-path . -l a"),
-       .real = Real::load_fails,
-       .complaint = "not found",
-       .rules = "library-not-found",
-       .relinks = true},
-      {.name = "bare_lld_has_no_folders_of_its_own",
-       .build = "object a cos",
-       .link = "ld.lld -shared a.o -lm -o libout.so",
-       .real = Real::link_fails,
-       .complaint = "unable to find",
-       .rules = "library-not-found",
-       .relinks = true},
-      {.name = "healthy_bare_mold",
-       .build = "program a; object a -; archive a a.o",
-       .link = bare("mold", "-z now --sort-section name liba.a main.o")},
-      {.name = "linker_by_prefix_folder",
-       .build = "mkdir bin; ln -s $(command -v mold) bin/ld; program a; object a gone; archive a a.o",
-       .link = "gcc -Bbin liba.a main.o -o app",
-       .real = Real::link_fails,
-       .complaint = "mold: ",
-       .rules = "undefined-symbol",
-       .mentions = {"gone"}},
-      {.name = "healthy_linker_by_path",
-       .build = "program a; object a -; archive a a.o",
-       .link = "clang-19 --ld-path=$LLVM/ld.lld liba.a main.o -o app"},
-      {.name = "healthy_clang_cuda",
-       .build = "program advance; clang++-19 -w -fPIC -nocudainc -nocudalib --offload-arch=sm_80 "
-                "--cuda-path=$CUDA/.. -fgpu-rdc --offload-new-driver -c bare_kernel.cu",
-       .link = "clang++-19 main.o bare_kernel.o -L$CUDA -lcudart_static -o app",
-       .mentions = {"Clang's offload code"}},
-  };
-}
-
-INSTANTIATE_TEST_SUITE_P(Drivers, RealLink, testing::ValuesIn(drivers_cases()), case_name);
 
 class Cray : public Sandbox {
  protected:
