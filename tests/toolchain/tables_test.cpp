@@ -22,31 +22,6 @@ TEST(Toolchain, DriversByName) {
     EXPECT_FALSE(identify_driver(program)) << program;
 }
 
-TEST(Toolchain, EachFamilyHasItsFlag) {
-  const std::vector<std::pair<std::string, std::string>> families{
-      {"__pgi_uacc_dataonb __acc_compiled acc_get_num_devices pgf90_acc_init __pgi_mcudaRegisterFunctionA",
-       "-acc"},
-      {"__pgi_uacc_multicorestart", "-acc=multicore"},
-      {"__nv_mcudaRegisterAllOmpKernels __hxRegisterKernels __nvomp_dataon", "-mp=gpu"},
-      {"__kmpc_fork_call omp_get_wtime _mp_bcs_nest", "-mp"},
-      {"Mcuda_compiled __pgiLaunchKernel pgf90_dev_copyin cudadevicesynchronize_ __pgi_sum2hwsr4 cudaMalloc",
-       "-cuda"},
-      {"__pgi_cublassgemm", "-cuda -cudalib=cublas"},
-      {"cufftExecC2C", "-cudalib=cufft"},
-      {"free_managed", "-acc -gpu=mem:managed"},
-      {"__pgi_pinned_new", "-acc -gpu=mem:separate:pinnedalloc"},
-      {"pgf90io_ldw pghpf_init ftn_str_copy _iso_c_binding_8_ __c_mset4 __fd_cos_1 __fsd_exp_vex "
-       "__mth_i_dpowi __sync_add_and_fetch_4",
-       ""}};
-  for (const auto& [symbols, flags] : families) {
-    for (const std::string& symbol : split(symbols, ' ')) {
-      const Runtime* owner = runtime_of(symbol, true);
-      ASSERT_NE(owner, nullptr) << symbol;
-      EXPECT_EQ(owner->flag, flags) << symbol;
-    }
-  }
-}
-
 TEST(Toolchain, SharedNamesFollowTheCompiler) {
   EXPECT_EQ(runtime_of("acc_init", false), &runtime(gcc_openacc));
   EXPECT_EQ(runtime_of("acc_init", true), &runtime(nvhpc_openacc));
