@@ -29,7 +29,7 @@ add_executable(probe_without_kernels ${PROJECT_SOURCE_DIR}/tools/accdoctor-probe
 target_link_libraries(probe_without_kernels PRIVATE probe_jobs)
 add_dependencies(accdoctor_tests probe_without_kernels)
 
-# Only tools/fuzz builds it.
+# Only tests/fuzz/run builds it.
 add_executable(accdoctor_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp fuzz/parsers.cpp)
 target_include_directories(accdoctor_fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(accdoctor_fuzzer PRIVATE accdoctor_lib -fsanitize=fuzzer)

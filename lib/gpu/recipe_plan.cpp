@@ -110,7 +110,7 @@ class Planner {
       throw InputError("", "--compiler " + request_.compiler + " does not compile the language of --lang");
     plan_.is_nvhpc =
         plan_link({.program = {driver->program}, .driver = *driver}, {.machine = this_machine()}, queries_)
-            .nvhpc.has_value();
+            .host_driver.kind == &drivers::nvhpc;
     return *driver;
   }
 

@@ -53,7 +53,7 @@ std::string_view to_string(Status status) {
 
 std::string driver_of(const Device& device) {
   const std::string cuda = "CUDA " + to_string(device.api);
-  return device.driver.empty() ? "for " + cuda : fmt::format("{} ({})", device.driver, api);
+  return device.driver.empty() ? "for " + cuda : fmt::format("{} ({})", device.driver, cuda);
 }
 
 std::string kernel_listing(const Words& kernels) {

@@ -17,7 +17,7 @@
 #include "output/text.h"
 #include "resolver/elf/linker_script.h"
 #include "resolver/elf/version_script.h"
-#include "rules/text_diagnosis.h"
+#include "rules/rules.h"
 #include "support/error.h"
 #include "support/permissions.h"
 #include "toolchains/host_driver.h"

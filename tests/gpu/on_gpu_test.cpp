@@ -6,7 +6,7 @@
 namespace accdoctor {
 namespace {
 
-/// These have CTest's label `gpu`. tools/pack-gpu-tests packs them for another machine.
+/// These have CTest's label `gpu`. tests/gpu/pack packs them for another machine.
 class OnGpu : public Sandbox {
  protected:
   void SetUp() override {

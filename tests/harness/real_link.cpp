@@ -24,7 +24,7 @@ class RealLink : public Sandbox {
   [[nodiscard]] std::string output() const {
     return shell("test -e libout.so").status == 0 ? "libout.so" : "app";
   }
-  /// For tools/test-releases. A case's outcome and wording hold only for the default toolchain, so here the
+  /// For tests/other-releases. A case's outcome and wording hold only for the default toolchain, so here the
   /// real tools alone say what is right.
   void hold_against_any_release(const LinkCase& test) const;
   void hold_against_the_case(const LinkCase& test) const;

@@ -11,7 +11,7 @@
 #include <llvm/Support/Program.h>
 
 #include "support/system.h"
-#include "toolchains/installations.h"
+#include "toolchains/cuda/cuda.h"
 
 namespace accdoctor {
 
@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// A pack of tools/pack-gpu-tests has the programs and the fixtures beside the tests.
+/// A pack of tests/gpu/pack has the programs and the fixtures beside the tests.
 std::string packed_or(const std::string& name, const char* folder) {
   const std::string pack = environment_variable("ACCDOCTOR_PACK");
   return pack.empty() ? folder : in_folder(pack, name);

@@ -109,11 +109,12 @@ TEST_F(Ci, ABaselineAcceptsOnlyWhatItKnows) {
   EXPECT_THAT(read("function.c"), HasSubstr("NAME"));
 }
 
-TEST_F(Ci, AReportWithoutFingerprintsServesAsABaseline) {
+TEST_F(Ci, ABaselineOfAnotherWordingStillMatches) {
   write(
       "old.json",
       R"({"schema": 1, "complete": true, "link_commands": [], "findings": [{"rule": "library-not-found", "severity": "error",
-    "message": "app: the linker cannot find -labsent", "files": ["app"], "symbols": [], "fixes": []}]})");
+    "fingerprint": "6e3ba620a2d0712bf26575141d42098c", "message": "app: in other words, -labsent is nowhere",
+    "files": ["app"], "symbols": [], "fixes": []}]})");
   EXPECT_EQ(check("--baseline old.json -- gcc main.o -labsent -o app").at("accepted"), 1);
   EXPECT_EQ(check("--baseline old.json -- gcc main.o -lother -o app").at("accepted"), 0);
 }

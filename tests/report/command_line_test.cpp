@@ -159,7 +159,9 @@ TEST_F(CommandLine, SearchFindsLibraries) {
 TEST_F(CommandLine, EveryRuleHasItsPage) {
   Words pages;
   for (const RulePage& page : rule_pages()) pages.emplace_back(page.rule);
-  EXPECT_THAT(pages, testing::UnorderedElementsAreArray(rule_ids()));
+  Words ids;
+  for (const Rule* rule : kRules) ids.emplace_back(rule->id);
+  EXPECT_THAT(pages, testing::UnorderedElementsAreArray(ids));
   for (const std::string& rule : pages)
     EXPECT_THAT(shell("accdoctor explain " + rule).out, testing::StartsWith("# " + rule + "\n"));
 }

@@ -1,20 +1,25 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "toolchains/cuda/cuda.h"
+#include "toolchains/gnu/gnu.h"
 #include "toolchains/host_driver.h"
+#include "toolchains/llvm/llvm.h"
 #include "toolchains/nvhpc/flags.h"
+#include "toolchains/nvhpc/nvhpc.h"
+#include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {
 namespace {
 
-using enum RuntimeId;
+using namespace runtime_ids;
 
 TEST(Toolchain, DriversByName) {
-  for (const auto& [program, kind] : {std::pair{"/usr/bin/x86_64-linux-gnu-g++-12", DriverKind::gnu},
-                                      {"flang-new-19", DriverKind::gnu},
-                                      {"mpif90.mpich", DriverKind::mpi},
-                                      {"pgf90", DriverKind::nvhpc},
-                                      {"bin/nvcc", DriverKind::nvcc}}) {
+  for (const auto& [program, kind] : {std::pair{"/usr/bin/x86_64-linux-gnu-g++-12", &drivers::gcc},
+                                      {"flang-new-19", &drivers::clang},
+                                      {"mpif90.mpich", &drivers::mpi},
+                                      {"pgf90", &drivers::nvhpc},
+                                      {"bin/nvcc", &drivers::nvcc}}) {
     EXPECT_EQ(identify_driver(program).value_or(Driver{}).program, program);
     EXPECT_EQ(identify_driver(program).value_or(Driver{}).kind, kind);
   }
@@ -40,7 +45,7 @@ TEST(Toolchain, TargetsAreSpelledForTheRelease) {
 
 TEST(Toolchain, NvccTargets) {
   const auto targets = [](const std::string& options) {
-    return read_nvlink_step(parse_arguments(DriverKind::nvcc, split(options, ' '))).archs;
+    return read_nvlink_step(parse_arguments(Tool::nvcc, split(options, ' '))).archs;
   };
   EXPECT_THAT(targets("-arch sm_80 --gpu-architecture=sm_90a"), testing::ElementsAre(Arch{90, 'a'}));
   EXPECT_THAT(

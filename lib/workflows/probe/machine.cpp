@@ -59,7 +59,7 @@ bool read_devices(const Observed& child, const ProbeSettings& settings, ProbeRep
            .arch = {static_cast<int>(event.number(3))},
            .memory = static_cast<uint64_t>(event.number(4)),
            .driver = matches("libcuda.so.[0-9][0-9][0-9].*", name) ? name.substr(name.find(".so.") + 4) : "",
-           .cuda = {version / 1000, version % 1000 / 10}});
+           .api = {version / 1000, version % 1000 / 10}});
     }
   }
   if (!report.devices.empty()) return true;
