@@ -1,10 +1,5 @@
 #pragma once
 
-#include <set>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "abi/symbol_name.h"
 
 namespace accdoctor {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-
 #include "abi/type.h"
 
 namespace accdoctor {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "abi/symbol_name.h"
 

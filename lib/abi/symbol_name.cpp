@@ -2,14 +2,11 @@
 
 #include <array>
 #include <cstdlib>
-#include <memory>
-#include <optional>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include "abi/name_tree.h"
-#include "support/text.h"
 
 namespace accdoctor {
 namespace {

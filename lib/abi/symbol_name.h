@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <set>
-#include <string>
-#include <string_view>
 
 #include "support/text.h"
 

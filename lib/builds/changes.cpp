@@ -1,10 +1,7 @@
 #include "builds/changes.h"
 
-#include <algorithm>
-
 #include <llvm/ADT/STLExtras.h>
 
-#include "formats/producer.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/nvlink.h"

@@ -1,6 +1,5 @@
 #include "builds/compile_database.h"
 
-#include <algorithm>
 #include <filesystem>
 
 #include <llvm/Support/FileSystem.h>

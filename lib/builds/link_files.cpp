@@ -1,16 +1,12 @@
 #include "builds/link_files.h"
 
-#include <algorithm>
 #include <filesystem>
-
-#include <fmt/format.h>
 
 #include "abi/identifiers.h"
 #include "builds/cmake/cmake.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
-#include "toolchains/runtimes.h"
 
 namespace accdoctor {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "toolchains/link_plan.h"
 
 namespace accdoctor {

@@ -51,4 +51,12 @@ void sort_by_severity(Report& report) {
   std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
 }
 
+void propose(Finding& finding, FixKind kind, std::string description, std::string snippet) {
+  finding.fixes.push_back({kind, std::move(description), Confidence::derived, std::move(snippet)});
+}
+
+void advise(Finding& finding, FixKind kind, std::string description, std::string snippet) {
+  finding.fixes.push_back({kind, std::move(description), Confidence::documented, std::move(snippet)});
+}
+
 }  // namespace accdoctor

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include <fmt/format.h>
 
@@ -168,5 +163,9 @@ std::string_view to_string(Witness witness);
 std::string_view to_string(Stage stage);
 std::string_view to_string(FixKind kind);
 std::string_view to_string(Confidence confidence);
+
+/// Each adds a fix in words: one that follows from the user's files, and one from documentation.
+void propose(Finding& finding, FixKind kind, std::string description, std::string snippet = "");
+void advise(Finding& finding, FixKind kind, std::string description, std::string snippet = "");
 
 }  // namespace accdoctor

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
 #include <variant>
-#include <vector>
 
 #include "abi/arch.h"
 #include "support/text.h"

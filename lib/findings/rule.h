@@ -1,7 +1,6 @@
 #pragma once
 
 #include <initializer_list>
-#include <string_view>
 
 #include "findings/symptom.h"
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "findings/gpu_error.h"
 #include "support/text.h"
 

@@ -1,6 +1,5 @@
 #include "formats/binary.h"
 
-#include <algorithm>
 #include <array>
 
 #include <llvm/BinaryFormat/ELF.h>

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <utility>
-
 #include <llvm/Support/Error.h>
 
 #include "formats/binary.h"

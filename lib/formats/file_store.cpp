@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <utility>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/BinaryFormat/Magic.h>
@@ -11,8 +10,8 @@
 #include <llvm/Support/FileSystem.h>
 
 #include "formats/bitcode.h"
+#include "formats/device/device_code.h"
 #include "formats/device/fatbin.h"
-#include "formats/device/ptx.h"
 #include "formats/elf/elf.h"
 #include "formats/expected.h"
 #include "support/jobs.h"

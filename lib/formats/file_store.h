@@ -2,8 +2,6 @@
 
 #include <deque>
 #include <map>
-#include <memory>
-#include <string>
 #include <unordered_set>
 
 #include "formats/binary.h"

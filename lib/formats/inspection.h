@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "formats/device/compatibility.h"
 #include "formats/device/device_code.h"
 #include "formats/producer.h"

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <set>
-#include <string_view>
 
 #include "formats/binary.h"
 

@@ -1,7 +1,5 @@
 #include "gpu/child.h"
 
-#include <algorithm>
-
 #include <llvm/ADT/StringExtras.h>
 
 #include "support/error.h"
@@ -9,7 +7,7 @@
 #include "support/permissions.h"
 #include "support/reading.h"
 #include "support/system.h"
-#include "toolchains/cuda/gpu_errors.h"
+#include "toolchains/cuda/cuda.h"
 
 namespace accdoctor {
 namespace {

@@ -1,14 +1,9 @@
 #pragma once
 
-#include <chrono>
-#include <functional>
 #include <span>
-#include <string>
-#include <vector>
 
 #include "logs/run_output.h"
 #include "support/folders.h"
-#include "support/process.h"
 
 namespace accdoctor {
 

@@ -1,12 +1,10 @@
-#include "gpu/recipe_flags.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "gpu/recipe.h"
 #include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
-#include "toolchains/runtimes.h"
 
 namespace accdoctor {
 namespace {

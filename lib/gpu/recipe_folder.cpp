@@ -1,7 +1,7 @@
-#include "gpu/recipe_folder.h"
 
 #include <nlohmann/json.hpp>
 
+#include "gpu/recipe.h"
 #include "support/error.h"
 #include "support/reading.h"
 #include "support/system.h"

@@ -1,18 +1,14 @@
-#include "gpu/recipe_plan.h"
 
-#include <algorithm>
 
-#include <fmt/format.h>
-
+#include "gpu/recipe.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/permissions.h"
 #include "support/system.h"
-#include "toolchains/compile_command.h"
 #include "toolchains/cuda/cuda.h"
+#include "toolchains/edits.h"
 #include "toolchains/host_driver.h"
 #include "toolchains/installations.h"
-#include "toolchains/link_plan.h"
 #include "toolchains/llvm/llvm.h"
 #include "toolchains/nvhpc/nvhpc.h"
 #include "toolchains/wrappers/wrappers.h"

@@ -1,9 +1,6 @@
 #include "gpu/report.h"
 
-#include <algorithm>
 #include <array>
-
-#include <fmt/format.h>
 
 #include "abi/symbol_name.h"
 #include "support/lists.h"

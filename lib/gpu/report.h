@@ -1,10 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "findings/finding.h"
 #include "formats/device/image.h"
 #include "support/process.h"

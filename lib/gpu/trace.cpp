@@ -1,12 +1,8 @@
 #include "gpu/trace.h"
 
-#include <algorithm>
-#include <set>
-
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"
-#include "toolchains/cuda/gpu_errors.h"
 #include "toolchains/installations.h"
 #include "toolchains/nvhpc/nvhpc.h"
 

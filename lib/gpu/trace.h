@@ -1,9 +1,6 @@
 #pragma once
 
-#include <optional>
-
 #include "gpu/child.h"
-#include "logs/run_output.h"
 
 namespace accdoctor {
 

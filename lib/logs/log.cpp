@@ -1,14 +1,9 @@
 #include "logs/log.h"
 
-#include <algorithm>
-#include <array>
 #include <ranges>
-#include <utility>
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "logs/log_symptom.h"
-#include "logs/messages.h"
 #include "logs/shell_line.h"
 #include "support/error.h"
 #include "support/lists.h"

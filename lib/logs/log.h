@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <set>
-#include <vector>
 
 #include "logs/log_symptom.h"
 #include "logs/log_text.h"

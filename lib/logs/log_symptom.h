@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "findings/symptom.h"
 #include "logs/messages.h"
 #include "logs/run_output.h"
 

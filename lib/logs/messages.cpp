@@ -1,8 +1,5 @@
 #include "logs/messages.h"
 
-#include <algorithm>
-#include <array>
-
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>

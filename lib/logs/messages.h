@@ -1,12 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "findings/symptom.h"
-#include "support/text.h"
 
 namespace accdoctor {
 

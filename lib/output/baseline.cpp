@@ -1,8 +1,5 @@
 #include "output/baseline.h"
 
-#include <algorithm>
-#include <set>
-
 #include <llvm/ADT/StringRef.h>
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <span>
 
 #include "findings/finding.h"
 #include "support/error.h"
@@ -18,5 +18,21 @@ std::string to_github(const InputError& error);
 std::string headline(const Finding& finding);
 /// All the rest that the text report says of it, with the commands of its fix.
 std::string explanation(const Finding& finding);
+
+/// A page of docs/rules, compiled in.
+struct RulePage {
+  std::string_view rule;
+  std::string_view text;
+
+  /// The paragraph under the heading.
+  [[nodiscard]] std::string_view summary() const;
+  /// For a report, in which another fault's output would mislead.
+  [[nodiscard]] std::string without_example() const;
+};
+
+std::span<const RulePage> rule_pages();
+
+/// Throws InputError, with the nearest name, for a rule that does not exist.
+const RulePage& rule_page(const std::string& rule);
 
 }  // namespace accdoctor

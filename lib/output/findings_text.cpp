@@ -1,7 +1,5 @@
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "output/text_writer.h"
 
 namespace accdoctor {

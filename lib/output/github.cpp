@@ -1,7 +1,5 @@
 #include <array>
 
-#include <fmt/format.h>
-
 #include "output/ci.h"
 #include "output/text.h"
 

@@ -1,7 +1,6 @@
 #include "output/identity.h"
 
 #include <algorithm>
-#include <set>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "findings/finding.h"
 
 namespace accdoctor {

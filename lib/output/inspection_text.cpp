@@ -1,9 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <map>
-#include <unordered_map>
-
-#include <fmt/format.h>
 
 #include "output/text.h"
 #include "support/jobs.h"

@@ -2,9 +2,6 @@
 
 #include <array>
 
-#include <nlohmann/json.hpp>
-
-#include "abi/symbol_name.h"
 #include "output/json_parts.h"
 #include "output/text.h"
 #include "support/jobs.h"

@@ -1,11 +1,5 @@
-#include <algorithm>
-#include <map>
-#include <utility>
 
-#include <fmt/format.h>
 
-#include "gpu/report.h"
-#include "output/text.h"
 #include "output/text_writer.h"
 #include "support/lists.h"
 

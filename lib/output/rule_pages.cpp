@@ -1,17 +1,14 @@
-#include "output/rule_pages.h"
 
 #include <algorithm>
 #include <array>
 
 #include <llvm/ADT/StringRef.h>
 
-#include "support/error.h"
-#include "support/text.h"
-
 namespace accdoctor {
 namespace {
 
 constexpr std::array kPages{
+#include "output/ci.h"
 #include "rule_pages.inc"
 };
 
@@ -19,6 +16,11 @@ constexpr std::array kPages{
 
 std::string_view RulePage::summary() const {
   return llvm::StringRef(text).split("\n\n").second.split("\n\n").first;
+}
+
+std::string RulePage::without_example() const {
+  const auto [before, rest] = llvm::StringRef(text).split("\n## Example");
+  return before.str() + rest.substr(rest.find("\n## ")).str();
 }
 
 std::span<const RulePage> rule_pages() { return kPages; }

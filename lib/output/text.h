@@ -1,15 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "formats/inspection.h"
-#include "workflows/suggest_bind/suggestions.h"
-#include "workflows/repair/trial.h"
 #include "workflows/link_line/link_line.h"
-#include "gpu/report.h"
-#include "findings/finding.h"
+#include "workflows/repair/trial.h"
+#include "workflows/suggest_bind/suggestions.h"
 
 namespace accdoctor {
 

@@ -2,11 +2,8 @@
 
 #include <array>
 
-#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "abi/symbol_name.h"
-#include "support/process.h"
 #include "support/system.h"
 
 namespace accdoctor {

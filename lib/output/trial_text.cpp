@@ -1,7 +1,4 @@
-#include <algorithm>
-#include <map>
 
-#include <fmt/format.h>
 
 #include "output/text_writer.h"
 #include "support/lists.h"

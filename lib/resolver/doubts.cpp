@@ -1,10 +1,7 @@
-#include "resolver/doubts.h"
 
-#include <algorithm>
-
-#include <fmt/format.h>
 
 #include "abi/symbol_name.h"
+#include "resolver/resolve.h"
 #include "support/lists.h"
 
 namespace accdoctor {

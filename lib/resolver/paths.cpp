@@ -1,8 +1,7 @@
-#include "resolver/paths.h"
 
 #include <algorithm>
-#include <set>
 
+#include "resolver/resolve.h"
 #include "support/system.h"
 
 namespace accdoctor {

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <optional>
-
 #include "resolver/loader/loader.h"
-#include "toolchains/resolution.h"
-#include "toolchains/workspace.h"
 
 namespace accdoctor {
 
@@ -18,5 +14,18 @@ Link resolve_finished_file(const Binary& file, const Files& companions, Workspac
 
 /// Judges objects, archives and device images as one link whose other libraries are not known.
 Link resolve_loose_files(const Files& files, Workspace& workspace);
+
+/// The links that the files given to `check` stand for: one for each finished file that no other of them
+/// loads, and one for all the loose files.
+std::vector<Link> links_from_paths(const Words& paths, Workspace& workspace);
+
+/// The first of those two kinds. `resolve` may give nothing for a file.
+std::vector<Link> links_of_finished(Files finished,
+                                    const std::function<std::optional<Link>(const Binary&)>& resolve);
+
+/// Takes out of a resolved link the faults that are not certain, and leaves a gap for each kind that is worth
+/// a note.
+void drop_doubtful_faults(Link& link, const LinkerLine& line, const std::set<std::string>& missed,
+                          bool was_refused);
 
 }  // namespace accdoctor

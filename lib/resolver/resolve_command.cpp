@@ -1,27 +1,14 @@
-#include <algorithm>
-#include <set>
 
-#include <fmt/format.h>
 #include <llvm/BinaryFormat/ELF.h>
 
-#include "resolver/doubts.h"
-#include "resolver/elf/exports.h"
+#include "resolver/elf/faults.h"
 #include "resolver/elf/inputs.h"
-#include "resolver/elf/object_faults.h"
-#include "resolver/elf/position_faults.h"
-#include "resolver/elf/static_faults.h"
-#include "resolver/loader/output_process.h"
 #include "resolver/resolve.h"
-#include "resolver/search/left_out.h"
-#include "resolver/search/survey.h"
-#include "support/error.h"
+#include "resolver/search/search.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/host_driver.h"
 #include "toolchains/installations.h"
-#include "toolchains/link_plan.h"
-#include "toolchains/linker_defaults.h"
-#include "toolchains/toolchain.h"
 
 namespace accdoctor {
 namespace {

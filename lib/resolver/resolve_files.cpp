@@ -1,13 +1,8 @@
-#include <algorithm>
-#include <set>
 
-#include "resolver/elf/object_faults.h"
-#include "resolver/elf/static_faults.h"
-#include "resolver/loader/process_outcome.h"
+#include "resolver/elf/faults.h"
 #include "resolver/loader/symbol_lookup.h"
 #include "resolver/resolve.h"
-#include "resolver/search/survey.h"
-#include "support/error.h"
+#include "resolver/search/search.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"

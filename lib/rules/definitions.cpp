@@ -1,8 +1,5 @@
 #include "rules/definitions.h"
 
-#include <algorithm>
-
-#include "formats/producer.h"
 #include "support/lists.h"
 
 namespace accdoctor {

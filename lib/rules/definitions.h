@@ -1,16 +1,11 @@
 #pragma once
 
 #include <deque>
-#include <optional>
-#include <set>
-#include <string>
-#include <unordered_map>
 #include <unordered_set>
-#include <vector>
 
-#include "toolchains/resolution.h"
 #include "abi/name_index.h"
 #include "abi/relation.h"
+#include "toolchains/resolution.h"
 
 namespace accdoctor {
 

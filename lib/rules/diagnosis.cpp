@@ -1,10 +1,5 @@
 #include "rules/diagnosis.h"
 
-#include <map>
-#include <set>
-#include <unordered_set>
-
-#include "support/lists.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/known_libraries.h"
 #include "toolchains/nvhpc/nvhpc.h"

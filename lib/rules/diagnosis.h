@@ -1,15 +1,11 @@
 #pragma once
 
-#include <algorithm>
-#include <map>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "findings/finding.h"
+#include "rules/all.h"
 #include "rules/definitions.h"
-#include "toolchains/resolution.h"
+#include "rules/text_diagnosis.h"
+#include "support/lists.h"
+#include "support/system.h"
+#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 

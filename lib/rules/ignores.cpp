@@ -1,7 +1,5 @@
 #include "rules/ignores.h"
 
-#include <algorithm>
-
 #include <fnmatch.h>
 
 #include "abi/symbol_name.h"

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <string>
-
-#include "toolchains/resolution.h"
 #include "findings/finding.h"
 #include "logs/log_symptom.h"
+#include "toolchains/resolution.h"
 
 namespace accdoctor {
 

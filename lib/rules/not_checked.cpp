@@ -1,10 +1,7 @@
-#include <set>
 
-#include <fmt/format.h>
 
 #include "rules/diagnosis.h"
 #include "rules/rules.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {

@@ -1,11 +1,6 @@
 #include "rules/rules.h"
 
-#include <array>
-#include <functional>
-
 #include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
 #include "toolchains/llvm/llvm.h"
 
 namespace accdoctor {

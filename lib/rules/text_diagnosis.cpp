@@ -1,15 +1,6 @@
 #include "rules/text_diagnosis.h"
 
-#include <algorithm>
-#include <array>
-#include <map>
-#include <set>
-
-#include <fmt/format.h>
-
 #include "rules/diagnosis.h"
-#include "support/lists.h"
-#include "support/system.h"
 
 namespace accdoctor {
 namespace {
@@ -102,10 +93,6 @@ void TextDiagnosis::explain(const PlainFault& fault) {
     if (!fault.detail.empty()) finding.details.push_back(filled(fault.detail));
     advise(finding, fault.fix_kind, filled(fault.fix));
   }
-}
-
-void advise(Finding& finding, FixKind kind, std::string description, std::string snippet) {
-  finding.fixes.push_back({kind, std::move(description), Confidence::documented, std::move(snippet)});
 }
 
 Words names_in(const Symptoms& symptoms) {

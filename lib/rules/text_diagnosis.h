@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "findings/finding.h"
 #include "logs/log.h"
 
@@ -38,7 +36,6 @@ struct TextDiagnosis {
   [[nodiscard]] std::string how_to_settle(const Symptom& symptom) const;
 };
 
-void advise(Finding& finding, FixKind kind, std::string description, std::string snippet = "");
 /// The distinct names.
 Words names_in(const Symptoms& symptoms);
 

@@ -1,7 +1,6 @@
 #include "support/context.h"
 
 #include <system_error>
-#include <utility>
 
 #include <llvm/Support/Process.h>
 #include <unistd.h>

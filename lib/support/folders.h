@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "support/process.h"
 
 namespace accdoctor {

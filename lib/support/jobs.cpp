@@ -6,7 +6,6 @@
 #include <mutex>
 #include <thread>
 #include <utility>
-#include <vector>
 
 #include <llvm/Support/Threading.h>
 #include <malloc.h>

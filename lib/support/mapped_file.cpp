@@ -5,7 +5,6 @@
 #include <csignal>
 #include <map>
 #include <mutex>
-#include <utility>
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>

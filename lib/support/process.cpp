@@ -1,6 +1,5 @@
 #include "support/process.h"
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 #include <thread>

@@ -2,13 +2,9 @@
 
 #include <chrono>
 #include <csignal>
-#include <cstdint>
 #include <functional>
 #include <limits>
-#include <optional>
 #include <stdexcept>
-#include <string>
-#include <vector>
 
 #include "support/text.h"
 

@@ -1,7 +1,5 @@
 #include "support/reading.h"
 
-#include <vector>
-
 #include <fcntl.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/CommandLine.h>

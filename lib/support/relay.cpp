@@ -7,8 +7,6 @@
 #include <csignal>
 #include <cstdio>
 #include <system_error>
-#include <utility>
-#include <vector>
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string_view>
-
 #include "support/text.h"
 
 namespace accdoctor {

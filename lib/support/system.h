@@ -1,11 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "support/context.h"
-#include "support/text.h"
 
 namespace accdoctor {
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "support/text.h"
 
 namespace llvm::sys::fs {

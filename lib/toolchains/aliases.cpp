@@ -1,9 +1,8 @@
-#include "toolchains/aliases.h"
 
 #include <array>
 #include <utility>
 
-#include "support/text.h"
+#include "toolchains/options.h"
 
 namespace accdoctor {
 

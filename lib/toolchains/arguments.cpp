@@ -1,14 +1,11 @@
 #include "toolchains/arguments.h"
 
-#include <algorithm>
 #include <ranges>
-#include <utility>
 
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
-#include "toolchains/aliases.h"
 
 namespace accdoctor {
 namespace {

@@ -1,7 +1,5 @@
 #include "toolchains/command.h"
 
-#include <algorithm>
-
 #include "support/error.h"
 #include "support/lists.h"
 

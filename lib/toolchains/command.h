@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "toolchains/arguments.h"
 #include "toolchains/driver.h"
 

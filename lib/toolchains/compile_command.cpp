@@ -1,11 +1,9 @@
-#include "toolchains/compile_command.h"
 
-#include <algorithm>
 
 #include <fmt/format.h>
 
 #include "support/lists.h"
-#include "toolchains/arguments.h"
+#include "toolchains/edits.h"
 
 namespace accdoctor {
 namespace {

@@ -1,11 +1,5 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "findings/gap.h"
 #include "formats/device/compatibility.h"
 #include "formats/device/device_code.h"
 #include "formats/elf/references.h"

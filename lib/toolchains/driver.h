@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <span>
-
 #include "findings/remedy.h"
 #include "formats/producer.h"
 #include "toolchains/options.h"

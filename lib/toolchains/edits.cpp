@@ -1,13 +1,10 @@
 #include "toolchains/edits.h"
 
-#include <algorithm>
-#include <map>
 #include <ranges>
 
 #include <llvm/ADT/STLExtras.h>
 
 #include "support/lists.h"
-#include "toolchains/translation.h"
 
 namespace accdoctor {
 namespace {

@@ -1,13 +1,10 @@
 #include "toolchains/host_driver.h"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
-#include "toolchains/linker_defaults.h"
 
 namespace accdoctor {
 namespace {

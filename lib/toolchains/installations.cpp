@@ -1,6 +1,5 @@
 #include "toolchains/installations.h"
 
-#include <algorithm>
 #include <array>
 #include <ranges>
 #include <utility>

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "support/text.h"
 #include "toolchains/nvhpc/nvhpc.h"
-#include "toolchains/runtimes.h"
 
 namespace accdoctor {
 namespace {

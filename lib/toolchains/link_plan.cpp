@@ -1,6 +1,5 @@
 #include "toolchains/link_plan.h"
 
-#include <fmt/format.h>
 #include <llvm/Support/FileSystem.h>
 
 #include "support/error.h"

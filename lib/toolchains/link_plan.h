@@ -1,14 +1,8 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "findings/gap.h"
 #include "support/extras.h"
 #include "toolchains/command.h"
 #include "toolchains/linker.h"
-#include "toolchains/queries.h"
 #include "toolchains/runtimes.h"
 
 namespace accdoctor {

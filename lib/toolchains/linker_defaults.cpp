@@ -1,6 +1,4 @@
-#include "toolchains/linker_defaults.h"
 
-#include <map>
 
 #include <llvm/ADT/StringExtras.h>
 

@@ -1,8 +1,5 @@
 #include "toolchains/loader_facts.h"
 
-#include <algorithm>
-#include <cstdint>
-
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/DataExtractor.h>

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <map>
-#include <string>
-
 #include "formats/file_store.h"
 
 namespace accdoctor {

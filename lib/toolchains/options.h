@@ -1,15 +1,12 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
 
 #include "support/text.h"
 
-// What each tool's options take, read and write. Every parser of commands asks here.
 namespace accdoctor {
+
+// What each tool's options take, read and write. Every parser of commands asks here.
 
 enum class Tool : uint8_t {
   compiler,  // the drivers of GCC, Clang, Flang and NVHPC
@@ -94,5 +91,8 @@ inline Tool receiver_of_unknown(Tool tool) { return tool == Tool::nvcc ? Tool::c
 /// The two syntaxes that are not GCC's or a linker's, from cuda/options.cpp.
 std::span<const OptionRow> nvcc_options();
 std::span<const OptionRow> nvlink_options();
+
+/// GCC's usual spelling of an option that has several, such as -shared for --shared; else the word itself.
+std::string usual_spelling(const std::string& word);
 
 }  // namespace accdoctor

@@ -1,6 +1,5 @@
 #include "toolchains/queries.h"
 
-#include <algorithm>
 #include <ranges>
 
 #include "formats/device/device_code.h"

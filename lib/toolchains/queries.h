@@ -1,12 +1,9 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <string>
 
 #include "findings/gap.h"
 #include "formats/device/image.h"
-#include "support/text.h"
 
 namespace accdoctor {
 

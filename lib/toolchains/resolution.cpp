@@ -1,7 +1,5 @@
 #include "toolchains/resolution.h"
 
-#include <algorithm>
-
 #include "support/lists.h"
 #include "toolchains/toolchain.h"
 

@@ -1,13 +1,6 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "toolchains/device_link.h"
-#include "toolchains/link_plan.h"
 
 namespace accdoctor {
 

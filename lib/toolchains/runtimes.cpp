@@ -1,10 +1,8 @@
 #include "toolchains/runtimes.h"
 
-#include <algorithm>
 #include <array>
 
 #include "support/lists.h"
-#include "support/text.h"
 #include "toolchains/toolchain.h"
 
 namespace accdoctor {

@@ -1,7 +1,5 @@
 #include "toolchains/toolchain.h"
 
-#include <algorithm>
-
 #include "support/lists.h"
 
 namespace accdoctor {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <initializer_list>
-#include <span>
-
 #include "findings/finding.h"
 #include "toolchains/linker_line.h"
 #include "toolchains/workspace.h"

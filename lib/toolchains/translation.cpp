@@ -1,8 +1,8 @@
-#include "toolchains/translation.h"
 
 #include <array>
 
 #include "support/lists.h"
+#include "toolchains/edits.h"
 
 namespace accdoctor {
 namespace {

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "formats/device/compatibility.h"
-#include "formats/file_store.h"
 #include "toolchains/loader_facts.h"
 #include "toolchains/queries.h"
 

@@ -1,4 +1,3 @@
-#include "trial/apply.h"
 
 #include <filesystem>
 
@@ -9,6 +8,7 @@
 #include "support/error.h"
 #include "support/system.h"
 #include "support/write_guard.h"
+#include "trial/aside.h"
 
 namespace accdoctor {
 

@@ -1,8 +1,5 @@
 #include "trial/aside.h"
 
-#include <algorithm>
-#include <utility>
-
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -14,7 +11,6 @@
 #include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
-#include "toolchains/aliases.h"
 #include "toolchains/linker.h"
 
 namespace accdoctor {

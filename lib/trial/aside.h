@@ -1,10 +1,7 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-
 #include "toolchains/command.h"
+#include "trial/scratch.h"
 
 namespace accdoctor {
 
@@ -43,5 +40,12 @@ void require_sane_output(const Command& command);
 
 /// The same words or, if the system would not take so many, the program with a response file.
 Words within_system_limit(const Words& words, const std::string& file);
+
+/// Throws InputError if the command would write over a source, an input or a file of the build.
+void require_harmless(const Command& command, const std::string& scratch);
+
+/// Runs the command for real, so that it leaves all its files. If it fails or is interrupted, the old output
+/// comes back. Returns whether it succeeded.
+bool run_for_real(const Command& command, const StandIns& stand_ins, Scratch& scratch);
 
 }  // namespace accdoctor

@@ -1,6 +1,5 @@
 #include "trial/load_test.h"
 
-#include <algorithm>
 #include <deque>
 #include <filesystem>
 
@@ -10,7 +9,6 @@
 #include "logs/log_symptom.h"
 #include "support/lists.h"
 #include "support/system.h"
-#include "toolchains/runtimes.h"
 #include "trial/aside.h"
 
 namespace accdoctor {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "toolchains/resolution.h"
 #include "trial/scratch.h"
 

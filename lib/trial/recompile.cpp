@@ -1,15 +1,10 @@
 #include "trial/recompile.h"
 
-#include <algorithm>
-
-#include <fmt/format.h>
-
 #include "formats/archive/copy.h"
-#include "support/folders.h"
 #include "support/lists.h"
 #include "support/permissions.h"
 #include "support/system.h"
-#include "toolchains/compile_command.h"
+#include "toolchains/edits.h"
 
 namespace accdoctor {
 

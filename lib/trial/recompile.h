@@ -1,14 +1,8 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "findings/finding.h"
 #include "builds/compile_database.h"
+#include "findings/finding.h"
 #include "trial/aside.h"
-#include "trial/scratch.h"
 
 namespace accdoctor {
 

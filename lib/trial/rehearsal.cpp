@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "logs/log_text.h"
 #include "support/error.h"
 #include "support/reading.h"
 #include "support/system.h"

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <map>
-#include <string>
-
 #include "logs/log.h"
 #include "toolchains/link_plan.h"
 #include "trial/aside.h"
-#include "trial/scratch.h"
 
 namespace accdoctor {
 

@@ -1,12 +1,6 @@
 #pragma once
 
-#include <chrono>
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "support/folders.h"
-#include "support/process.h"
 
 namespace accdoctor {
 

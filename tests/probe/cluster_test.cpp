@@ -1,6 +1,7 @@
+#include "workflows/probe/cluster.h"
+
 #include "gpu/host_list.h"
 #include "harness/probe_reports.h"
-#include "workflows/probe/merge.h"
 
 namespace accdoctor {
 namespace {

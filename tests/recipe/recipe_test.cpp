@@ -1,5 +1,6 @@
+#include "gpu/recipe.h"
+
 #include "harness/probe_reports.h"
-#include "gpu/recipe_flags.h"
 
 namespace accdoctor {
 namespace {

@@ -1,5 +1,5 @@
 #include "harness/sandbox.h"
-#include "output/rule_pages.h"
+#include "output/ci.h"
 #include "rules/rules.h"
 
 namespace accdoctor {

@@ -1,6 +1,6 @@
 #include "harness/sandbox.h"
-#include "toolchains/cuda/gpu_errors.h"
 #include "logs/messages.h"
+#include "toolchains/cuda/cuda.h"
 
 namespace accdoctor {
 namespace {

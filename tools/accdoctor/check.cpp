@@ -9,7 +9,7 @@
 #include "support/lists.h"
 #include "support/mapped_file.h"
 #include "support/system.h"
-#include "workflows/check/log_check.h"
+#include "workflows/check/checker.h"
 #include "workflows/repair/repair.h"
 
 namespace accdoctor {

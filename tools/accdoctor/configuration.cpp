@@ -9,8 +9,8 @@
 #include <llvm/Support/Regex.h>
 #include <toml++/toml.h>
 
+#include "output/ci.h"
 #include "output/identity.h"
-#include "output/rule_pages.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/reading.h"

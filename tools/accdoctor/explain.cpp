@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "output/rule_pages.h"
+#include "output/ci.h"
 #include "subcommands.h"
 
 namespace accdoctor {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "output/rule_pages.h"
+#include "output/ci.h"
 #include "support/lists.h"
 #include "support/text.h"
 

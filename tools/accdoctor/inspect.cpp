@@ -5,7 +5,7 @@
 
 #include "output/json.h"
 #include "subcommands.h"
-#include "toolchains/cuda/gpu_targets.h"
+#include "toolchains/cuda/cuda.h"
 
 namespace accdoctor {
 

@@ -1,9 +1,9 @@
-#include "output/rule_pages.h"
+#include "output/ci.h"
 #include "subcommands.h"
 #include "support/error.h"
 #include "support/permissions.h"
 #include "support/system.h"
-#include "toolchains/cuda/gpu_targets.h"
+#include "toolchains/cuda/cuda.h"
 
 namespace accdoctor {
 

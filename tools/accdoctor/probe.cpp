@@ -1,12 +1,12 @@
 
+#include "gpu/recipe.h"
 #include "output.h"
-#include "gpu/recipe_folder.h"
 #include "output/json.h"
 #include "subcommands.h"
 #include "support/error.h"
 #include "support/permissions.h"
 #include "support/system.h"
-#include "toolchains/cuda/gpu_targets.h"
+#include "toolchains/cuda/cuda.h"
 
 namespace accdoctor {
 namespace {

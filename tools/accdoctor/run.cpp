@@ -3,13 +3,13 @@
 
 #include <sys/wait.h>
 
-#include "workflows/check/log_check.h"
-#include "workflows/repair/repair.h"
 #include "subcommands.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/permissions.h"
 #include "support/relay.h"
+#include "workflows/check/checker.h"
+#include "workflows/repair/repair.h"
 
 namespace accdoctor {
 namespace {

@@ -1,5 +1,4 @@
 
-#include <algorithm>
 
 #include "builds/cmake/cmake.h"
 #include "support/lists.h"

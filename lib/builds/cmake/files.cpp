@@ -4,7 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "builds/cmake/cmake.h"
-#include "builds/ninja/tools.h"
+#include "builds/ninja/ninja.h"
 #include "logs/shell_line.h"
 #include "support/error.h"
 #include "support/lists.h"

@@ -1,8 +1,6 @@
 
 #include "support/lists.h"
 
-#include <algorithm>
-
 #include "builds/cmake/cmake.h"
 #include "support/reading.h"
 #include "support/system.h"

@@ -1,7 +1,8 @@
+#include "builds/ninja/ninja.h"
+
 #include <llvm/ADT/StringExtras.h>
 
 #include "builds/cmake/cmake.h"
-#include "builds/ninja/tools.h"
 #include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"

@@ -1,5 +1,5 @@
 #include "builds/cmake/cmake.h"
-#include "builds/ninja/tools.h"
+#include "builds/ninja/ninja.h"
 #include "support/lists.h"
 #include "support/system.h"
 

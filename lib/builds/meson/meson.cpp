@@ -1,4 +1,4 @@
-#include "builds/ninja/tools.h"
+#include "builds/ninja/ninja.h"
 #include "support/system.h"
 
 namespace accdoctor {

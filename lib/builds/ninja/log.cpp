@@ -1,10 +1,8 @@
-#include "builds/ninja/log.h"
 
-#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "builds/ninja/ninja.h"
 #include "support/folders.h"
-#include "support/process.h"
 #include "support/reading.h"
 #include "support/system.h"
 

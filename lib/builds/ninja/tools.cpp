@@ -1,12 +1,10 @@
-#include "builds/ninja/tools.h"
 
-#include <algorithm>
 #include <filesystem>
 
 #include <llvm/ADT/StringExtras.h>
 #include <nlohmann/json.hpp>
 
-#include "builds/ninja/log.h"
+#include "builds/ninja/ninja.h"
 #include "logs/shell_line.h"
 #include "support/error.h"
 #include "support/lists.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "formats/binary.h"
 
 namespace accdoctor {

@@ -2,10 +2,9 @@
 
 #include <map>
 #include <set>
-#include <string>
 
-#include "formats/binary.h"
 #include "abi/type.h"
+#include "formats/binary.h"
 
 namespace accdoctor {
 

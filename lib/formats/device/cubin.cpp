@@ -1,16 +1,14 @@
-#include "formats/device/cubin.h"
 
 #include <cstddef>
 #include <map>
 #include <set>
-#include <utility>
 
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/Support/DataExtractor.h>
 #include <llvm/Support/Endian.h>
 
+#include "formats/device/device_code.h"
 #include "formats/elf/elf.h"
-#include "support/error.h"
 
 namespace accdoctor {
 namespace {

@@ -5,10 +5,8 @@
 
 #include <llvm/ADT/StringRef.h>
 
-#include "formats/device/cubin.h"
 #include "formats/device/fatbin.h"
 #include "formats/elf/gcc_sections.h"
-#include "formats/device/ptx.h"
 #include "support/mapped_file.h"
 
 namespace accdoctor {

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "formats/device/image.h"
 
 namespace accdoctor {
@@ -63,5 +58,17 @@ std::optional<Words> kernels_of(const Binary& file, const Image& image);
 
 /// The release in the banner that the CUDA tools leave in their output.
 std::optional<Version> find_toolkit_banner(std::string_view text);
+
+/// The architecture of a loose cubin, in either ABI.
+Arch cubin_arch(const Binary& cubin);
+/// Finished code (ET_EXEC), as opposed to code that still needs a device link.
+bool is_final_cubin(std::string_view bytes);
+DeviceCode read_cubin(const Binary& owner, std::string_view bytes, Detail detail);
+
+/// Whether the first thing after any comments is a .version directive.
+bool is_ptx(std::string_view text);
+Arch ptx_arch(std::string_view text);
+Version ptx_version(std::string_view text);
+DeviceCode read_ptx(const Binary& owner, std::string_view text, Detail detail);
 
 }  // namespace accdoctor

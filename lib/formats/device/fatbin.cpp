@@ -1,7 +1,5 @@
 #include "formats/device/fatbin.h"
 
-#include <optional>
-
 #include <llvm/Support/Endian.h>
 #include <lz4.h>
 #include <zlib.h>

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <memory>
 #include <mutex>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "formats/device/image.h"
 

@@ -1,14 +1,12 @@
 #include "formats/device/image.h"
 
-#include <algorithm>
 #include <array>
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/BinaryFormat/ELF.h>
 
-#include "formats/device/cubin.h"
+#include "formats/device/device_code.h"
 #include "formats/device/fatbin.h"
-#include "formats/device/ptx.h"
 #include "formats/elf/gcc_sections.h"
 #include "support/lists.h"
 

@@ -1,12 +1,6 @@
 #pragma once
 
-#include <compare>
-#include <cstdint>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "abi/arch.h"
 #include "formats/binary.h"

@@ -1,12 +1,10 @@
-#include "formats/device/ptx.h"
 
 #include <map>
-#include <string>
-#include <utility>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 
+#include "formats/device/device_code.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/tokens.h"

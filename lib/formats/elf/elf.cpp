@@ -7,7 +7,6 @@
 
 #include "formats/elf/gcc_sections.h"
 #include "formats/elf/tables.h"
-#include "formats/expected.h"
 
 namespace accdoctor {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "formats/binary.h"
 
 namespace accdoctor {

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <set>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <utility>
 
 #include "abi/place.h"
 #include "formats/binary.h"
@@ -19,5 +16,10 @@ std::map<std::string, std::vector<Place>> find_host_uses(const Binary& file,
 
 /// The host functions that nvcc emits for __device__ functions, which only call exit.
 std::set<std::string_view> device_function_stubs(const Binary& object);
+
+/// What an object's .eh_frame names on behalf of each section of code: its personality routine and its
+/// exception table. Pairs of a section and a symbol.
+std::vector<std::pair<uint32_t, uint32_t>> find_unwind_uses(const Binary& object,
+                                                            const std::vector<Relocation>& relocations);
 
 }  // namespace accdoctor

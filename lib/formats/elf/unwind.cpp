@@ -1,8 +1,8 @@
-#include "formats/elf/unwind.h"
 
-#include <map>
 
 #include <llvm/Support/DataExtractor.h>
+
+#include "formats/elf/references.h"
 
 namespace accdoctor {
 

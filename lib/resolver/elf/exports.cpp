@@ -1,12 +1,9 @@
-#include "resolver/elf/exports.h"
 
-#include <algorithm>
-#include <unordered_set>
 
 #include <llvm/BinaryFormat/ELF.h>
 
-#include "formats/file_store.h"
-#include "resolver/elf/version_script.h"
+#include "resolver/elf/faults.h"
+#include "resolver/elf/scripts.h"
 #include "support/lists.h"
 #include "support/system.h"
 

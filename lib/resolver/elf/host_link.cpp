@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "resolver/elf/selection.h"
+#include "resolver/elf/symbol_table.h"
 #include "support/system.h"
 
 namespace accdoctor {

@@ -1,12 +1,7 @@
 #pragma once
 
-#include <map>
-#include <string_view>
 #include <unordered_map>
-#include <utility>
-#include <vector>
 
-#include "toolchains/linker_line.h"
 #include "toolchains/toolchain.h"
 
 namespace accdoctor {

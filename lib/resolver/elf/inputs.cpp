@@ -1,14 +1,10 @@
 #include "resolver/elf/inputs.h"
 
-#include <set>
-#include <utility>
-
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
 
 #include "formats/elf/elf.h"
-#include "resolver/elf/linker_script.h"
-#include "support/error.h"
+#include "resolver/elf/scripts.h"
 #include "support/lists.h"
 #include "support/system.h"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "formats/file_store.h"
 #include "toolchains/linker_line.h"
 

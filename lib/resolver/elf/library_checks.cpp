@@ -1,11 +1,8 @@
 #include "resolver/elf/library_checks.h"
 
-#include <algorithm>
-#include <span>
-
+#include "resolver/elf/symbol_table.h"
 #include "resolver/loader/loader.h"
 #include "resolver/loader/symbol_lookup.h"
-#include "resolver/elf/symbol_table.h"
 #include "support/lists.h"
 #include "support/system.h"
 

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <map>
-
 #include "resolver/elf/host_link.h"
-#include "toolchains/workspace.h"
 
 namespace accdoctor {
 

@@ -1,5 +1,5 @@
-#include "resolver/elf/linker_script.h"
 
+#include "resolver/elf/scripts.h"
 #include "support/error.h"
 #include "support/tokens.h"
 

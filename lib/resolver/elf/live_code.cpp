@@ -1,13 +1,10 @@
 #include "resolver/elf/live_code.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/elf/gcc_sections.h"
-#include "formats/elf/unwind.h"
 
 namespace accdoctor {
 namespace {

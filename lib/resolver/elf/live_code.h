@@ -1,9 +1,5 @@
 #pragma once
 
-#include <set>
-#include <unordered_map>
-#include <vector>
-
 #include "formats/elf/elf.h"
 #include "resolver/elf/host_link.h"
 

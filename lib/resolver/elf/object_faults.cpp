@@ -1,10 +1,8 @@
-#include "resolver/elf/object_faults.h"
 
-#include <algorithm>
-#include <unordered_set>
 
 #include <llvm/BinaryFormat/ELF.h>
 
+#include "resolver/elf/faults.h"
 #include "support/lists.h"
 
 namespace accdoctor {

@@ -1,4 +1,3 @@
-#include "resolver/elf/position_faults.h"
 
 #include <algorithm>
 #include <array>
@@ -6,6 +5,7 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/elf/gcc_sections.h"
+#include "resolver/elf/faults.h"
 
 namespace accdoctor {
 namespace {

@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <utility>
 
-#include "resolver/elf/selection.h"
+#include "resolver/elf/symbol_table.h"
 
 namespace accdoctor {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "resolver/elf/selection.h"
+#include "resolver/elf/symbol_table.h"
 
 namespace accdoctor {
 namespace {

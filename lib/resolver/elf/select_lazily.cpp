@@ -1,6 +1,6 @@
 #include <ranges>
 
-#include "resolver/elf/selection.h"
+#include "resolver/elf/symbol_table.h"
 #include "support/lists.h"
 
 namespace accdoctor {

@@ -1,8 +1,6 @@
-#include "resolver/elf/static_faults.h"
 
-#include <algorithm>
 
-#include "formats/elf/elf.h"
+#include "resolver/elf/faults.h"
 #include "support/lists.h"
 
 namespace accdoctor {

@@ -1,10 +1,6 @@
 #include "resolver/elf/symbol_table.h"
 
-#include <utility>
-
 #include <llvm/BinaryFormat/ELF.h>
-
-#include "formats/file_store.h"
 
 namespace accdoctor {
 

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <set>
-#include <span>
-#include <unordered_set>
-
 #include "resolver/elf/host_link.h"
 
 namespace accdoctor {
@@ -55,5 +51,15 @@ inline bool is_strong(const Symbol& symbol) { return symbol.binding == Binding::
 bool beats_common(const Binary& file, const Symbol& definition, const Linker& linker);
 /// A definition that a new link can use without naming its version.
 inline bool is_offered(const Symbol& symbol) { return symbol.is_definition() && !symbol.old_version; }
+
+// Each enters into `table` the objects, archive members and shared libraries that its linker would take.
+
+/// GNU ld and gold: an archive serves only what is missing when it is reached.
+void select_in_order(std::span<Input> inputs, SymbolTable& table);
+/// lld: an archive's symbols stay on offer to all later files.
+void select_lazily(std::span<Input> inputs, SymbolTable& table);
+/// mold: each name goes to its best definition on the whole line, and the files that are reached from the
+/// objects stay.
+void select_by_rank(std::span<Input> inputs, SymbolTable& table);
 
 }  // namespace accdoctor

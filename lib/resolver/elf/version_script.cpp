@@ -1,9 +1,9 @@
-#include "resolver/elf/version_script.h"
 
 #include <fnmatch.h>
 #include <llvm/ADT/StringRef.h>
 
 #include "abi/symbol_name.h"
+#include "resolver/elf/scripts.h"
 #include "support/error.h"
 #include "support/tokens.h"
 

@@ -1,10 +1,5 @@
 #include "resolver/loader/loader.h"
 
-#include <algorithm>
-#include <map>
-#include <set>
-
-#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <unistd.h>
 

@@ -1,12 +1,6 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <string>
-#include <vector>
-
-#include "toolchains/resolution.h"
-#include "toolchains/workspace.h"
+#include "resolver/elf/host_link.h"
 
 namespace accdoctor {
 
@@ -36,5 +30,14 @@ Words expand_run_path(const Words& entries, const Binary& owner, const LoaderFac
 
 /// LD_LIBRARY_PATH, where an empty entry is the current folder.
 Words library_path_from_environment();
+
+/// Takes a process's libraries into `link`, and records those that are missing. Call it once
+/// `link.unresolved` is complete: it drops the symbols that a GPU driver or a host program would supply.
+void absorb_process(Link& link, const Process& process, const Words& library_path);
+
+/// Follows the output's DT_NEEDED entries as the linker and then the loader would, and completes
+/// `link.libraries`, `link.unresolved` and `link.missing_libraries`.
+void add_output_process(Link& link, HostLink& host, const LinkerLine& line, const Words& library_path,
+                        Workspace& workspace);
 
 }  // namespace accdoctor

@@ -1,18 +1,11 @@
-#include "resolver/loader/output_process.h"
 
-#include <algorithm>
-#include <set>
-
-#include <fmt/format.h>
 
 #include "resolver/elf/library_checks.h"
 #include "resolver/loader/loader.h"
-#include "resolver/loader/process_outcome.h"
 #include "resolver/loader/symbol_lookup.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
-#include "toolchains/linker_defaults.h"
 
 namespace accdoctor {
 namespace {

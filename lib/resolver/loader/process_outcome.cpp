@@ -1,9 +1,6 @@
-#include "resolver/loader/process_outcome.h"
 
-#include <algorithm>
 
-#include <fmt/format.h>
-
+#include "resolver/loader/loader.h"
 #include "support/lists.h"
 #include "toolchains/installations.h"
 

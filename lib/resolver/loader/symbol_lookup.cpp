@@ -1,7 +1,5 @@
 #include "resolver/loader/symbol_lookup.h"
 
-#include <algorithm>
-#include <set>
 #include <unordered_map>
 
 #include <llvm/BinaryFormat/ELF.h>

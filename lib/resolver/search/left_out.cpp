@@ -1,12 +1,8 @@
-#include "resolver/search/left_out.h"
 
-#include <algorithm>
-#include <set>
-#include <unordered_set>
 
+#include "resolver/search/search.h"
 #include "support/lists.h"
 #include "support/system.h"
-#include "toolchains/runtimes.h"
 #include "toolchains/toolchain.h"
 
 namespace accdoctor {

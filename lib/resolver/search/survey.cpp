@@ -1,19 +1,15 @@
-#include "resolver/search/survey.h"
 
-#include <algorithm>
-#include <set>
-#include <unordered_set>
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/StringRef.h>
 
 #include "resolver/elf/inputs.h"
 #include "resolver/loader/loader.h"
+#include "resolver/search/search.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
-#include "toolchains/toolchain.h"
 
 namespace accdoctor {
 namespace {

@@ -1,15 +1,8 @@
-#include <algorithm>
 
-#include <fmt/format.h>
 
-#include "formats/device/compatibility.h"
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/host_driver.h"
-#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {

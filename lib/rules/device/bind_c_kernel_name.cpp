@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
 #include "toolchains/cuda/device_names.h"
 
@@ -58,21 +56,17 @@ void bind_c_kernel_name(Diagnosis& diagnosis) {
     finding.message = says("refers to its own bind(C) procedure {} by the Fortran name {}",
                            bound_twin(*file, wanted)->name, wanted);
     finding.details.emplace_back(
-        "PGI 18.1 to 18.4 registers the kernels of a bind(C) procedure under its Fortran name, which "
-        "nothing defines (TPR 25570). The source is not at fault.");
-    finding.fixes.push_back(
-        {.kind = FixKind::compile,
-         .description = "compile it with PGI 18.5 or later, or with any release of the HPC SDK",
-         .confidence = Confidence::documented});
+        "PGI 18.1 to 18.4 registers the kernels of a bind(C) procedure under its Fortran name, which nothing "
+        "defines (TPR 25570). The source is not at fault.");
+    advise(finding, FixKind::compile,
+           "compile it with PGI 18.5 or later, or with any release of the HPC SDK");
     if (calls_other_files(diagnosis.link, *file)) {
       finding.details.emplace_back(
           "Do not turn off relocatable device code: its kernels call into another file.");
     } else {
-      finding.fixes.push_back(
-          {.kind = FixKind::compile,
-           .description = "compile (not only link) that source with -ta=tesla:nordc, provided that its "
-                          "kernels call no routine in another file",
-           .confidence = Confidence::documented});
+      advise(finding, FixKind::compile,
+             "compile (not only link) that source with -ta=tesla:nordc, provided that its kernels call no "
+             "routine in another file");
     }
     diagnosis.findings.push_back(std::move(finding));
   }

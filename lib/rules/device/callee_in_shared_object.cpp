@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
 
 namespace accdoctor {
@@ -16,10 +14,10 @@ void callee_in_shared_object(Diagnosis& diagnosis) {
     finding.details.emplace_back(
         "The device linker does not read shared objects, so device code can never reach into one.");
     add_files(finding, {file});
-    finding.fixes.push_back({.description = "put the code that defines it, compiled as relocatable device "
-                                            "code, into a static library, and link that"});
-    finding.fixes.push_back(
-        {.kind = FixKind::source, .description = "define it in a header, as an inline device function"});
+    propose(finding, FixKind::link,
+            "put the code that defines it, compiled as relocatable device code, into a static library, and "
+            "link that");
+    propose(finding, FixKind::source, "define it in a header, as an inline device function");
     diagnosis.findings.push_back(std::move(finding));
   }
 }

@@ -1,8 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {

@@ -1,6 +1,5 @@
 namespace accdoctor {
-#include "rules/all.h"
-#include "rules/text_diagnosis.h"
+#include "rules/diagnosis.h"
 namespace {
 
 void compiler_failure(TextDiagnosis& diagnosis) {
@@ -14,11 +13,10 @@ void compiler_failure(TextDiagnosis& diagnosis) {
   diagnosis.explain({Complaint::region_ignored, "has a compute region that the compiler gave up on",
                      "The reason is in an earlier message, which this log lacks.", FixKind::compile,
                      "compile it with -Minfo=accel, and repair what that says of the region"});
-  diagnosis.explain(
-      {Complaint::compiler_crash, "has a compute region that the device compiler fails on",
-       "The log gives: {other}.", FixKind::source,
-       "repair what -Minfo=accel says of the region. If that is nothing, simplify it or try another "
-       "release, and report it to NVIDIA"});
+  diagnosis.explain({Complaint::compiler_crash, "has a compute region that the device compiler fails on",
+                     "The log gives: {other}.", FixKind::source,
+                     "repair what -Minfo=accel says of the region. If that is nothing, simplify it or try "
+                     "another release, and report it to NVIDIA"});
 }
 
 }  // namespace

@@ -1,12 +1,7 @@
-#include <array>
 
-#include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
 
-#include "abi/symbol_name.h"
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
 
 namespace accdoctor {
 namespace {

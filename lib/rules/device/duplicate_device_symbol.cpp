@@ -1,9 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
 
 namespace accdoctor {
@@ -43,10 +39,8 @@ void duplicate_device_symbol(Diagnosis& diagnosis) {
         finding.details.emplace_back(
             "Unlike the host linker, nvlink takes every member of an archive, needed or not.");
       }
-      finding.fixes.push_back(
-          {.kind = FixKind::source,
-           .description =
-               "keep one copy: build that code into one library or, if a header defines it, make it inline"});
+      propose(finding, FixKind::source,
+              "keep one copy: build that code into one library or, if a header defines it, make it inline");
       // Each device symbol has a host twin, which clashes for the same reason.
       std::erase_if(diagnosis.duplicates, [&](const Duplicate* duplicate) {
         return std::ranges::find(finding.symbols, duplicate->name, &FindingSymbol::name) !=

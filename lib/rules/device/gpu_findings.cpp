@@ -1,13 +1,9 @@
-#include "rules/device/gpu_findings.h"
 
 #include <tuple>
 
-#include <fmt/format.h>
-
-#include "support/lists.h"
+#include "rules/device/shared.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/installations.h"
-#include "toolchains/link_fixes.h"
 #include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {

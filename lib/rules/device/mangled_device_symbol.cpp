@@ -1,8 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {

@@ -1,10 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
-#include "rules/device/unlinked_rdc.h"
-#include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
+#include "rules/device/shared.h"
 #include "toolchains/cuda/nvlink.h"
 
 namespace accdoctor {

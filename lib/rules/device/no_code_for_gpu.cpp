@@ -1,8 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
-#include "rules/device/gpu_findings.h"
-#include "rules/diagnosis.h"
+#include "rules/device/shared.h"
 
 namespace accdoctor {
 namespace {

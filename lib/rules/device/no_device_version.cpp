@@ -1,9 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
 #include "toolchains/gnu/gnu.h"
 
@@ -14,14 +10,9 @@ void explain_host_only_api(const HostOnlyApi& api, Finding& finding) {
   finding.message = says("calls {} in device code, but it runs only on the host", symbol_listing(finding));
   finding.details.push_back(fmt::format(
       "There is no device version of {}, so no library and no acc routine bind can help.", api.title));
-  finding.fixes.push_back({.kind = FixKind::source,
-                           .description = std::string(api.advice),
-                           .confidence = Confidence::documented,
-                           .snippet = std::string(api.c_example)});
+  advise(finding, FixKind::source, std::string(api.advice), std::string(api.c_example));
   if (!api.alternative.empty()) {
-    finding.fixes.push_back({.kind = FixKind::source,
-                             .description = std::string(api.alternative),
-                             .confidence = Confidence::documented});
+    advise(finding, FixKind::source, std::string(api.alternative));
   }
 }
 
@@ -54,13 +45,10 @@ void report_cuda_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
       says("uses {} in device code, but GCC's device link reads nothing out of {}, which nvcc built",
            symbol_listing(finding), definer.name());
   add_files(finding, {&definer});
-  finding.fixes.push_back(
-      {.kind = FixKind::source,
-       .description = "define it in a source that GCC compiles with -fopenacc, under acc routine seq"});
-  finding.fixes.push_back(
-      {.kind = FixKind::source,
-       .description =
-           "give that link the PTX of a __device__ function: see GCC in the manual's suggest-bind page"});
+  propose(finding, FixKind::source,
+          "define it in a source that GCC compiles with -fopenacc, under acc routine seq");
+  propose(finding, FixKind::source,
+          "give that link the PTX of a __device__ function: see GCC in the manual's suggest-bind page");
   diagnosis.findings.push_back(std::move(finding));
 }
 
@@ -72,11 +60,9 @@ void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
       "A declaration, or an acc routine bind, promises device code; only the definition can bring it.");
   add_files(finding, {&definer});
   if (!definer.is_linked() && !is_compiler_library(definer.path)) {
-    finding.fixes.push_back(
-        {.kind = FixKind::source, .description = how_to_offload(symbols.front(), definer)});
+    propose(finding, FixKind::source, how_to_offload(symbols.front(), definer));
   }
-  finding.fixes.push_back(
-      {.kind = FixKind::source, .description = "use it on the host only, outside the kernel"});
+  propose(finding, FixKind::source, "use it on the host only, outside the kernel");
   diagnosis.findings.push_back(std::move(finding));
 }
 
@@ -98,11 +84,11 @@ void report_module_data(Diagnosis& diagnosis, const Binary& definer, const Devic
   finding.message =
       says("uses a module's data in device code, but {} has only a host version", definer.name());
   add_files(finding, {&definer});
-  finding.fixes.push_back({.kind = FixKind::source,
-                           .description = fmt::format("name the variables in !$acc declare create in that "
-                                                      "module, and compile the source of {} with -acc",
-                                                      definer.name()),
-                           .confidence = Confidence::documented});
+  advise(
+      finding, FixKind::source,
+      fmt::format(
+          "name the variables in !$acc declare create in that module, and compile the source of {} with -acc",
+          definer.name()));
   diagnosis.findings.push_back(std::move(finding));
 }
 
@@ -151,11 +137,11 @@ void no_device_version(TextDiagnosis& diagnosis) {
            "name the variables in !$acc declare create in that module, compile it with -acc, and link its "
            "object or a static library of it");
   }
-  diagnosis.explain(
-      {Complaint::no_routine, "calls {symbols} in a compute region, where no acc routine declares it", "",
-       FixKind::source,
-       "mark it with acc routine seq where it is declared and where it is defined, and compile that "
-       "with -acc; or move the call out of the region"});
+  diagnosis.explain({Complaint::no_routine,
+                     "calls {symbols} in a compute region, where no acc routine declares it", "",
+                     FixKind::source,
+                     "mark it with acc routine seq where it is declared and where it is defined, and compile "
+                     "that with -acc; or move the call out of the region"});
   diagnosis.explain({Complaint::module_variable,
                      "has an acc routine that uses a module's variable which is not on the device",
                      "The compiler only warns, but nvlink then misses the routine.", FixKind::source,

@@ -1,13 +1,8 @@
-#include <algorithm>
 
-#include <fmt/format.h>
 
 #include "formats/elf/gcc_sections.h"
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "support/lists.h"
 #include "toolchains/gnu/gnu.h"
-#include "toolchains/link_fixes.h"
 #include "toolchains/llvm/llvm.h"
 #include "toolchains/nvhpc/nvhpc.h"
 
@@ -110,9 +105,7 @@ void no_offload_image(Diagnosis& diagnosis) {
   if (by_clang.empty()) return;
   Finding finding = start_finding(link, by_clang, true);
   finding.details.emplace_back("Only Clang's own driver links and registers its device images.");
-  finding.fixes.push_back(
-      {.description = "link with clang -fopenmp and the --offload-arch that it was compiled with",
-       .confidence = Confidence::documented});
+  advise(finding, FixKind::link, "link with clang -fopenmp and the --offload-arch that it was compiled with");
   diagnosis.findings.push_back(std::move(finding));
 }
 

@@ -1,8 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
-#include "rules/device/gpu_findings.h"
-#include "rules/diagnosis.h"
+#include "rules/device/shared.h"
 
 namespace accdoctor {
 namespace {
@@ -29,11 +26,9 @@ void ptx_too_new(Diagnosis& diagnosis) {
                  gpu ? "add machine code: compile and link it with " + option_for_gpu(*shortfall->file, *gpu)
                      : "add machine code for the GPU, with -gencode arch=compute_XY,code=sm_XY",
              .remedies = remedies});
-      finding.fixes.push_back(
-          {.kind = FixKind::environment,
-           .description = fmt::format(
-               "build with CUDA {} or older, or run with a driver for CUDA {} or later", driver, needed),
-           .confidence = Confidence::documented});
+      advise(finding, FixKind::environment,
+             fmt::format("build with CUDA {} or older, or run with a driver for CUDA {} or later", driver,
+                         needed));
     }
     diagnosis.findings.push_back(std::move(finding));
   }

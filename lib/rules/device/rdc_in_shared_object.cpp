@@ -1,7 +1,4 @@
-#include "rules/all.h"
-#include "rules/device/unlinked_rdc.h"
-#include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
+#include "rules/device/shared.h"
 
 namespace accdoctor {
 namespace {

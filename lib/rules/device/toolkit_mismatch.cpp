@@ -1,12 +1,9 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
+#include "rules/diagnosis.h"
 #include "rules/rules.h"
-#include "rules/text_diagnosis.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/gnu/gnu.h"
 #include "toolchains/installations.h"
-#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
@@ -37,11 +34,9 @@ void check_nvcc_targets(Diagnosis& diagnosis, const std::vector<Arch>& targets, 
       std::ranges::find_if(targets, [&](Arch arch) { return arch.number < oldest_arch(toolkit).number; });
   if (dropped == targets.end()) return;
   Finding finding = dropped_target({diagnosis.link.output}, *dropped, toolkit);
-  finding.fixes.push_back({.kind = FixKind::environment,
-                           .description = fmt::format(
-                               "build for {} or later; or, if the GPU is that old, use an older CUDA Toolkit",
-                               to_string(oldest_arch(toolkit))),
-                           .confidence = Confidence::documented});
+  advise(finding, FixKind::environment,
+         fmt::format("build for {} or later; or, if the GPU is that old, use an older CUDA Toolkit",
+                     to_string(oldest_arch(toolkit))));
   diagnosis.findings.push_back(std::move(finding));
 }
 
@@ -65,10 +60,8 @@ void check_newer_objects(Diagnosis& diagnosis, const DeviceLink& device, Version
   Finding finding{.message = says("was compiled with CUDA {}, which the nvlink of CUDA {} refuses", newer,
                                   to_string(toolkit))};
   for (const NewerModule& module : device.newer_than_toolkit) add_files(finding, {module.file});
-  finding.fixes.push_back(
-      {.kind = FixKind::environment,
-       .description = fmt::format(
-           "link with the nvcc of CUDA {} or later, or compile everything with this one", newer)});
+  propose(finding, FixKind::environment,
+          fmt::format("link with the nvcc of CUDA {} or later, or compile everything with this one", newer));
   diagnosis.findings.push_back(std::move(finding));
 }
 

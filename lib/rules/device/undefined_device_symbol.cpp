@@ -1,9 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
 
 namespace accdoctor {
@@ -41,11 +37,9 @@ void undefined_device_symbol(Diagnosis& diagnosis) {
     }
     if (device->linker->has_known_libraries && diagnosis.sees_device_code()) {
       finding.message = says("uses {} on the device, which nothing defines", symbol_listing(finding));
-      finding.fixes.push_back(
-          {.description =
-               "add the object or static library with its device code to the link; a static or inline "
-               "function cannot be called from another file",
-           .confidence = Confidence::documented});
+      advise(finding, FixKind::link,
+             "add the object or static library with its device code to the link; a static or inline function "
+             "cannot be called from another file");
     } else {
       finding.severity = Severity::note;
       if (diagnosis.link.subject != Subject::loose_files) finding.bearing = Bearing::doubt;

@@ -1,9 +1,6 @@
-#include "rules/device/unlinked_rdc.h"
 
-#include <fmt/format.h>
 
-#include "support/lists.h"
-#include "support/system.h"
+#include "rules/device/shared.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/nvhpc/nvhpc.h"
 

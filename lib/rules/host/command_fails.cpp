@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include "rules/rules.h"
 #include "support/lists.h"

@@ -1,8 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
-#include "rules/diagnosis.h"
-#include "rules/host/name_mismatch.h"
+#include "rules/host/shared.h"
 
 namespace accdoctor {
 namespace {

@@ -1,12 +1,6 @@
-#include <algorithm>
 
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
-#include "support/system.h"
-#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
@@ -44,10 +38,9 @@ Fix choose_fix(const Diagnosis& diagnosis, const Files& definers, const Finding&
             .remedies = {AddOptions{{std::string(driver.no_main_option)}}}};
   }
   return {.kind = FixKind::source,
-          .description = fmt::format(
-              "keep one definition of {}: link only one of these files or, if a header defines it, "
-              "declare it there as inline or extern",
-              symbol_listing(finding))};
+          .description = fmt::format("keep one definition of {}: link only one of these files or, if a "
+                                     "header defines it, declare it there as inline or extern",
+                                     symbol_listing(finding))};
 }
 
 /// --whole-archive that is left on takes in the driver's own libraries, some of which it names twice.
@@ -97,10 +90,10 @@ void duplicate_symbol(Diagnosis& diagnosis) {
 }
 
 void duplicate_symbol(TextDiagnosis& diagnosis) {
-  diagnosis.explain(
-      {Complaint::duplicate, "defines {symbols}, and so does {other_files}", "", FixKind::source,
-       "keep one definition: link each source once, and make what a header defines extern, static or "
-       "inline"});
+  diagnosis.explain({Complaint::duplicate, "defines {symbols}, and so does {other_files}", "",
+                     FixKind::source,
+                     "keep one definition: link each source once, and make what a header defines extern, "
+                     "static or inline"});
 }
 
 }  // namespace

@@ -1,8 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
-#include "rules/diagnosis.h"
-#include "rules/host/name_mismatch.h"
+#include "rules/host/shared.h"
 
 namespace accdoctor {
 namespace {
@@ -130,9 +127,7 @@ void describe_fortran_mismatch(NameMismatch& mismatch) {
   finding.message =
       says("asks for {}, but {} calls it {}", caller.name.symbol, callee.file, callee.name.symbol);
   finding.details.insert(finding.details.begin(), text.cause);
-  finding.fixes.push_back({.kind = text.snippet.empty() ? FixKind::compile : FixKind::source,
-                           .description = text.fix,
-                           .snippet = text.snippet});
+  propose(finding, text.snippet.empty() ? FixKind::compile : FixKind::source, text.fix, text.snippet);
   if (!caller.fortran && definition.file->is_linked() && !callee.name.in_module()) {
     // A library such as LAPACK is not the user's to change.
     finding.fixes.insert(

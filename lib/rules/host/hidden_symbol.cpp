@@ -1,14 +1,7 @@
-#include <map>
 
-#include <fmt/format.h>
 
 #include "formats/elf/elf.h"
-#include "rules/all.h"
-#include "rules/diagnosis.h"
-#include "rules/host/symbol_hints.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
-#include "toolchains/link_fixes.h"
+#include "rules/host/shared.h"
 
 namespace accdoctor {
 namespace {
@@ -46,16 +39,14 @@ Fix choose_fix(const Binary& file, const Finding& finding) {
     return {.kind = FixKind::compile,
             .description =
                 "if it is a __global__ template: since CUDA 13 its stub is local to each file. Compile both "
-                "files with "
-                "-static-global-template-stub=false, or with -dc",
+                "files with -static-global-template-stub=false, or with -dc",
             .confidence = Confidence::documented};
   }
   if (from_nvcc && file.is_linked()) {
     return {.kind = FixKind::compile,
-            .description = fmt::format(
-                "export it from {}. CUDA 13 hides kernels and device variables unless it is given "
-                "-device-entity-has-hidden-visibility=false",
-                file.name()),
+            .description = fmt::format("export it from {}. CUDA 13 hides kernels and device variables unless "
+                                       "it is given -device-entity-has-hidden-visibility=false",
+                                       file.name()),
             .confidence = Confidence::documented};
   }
   return {.kind = FixKind::source,
@@ -76,12 +67,10 @@ void symbol_not_exported(Diagnosis& diagnosis) {
                            symbols.front()->private_in->name(), diagnosis.link.output);
     for (const Unresolved* symbol : symbols) add_files(finding, {symbol->private_in});
     if (privacy == Privacy::version_script) {
-      finding.fixes.push_back(
-          {.kind = FixKind::source,
-           .description = "list it under global: in the version script, which makes it local"});
+      propose(finding, FixKind::source, "list it under global: in the version script, which makes it local");
     } else if (privacy == Privacy::excluded_library) {
-      finding.fixes.push_back(
-          {.description = fmt::format("take {} out of --exclude-libs", symbols.front()->private_in->path)});
+      propose(finding, FixKind::link,
+              fmt::format("take {} out of --exclude-libs", symbols.front()->private_in->path));
     } else {
       finding.details.push_back(fmt::format("A program exports only what {} sees a library ask for.",
                                             diagnosis.link.plan.linker.name()));
@@ -140,19 +129,18 @@ void report_hidden(TextDiagnosis& diagnosis, Symptoms step) {
 
 void hidden_symbol(TextDiagnosis& diagnosis) {
   for (const Symptoms& step : diagnosis.take_steps(Complaint::hidden)) report_hidden(diagnosis, step);
-  diagnosis.explain(
-      {Complaint::template_stub, "launches the kernel template {names}, which it does not define",
-       "Since CUDA 13 the stub of a __global__ template is local to the file that instantiates it, "
-       "so the link will fail.",
-       FixKind::source,
-       "define the kernel in its header, or compile both files with -rdc=true or "
-       "-static-global-template-stub=false",
-       Severity::warning});
-  diagnosis.explain(
-      {Complaint::hidden_from_library, "keeps {symbols} hidden, but a shared library needs it", "",
-       FixKind::link,
-       "link that shared library itself with the code that defines it, or give the symbol default "
-       "visibility"});
+  diagnosis.explain({Complaint::template_stub,
+                     "launches the kernel template {names}, which it does not define",
+                     "Since CUDA 13 the stub of a __global__ template is local to the file that instantiates "
+                     "it, so the link will fail.",
+                     FixKind::source,
+                     "define the kernel in its header, or compile both files with -rdc=true or "
+                     "-static-global-template-stub=false",
+                     Severity::warning});
+  diagnosis.explain({Complaint::hidden_from_library, "keeps {symbols} hidden, but a shared library needs it",
+                     "", FixKind::link,
+                     "link that shared library itself with the code that defines it, or give the symbol "
+                     "default visibility"});
 }
 
 }  // namespace

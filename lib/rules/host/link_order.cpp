@@ -1,7 +1,4 @@
-#include <set>
 #include <unordered_map>
-
-#include <fmt/format.h>
 
 #include "rules/all.h"
 #include "support/system.h"
@@ -120,14 +117,14 @@ void link_order(Diagnosis& diagnosis) {
     }
     finding.message =
         says("needs {}, which stands too early on the link line", diagnosis.link.spelling_of(*library));
-    finding.details.push_back(library->file->kind == FileKind::archive
-                                  ? fmt::format("The linker takes from an archive only what earlier files "
-                                                "need, and {} comes before this one.",
-                                                library->file->path)
-                                  : fmt::format("With --as-needed, which some drivers add unseen, the linker "
-                                                "drops a shared library that no earlier "
-                                                "file needs. It has dropped {}.",
-                                                library->file->path));
+    finding.details.push_back(
+        library->file->kind == FileKind::archive
+            ? fmt::format("The linker takes from an archive only what earlier files need, and {} comes "
+                          "before this one.",
+                          library->file->path)
+            : fmt::format("With --as-needed, which some drivers add unseen, the linker drops a shared "
+                          "library that no earlier file needs. It has dropped {}.",
+                          library->file->path));
     finding.fixes.push_back(reorder(diagnosis, *library));
     diagnosis.findings.push_back(std::move(finding));
   }

@@ -1,14 +1,8 @@
-#include <algorithm>
-#include <utility>
 
-#include <fmt/format.h>
 
-#include "rules/all.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
+#include "rules/diagnosis.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/gnu/gnu.h"
-#include "toolchains/link_fixes.h"
 #include "toolchains/llvm/llvm.h"
 
 namespace accdoctor {
@@ -27,8 +21,8 @@ void explain_gcc(const Diagnosis& diagnosis, Finding& finding) {
       "GCC's -flto leaves no machine code in an object. Only GCC's own driver can finish it, with its plugin "
       "in GNU ld, gold or mold.");
   if (plan.host_driver.kind == &drivers::clang || diagnosis.link.is_by(drivers::linker)) {
-    finding.fixes.push_back(
-        {.description = "link with " + driver_for(drivers::gcc, plan.host_driver.language).program});
+    propose(finding, FixKind::link,
+            "link with " + driver_for(drivers::gcc, plan.host_driver.language).program);
   } else if (std::optional<Fix> fix =
                  take_off_link(diagnosis.link, "-fuse-ld=lld -fno-lto -fno-use-linker-plugin")) {
     finding.fixes.push_back(*fix);
@@ -45,7 +39,7 @@ void explain_llvm(const Diagnosis& diagnosis, const Binary& file, Finding& findi
   if (plan.host_driver.kind == &drivers::clang && find_option(plan.host_arguments, "-flto*") == nullptr) {
     finding.fixes = add_to_link(diagnosis.link, {}, {AddOptions{{"-flto"}, Receiver::compiler}});
   } else {
-    finding.fixes.push_back({.description = "link with the Clang that compiled it, and -flto"});
+    propose(finding, FixKind::link, "link with the Clang that compiled it, and -flto");
   }
 }
 
@@ -85,11 +79,8 @@ void report_host(Diagnosis& diagnosis, const std::vector<const UnreadLto*>& grou
   if (first.not_indexed) {
     finding.message = says("was built with -flto, and its archive's index lacks its symbols");
     finding.details.emplace_back("ar lists the symbols of such an object only with the compiler's plugin.");
-    finding.fixes.push_back(
-        {.kind = FixKind::compile,
-         .description = "index the archive with the compiler's own tool",
-         .snippet =
-             shell_join({first.file->lto == Lto::bitcode ? "llvm-ranlib" : "gcc-ranlib", first.file->path})});
+    propose(finding, FixKind::compile, "index the archive with the compiler's own tool",
+            shell_join({first.file->lto == Lto::bitcode ? "llvm-ranlib" : "gcc-ranlib", first.file->path}));
   } else {
     finding.message =
         says("was built with -flto, and {} cannot read it in this link", diagnosis.link.plan.linker.name());

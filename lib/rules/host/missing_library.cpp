@@ -1,15 +1,8 @@
-#include <map>
 
-#include <fmt/format.h>
 
-#include "rules/all.h"
-#include "rules/host/name_mismatch.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
-#include "support/system.h"
+#include "rules/host/shared.h"
 #include "toolchains/cuda/device_names.h"
 #include "toolchains/known_libraries.h"
-#include "toolchains/link_fixes.h"
 #include "toolchains/nvhpc/nvhpc.h"
 #include "toolchains/wrappers/wrappers.h"
 
@@ -61,12 +54,10 @@ void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbo
   finding.fixes = fixes_for(diagnosis, provider, symbols);
   // With the library it would link, and call the wrong function.
   if (const Definition* own = symbols.size() == 1 ? unused_namesake(diagnosis, *symbols.front()) : nullptr) {
-    finding.fixes.push_back(
-        {.kind = FixKind::source,
-         .description =
-             fmt::format("if {} in {} is meant instead, give both sides one name, with extern \"C\" or "
-                         "bind(C)",
-                         demangle(own->name.symbol), own->file->name())});
+    propose(
+        finding, FixKind::source,
+        fmt::format("if {} in {} is meant instead, give both sides one name, with extern \"C\" or bind(C)",
+                    demangle(own->name.symbol), own->file->name()));
   }
   diagnosis.findings.push_back(std::move(finding));
 }

@@ -1,10 +1,7 @@
-#include "rules/host/name_mismatch.h"
 
-#include <map>
 #include <tuple>
 
-#include "support/lists.h"
-#include "support/system.h"
+#include "rules/host/shared.h"
 
 namespace accdoctor {
 namespace {

@@ -1,10 +1,6 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
 #include "toolchains/gnu/gnu.h"
-#include "toolchains/link_fixes.h"
 #include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
@@ -54,7 +50,7 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
   if (first.file->path == kOffloadTableTitle) {
     finding.details.emplace_back(
         "GCC makes that object itself, and -z text or -static-pie refuses its text relocations.");
-    finding.fixes.push_back({.description = "link without -z text and -static-pie"});
+    propose(finding, FixKind::link, "link without -z text and -static-pie");
     std::erase(by_others, first.file->name());
   }
   Words steps;

@@ -1,10 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
-#include "support/system.h"
 #include "toolchains/cuda/cuda.h"
 
 namespace accdoctor {
@@ -53,18 +48,16 @@ void refused_option(Diagnosis& diagnosis) {
     }
     finding.fixes.push_back(first.instead
                                 ? respell(refusals)
-                                : Fix{.description =
-                                          "correct the spelling, or take it off the link if it was meant for "
-                                          "another tool or release"});
+                                : Fix{.description = "correct the spelling, or take it off the link if it "
+                                                     "was meant for another tool or release"});
     if (!first.argument && !first.instead)
       finding.fixes = {{.description = "the driver adds it, so choose another linker"}};
     if (first.meant_for != nullptr)
-      finding.fixes.push_back(
-          {.description = fmt::format("link with {}, {} or {}, if that compiled the objects",
-                                      driver_for(*first.meant_for, Language::c).program,
-                                      driver_for(*first.meant_for, Language::cxx).program,
-                                      driver_for(*first.meant_for, Language::fortran).program),
-           .confidence = Confidence::documented});
+      advise(finding, FixKind::link,
+             fmt::format("link with {}, {} or {}, if that compiled the objects",
+                         driver_for(*first.meant_for, Language::c).program,
+                         driver_for(*first.meant_for, Language::cxx).program,
+                         driver_for(*first.meant_for, Language::fortran).program));
     diagnosis.findings.push_back(std::move(finding));
   }
 }

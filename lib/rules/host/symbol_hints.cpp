@@ -1,11 +1,6 @@
-#include "rules/host/symbol_hints.h"
 
-#include <algorithm>
 
-#include <fmt/format.h>
-
-#include "rules/all.h"
-#include "rules/diagnosis.h"
+#include "rules/host/shared.h"
 #include "toolchains/cuda/device_names.h"
 
 namespace accdoctor {

@@ -1,10 +1,6 @@
 #include <tuple>
 
-#include <fmt/format.h>
-
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
 
 namespace accdoctor {
 namespace {
@@ -28,10 +24,9 @@ void thread_local_mismatch(Diagnosis& diagnosis) {
           fmt::format("GNU ld refuses that. {} does not, and one of the two files gets a wrong address.",
                       diagnosis.link.plan.linker.name()));
     }
-    finding.fixes.push_back(
-        {.kind = FixKind::source,
-         .description = "declare it alike in both, as thread_local or threadprivate or as neither; a "
-                        "threadprivate directive counts only in a file compiled with OpenMP"});
+    propose(finding, FixKind::source,
+            "declare it alike in both, as thread_local or threadprivate or as neither; a threadprivate "
+            "directive counts only in a file compiled with OpenMP");
     diagnosis.findings.push_back(std::move(finding));
   }
 }

@@ -1,13 +1,7 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
-#include "rules/diagnosis.h"
-#include "rules/host/symbol_hints.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
+#include "rules/host/shared.h"
 #include "toolchains/cuda/device_names.h"
 #include "toolchains/known_libraries.h"
-#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
@@ -90,9 +84,8 @@ void report(Diagnosis& diagnosis, const HostSymbols& symbols) {
     finding.message = says("uses {}, which nothing defines", symbol_listing(finding));
     if (std::optional<Fix> fix = drop_unneeded_users(diagnosis, users_of(symbols)))
       finding.fixes.insert(finding.fixes.begin(), *fix);
-    finding.fixes.push_back(
-        {.description = "add the object or library that defines it to the link, or correct the name",
-         .confidence = Confidence::documented});
+    advise(finding, FixKind::link,
+           "add the object or library that defines it to the link, or correct the name");
     if (std::ranges::any_of(diagnosis.findings, lacks_nvhpc_runtime)) {
       finding.details.emplace_back("NVHPC's libraries, which are missing too, may define some of these.");
     }

@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
 
 namespace accdoctor {
@@ -18,15 +16,13 @@ void version_script_mismatch(Diagnosis& diagnosis) {
     if (first.version.empty()) {
       finding.message = says("exports {}, which no input defines", symbol_listing(finding));
       finding.details.emplace_back("--no-undefined-version refuses that, and is the default of recent lld.");
-      finding.fixes.push_back(
-          {.kind = FixKind::source,
-           .description = "take the name out of the version script, or add the file that defines it"});
+      propose(finding, FixKind::source,
+              "take the name out of the version script, or add the file that defines it");
     } else {
       finding.message = says("defines {} in version {}, which no version script declares",
                              symbol_listing(finding), first.version);
-      finding.fixes.push_back({.kind = FixKind::source,
-                               .description = "give the link a --version-script that has this version",
-                               .snippet = first.version + " { };"});
+      propose(finding, FixKind::source, "give the link a --version-script that has this version",
+              first.version + " { };");
     }
     diagnosis.findings.push_back(std::move(finding));
   }

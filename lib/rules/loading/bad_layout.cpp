@@ -1,4 +1,3 @@
-#include "rules/all.h"
 #include "rules/diagnosis.h"
 
 namespace accdoctor {

@@ -1,12 +1,7 @@
-#include <fmt/format.h>
 
 #include "logs/shell_line.h"
-#include "rules/all.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
-#include "support/system.h"
+#include "rules/diagnosis.h"
 #include "toolchains/cuda/cuda.h"
-#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
@@ -20,26 +15,25 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
   if (!missing.rejected.empty()) finding.details.push_back(missing.rejected + ".");
   if (missing.only_shared && !missing.name.starts_with("-l")) {
     finding.message = says("is linked statically, and so cannot take the shared library {}", missing.name);
-    finding.fixes.push_back({.description = "link its archive instead, and have no -Bdynamic on the line; or "
-                                            "let neither -static nor -Bstatic hold for it"});
+    propose(finding, FixKind::link,
+            "link its archive instead, and have no -Bdynamic on the line; or let neither -static nor "
+            "-Bstatic hold for it");
   } else if (missing.only_shared) {
     finding.details.emplace_back(
         "It exists only as a shared library, and -static or -Bstatic asks for an archive.");
-    finding.fixes.push_back({.description = "link it as a shared library: drop -static, or put -Wl,-Bdynamic "
-                                            "before it and at the end of the line"});
+    propose(finding, FixKind::link,
+            "link it as a shared library: drop -static, or put -Wl,-Bdynamic before it and at the end of the "
+            "line");
     if (find_option(diagnosis.link.plan.host_arguments, "-static -static-pie") == nullptr) {
       finding.fixes.back().remedies = {AddOptions{{"-Bdynamic"}, Receiver::linker, true}};
     }
   } else if (missing.found_at.empty()) {
     if (!missing.searched.empty())
       finding.details.push_back(fmt::format("It is not in {}.", listing(missing.searched)));
-    finding.fixes.push_back(
-        {.kind = FixKind::environment,
-         .description = "install the library or load its module, and add its folder with -L",
-         .confidence = Confidence::documented});
+    advise(finding, FixKind::environment,
+           "install the library or load its module, and add its folder with -L");
   } else if (missing.name.starts_with('/')) {
-    finding.fixes.push_back(
-        {.description = fmt::format("correct the path; {} has the same name", missing.found_at)});
+    propose(finding, FixKind::link, fmt::format("correct the path; {} has the same name", missing.found_at));
   } else {
     finding.details.push_back(
         fmt::format("It is at {}, in a folder that the linker does not search.", missing.found_at));
@@ -99,29 +93,23 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
         fmt::format("The RUNPATH of {} serves only its own needs, not those of its libraries.", link.output));
   }
   if (folder.empty()) {
-    finding.fixes.push_back(
-        {.kind = FixKind::environment,
-         .description = "load the module that the build used, or add the library's folder to LD_LIBRARY_PATH",
-         .confidence = Confidence::documented});
+    advise(finding, FixKind::environment,
+           "load the module that the build used, or add the library's folder to LD_LIBRARY_PATH");
   } else if (folder.find(':') != std::string::npos) {
-    finding.fixes.push_back(
-        {.kind = FixKind::environment,
-         .description = fmt::format("rename {}: the loader's search paths cannot hold a colon", folder)});
+    propose(finding, FixKind::environment,
+            fmt::format("rename {}: the loader's search paths cannot hold a colon", folder));
   } else if (file_name(first.found_at) != file_name(first.name)) {
     finding.details.push_back(
         fmt::format("{} has that soname, but the loader looks for a file of that name.", first.found_at));
-    finding.fixes.push_back(
-        {.kind = FixKind::environment,
-         .description = "give the library its soname too, in a folder that the loader searches",
-         .snippet = shell_join({"ln", "-s", file_name(first.found_at), in_folder(folder, first.name)})});
+    propose(finding, FixKind::environment,
+            "give the library its soname too, in a folder that the loader searches",
+            shell_join({"ln", "-s", file_name(first.found_at), in_folder(folder, first.name)}));
   } else {
     finding.details.push_back(fmt::format("{} is at {}.", first.name, first.found_at));
     finding.fixes.push_back(add_run_path(diagnosis, first, folder));
-    finding.fixes.push_back(
-        {.kind = FixKind::environment,
-         .description = "tell the loader at run time",
-         .snippet = fmt::format("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}",
-                                shell_join({folder}))});
+    propose(finding, FixKind::environment, "tell the loader at run time",
+            fmt::format("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}",
+                        shell_join({folder})));
   }
   diagnosis.findings.push_back(std::move(finding));
 }
@@ -150,8 +138,7 @@ void report_stubs(Diagnosis& diagnosis) {
          .fails_at = Stage::run,
          .message = says("has the stubs folder {} in its run path", folder),
          .details = {"Stubs are for linking only. The loader may take them in place of the GPU driver's "
-                     "libraries, and every "
-                     "CUDA call then fails."},
+                     "libraries, and every CUDA call then fails."},
          .files = {diagnosis.link.output},
          .fixes = {{.description = "keep that folder in -L, and take it out of -rpath",
                     .confidence = Confidence::documented}}});
@@ -212,10 +199,9 @@ void library_lacks_version(Diagnosis& diagnosis) {
         "library.");
     add_files(finding, {library});
     for (const Unresolved* symbol : symbols) add_unique(finding.lacks, std::string(symbol->version));
-    finding.fixes.push_back({.kind = FixKind::environment,
-                             .description = fmt::format(
-                                 "use the release that {} was built with, or build it again against this one",
-                                 finding.files.front())});
+    propose(finding, FixKind::environment,
+            fmt::format("use the release that {} was built with, or build it again against this one",
+                        finding.files.front()));
     diagnosis.findings.push_back(std::move(finding));
   }
 }

@@ -1,8 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "toolchains/link_fixes.h"
 
 namespace accdoctor {
 namespace {
@@ -50,8 +47,8 @@ void static_link(Diagnosis& diagnosis) {
     finding.message = says("is linked statically with threads, and libgfortran calls {} at the address 0",
                            listing(faults.null_thread_functions));
     finding.details = {
-        "Its references are weak, so the linker takes nothing for them. The program crashes when "
-        "it closes a unit, at its end at the latest."};
+        "Its references are weak, so the linker takes nothing for them. The program crashes when it closes a "
+        "unit, at its end at the latest."};
     finding.fixes = {take_thread_functions(diagnosis, faults.null_thread_functions)};
   } else {
     return;

@@ -1,9 +1,6 @@
-#include <fmt/format.h>
 
 #include "rules/diagnosis.h"
 #include "rules/rules.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -13,9 +10,7 @@ Finding start(const std::string& file, Sentence message) {
 }
 
 void add_fix(Finding& finding, FixKind kind, std::string_view description) {
-  if (!description.empty())
-    finding.fixes.push_back(
-        {.kind = kind, .description = std::string(description), .confidence = Confidence::documented});
+  if (!description.empty()) advise(finding, kind, std::string(description));
 }
 
 void name_build_fault(Finding& finding, ErrorCause cause, const std::string& gpu) {

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include "rules/rules.h"
 
@@ -11,7 +10,7 @@ Finding explain_host_fallback(const std::string& file, const Fallback& facts) {
                                                : says("runs no kernel on the GPU"),
                   .files = {file}};
   const auto fix = [&](std::string description) {
-    finding.fixes.push_back({.kind = FixKind::environment, .description = std::move(description)});
+    propose(finding, FixKind::environment, std::move(description));
   };
   if (!facts.variable.empty()) {
     finding.details.push_back(fmt::format("{} asks for that.", facts.variable));
@@ -21,10 +20,9 @@ Finding explain_host_fallback(const std::string& file, const Fallback& facts) {
     finding.details.push_back(
         fmt::format("{} cannot load its GPU plugin ({}), and then uses the host in silence.",
                     facts.runtime_without_plugin, facts.plugin_complaint));
-    fix(facts.plugin_folder.empty()
-            ? "install the plugin of that libgomp (Debian: libgomp-plugin-nvptx1), or add its folder to "
-              "LD_LIBRARY_PATH"
-            : fmt::format("add {} to LD_LIBRARY_PATH", facts.plugin_folder));
+    fix(facts.plugin_folder.empty() ? "install the plugin of that libgomp (Debian: libgomp-plugin-nvptx1), "
+                                      "or add its folder to LD_LIBRARY_PATH"
+                                    : fmt::format("add {} to LD_LIBRARY_PATH", facts.plugin_folder));
   }
   if (!finding.details.empty()) return finding;
   if (facts.has_regions) {

@@ -1,8 +1,5 @@
-#include <fmt/format.h>
 
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "toolchains/link_fixes.h"
 #include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
@@ -59,15 +56,13 @@ void missing_cuda_init(Diagnosis& diagnosis) {
   }
 
   const bool is_library = link.output_kind == OutputKind::shared;
-  Finding finding{
-      .severity = is_library ? Severity::warning : Severity::error,
-      .fails_at = Stage::run,
-      .message = says("has OpenACC code, but is linked without the runtime's start-up object"),
-      .details =
-          {"NVHPC's driver adds acc_init_link_cuda.o, which calls __pgi_uacc_set_link_cuda before main. "
-           "Without that call host_data yields host pointers, and CUDA code that gets them fails with an "
-           "illegal address."},
-      .files = names_of(users)};
+  Finding finding{.severity = is_library ? Severity::warning : Severity::error,
+                  .fails_at = Stage::run,
+                  .message = says("has OpenACC code, but is linked without the runtime's start-up object"),
+                  .details = {"NVHPC's driver adds acc_init_link_cuda.o, which calls "
+                              "__pgi_uacc_set_link_cuda before main. Without that call host_data yields host "
+                              "pointers, and CUDA code that gets them fails with an illegal address."},
+                  .files = names_of(users)};
   if (is_library)
     finding.details.emplace_back(
         "All is well if the program that loads this library is linked by NVHPC with -acc.");
@@ -76,13 +71,9 @@ void missing_cuda_init(Diagnosis& diagnosis) {
     finding.fixes = add_to_link(diagnosis.link, targets, {AddFile{object}});
   }
   finding.fixes.push_back(link_with_nvhpc(link, {runtime_ids::nvhpc_openacc}, users).front());
-  finding.fixes.push_back(
-      {.kind = FixKind::source,
-       .description = "make the call yourself, in any C file of the link",
-       .confidence = Confidence::documented,
-       .snippet =
-           "void __pgi_uacc_set_link_cuda(void);\n"
-           "__attribute__((constructor)) static void start_openacc(void) { __pgi_uacc_set_link_cuda(); }"});
+  advise(finding, FixKind::source, "make the call yourself, in any C file of the link",
+         "void __pgi_uacc_set_link_cuda(void);\n__attribute__((constructor)) static void start_openacc(void) "
+         "{ __pgi_uacc_set_link_cuda(); }");
   diagnosis.findings.push_back(std::move(finding));
 }
 

@@ -1,13 +1,8 @@
-#include <fmt/format.h>
 
 #include "formats/elf/gcc_sections.h"
-#include "rules/all.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
-#include "support/system.h"
+#include "rules/diagnosis.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/gnu/gnu.h"
-#include "toolchains/link_fixes.h"
 #include "toolchains/llvm/llvm.h"
 #include "toolchains/nvhpc/nvhpc.h"
 
@@ -139,8 +134,8 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
   finding.fixes = link_with_nvhpc(link, runtimes, users);
   if (!nvhpc_release(users) && !is_by_nvhpc(link.plan)) {
     finding.details.emplace_back(
-        "The files do not name their release. Before 20.7 the drivers were pgcc, pgc++ and pgfortran, "
-        "with -ta=tesla for -acc and -Mcuda for -cuda.");
+        "The files do not name their release. Before 20.7 the drivers were pgcc, pgc++ and pgfortran, with "
+        "-ta=tesla for -acc and -Mcuda for -cuda.");
   }
   diagnosis.findings.push_back(std::move(finding));
 }

@@ -1,16 +1,7 @@
-#include <algorithm>
-#include <array>
-#include <set>
 
-#include <fmt/format.h>
 
 #include "resolver/loader/symbol_lookup.h"
-#include "rules/all.h"
 #include "rules/diagnosis.h"
-#include "rules/text_diagnosis.h"
-#include "support/lists.h"
-#include "support/system.h"
-#include "toolchains/link_fixes.h"
 #include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
@@ -169,11 +160,9 @@ void report(Diagnosis& diagnosis, const Model& model, const std::vector<Clash>& 
   }
   add_files(finding, {first.winner, first.loser});
   finding.fixes.push_back(put_first(diagnosis, *first.loser));
-  finding.fixes.push_back(
-      {.kind = FixKind::compile,
-       .description = fmt::format("keep {} out of the process: build what needs it with the compiler of {}",
-                                  winner, first.user->name()),
-       .confidence = Confidence::documented});
+  advise(finding, FixKind::compile,
+         fmt::format("keep {} out of the process: build what needs it with the compiler of {}", winner,
+                     first.user->name()));
   diagnosis.findings.push_back(std::move(finding));
 }
 

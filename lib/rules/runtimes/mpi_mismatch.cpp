@@ -1,7 +1,5 @@
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "rules/all.h"
 #include "toolchains/wrappers/wrappers.h"
 
@@ -30,9 +28,9 @@ void mpi_mismatch(Diagnosis& diagnosis) {
       "Their handles differ, so MPI crashes or stops at the first one that it is given.");
   if (!use.libraries.empty() && common_mpi_family(link) == theirs)
     finding.fixes.push_back(link_with_mpi(diagnosis.link, theirs));
-  finding.fixes.push_back({.kind = FixKind::compile,
-                           .description = fmt::format("compile {} again, with the wrapper of {}",
-                                                      listing(names_of(others)), to_string(first.family))});
+  propose(finding, FixKind::compile,
+          fmt::format("compile {} again, with the wrapper of {}", listing(names_of(others)),
+                      to_string(first.family)));
   diagnosis.findings.push_back(std::move(finding));
 }
 

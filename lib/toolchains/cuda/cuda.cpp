@@ -1,7 +1,6 @@
 #include "toolchains/cuda/cuda.h"
 
 #include "support/lists.h"
-#include "toolchains/cuda/gpu_errors.h"
 #include "toolchains/cuda/nvlink.h"
 
 namespace accdoctor {

@@ -91,4 +91,16 @@ inline bool is_packaged_cuda_library(std::string_view name) {
                  name);
 }
 
+inline constexpr int kOutOfMemoryError = 2;
+inline constexpr int kStubDriverError = 34;
+inline constexpr int kUnavailableError = 46;
+inline constexpr int kNoDeviceError = 100;
+inline constexpr std::string_view kAskTheSite =
+    "see what nvidia-smi says on this node, and tell the site's administrators";
+
+extern const std::span<const GpuErrorKind> kCudaErrors;
+
+/// Reads the values of --gpu and --driver-version. Throws InputError for one that makes no sense.
+GpuTargets parse_gpu_targets(const Words& gpus, const std::string& driver, DriverQueries& queries);
+
 }  // namespace accdoctor

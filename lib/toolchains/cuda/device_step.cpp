@@ -1,4 +1,3 @@
-#include <set>
 
 #include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"

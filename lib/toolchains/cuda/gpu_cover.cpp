@@ -1,6 +1,4 @@
 
-#include <algorithm>
-#include <set>
 
 #include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"

@@ -1,6 +1,7 @@
-#include "toolchains/cuda/gpu_errors.h"
 
 #include <array>
+
+#include "toolchains/cuda/cuda.h"
 
 namespace accdoctor {
 namespace {

@@ -1,6 +1,4 @@
-#include "toolchains/cuda/gpu_targets.h"
 
-#include <algorithm>
 #include <array>
 
 #include "support/error.h"

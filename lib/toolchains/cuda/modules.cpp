@@ -1,12 +1,8 @@
 
-#include <algorithm>
-#include <set>
 #include <tuple>
 
 #include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
-#include "toolchains/device_link.h"
-#include "toolchains/runtimes.h"
 
 namespace accdoctor {
 std::vector<Arch> common_archs(const Files& modules) {

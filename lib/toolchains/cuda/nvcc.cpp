@@ -1,7 +1,4 @@
-#include <algorithm>
 #include <array>
-
-#include <fmt/format.h>
 
 #include "support/lists.h"
 #include "support/system.h"

@@ -1,9 +1,5 @@
 #include "toolchains/cuda/nvlink.h"
 
-#include <algorithm>
-#include <map>
-#include <set>
-
 #include "abi/symbol_name.h"
 #include "support/lists.h"
 #include "support/system.h"

@@ -1,14 +1,9 @@
-#include <algorithm>
-#include <deque>
-#include <map>
-#include <set>
 #include <unordered_map>
 
 #include "support/jobs.h"
 #include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
 #include "toolchains/cuda/nvlink.h"
-#include "toolchains/device_link.h"
 
 namespace accdoctor {
 namespace {

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "support/error.h"
 #include "support/lists.h"

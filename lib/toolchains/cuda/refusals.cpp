@@ -1,5 +1,4 @@
 #include "support/lists.h"
-#include "support/source_names.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/nvhpc/nvhpc.h"

@@ -1,4 +1,3 @@
-#include "formats/device/device_code.h"
 #include "support/permissions.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"

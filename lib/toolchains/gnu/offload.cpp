@@ -1,7 +1,4 @@
 
-#include <algorithm>
-#include <map>
-#include <set>
 
 #include "formats/elf/gcc_sections.h"
 #include "support/lists.h"

@@ -1,4 +1,3 @@
-#include "formats/device/image.h"
 #include "formats/elf/elf.h"
 #include "formats/elf/gcc_sections.h"
 #include "support/lists.h"

@@ -1,7 +1,5 @@
 #include "toolchains/nvhpc/flags.h"
 
-#include <algorithm>
-
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"

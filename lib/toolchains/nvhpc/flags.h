@@ -1,10 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "formats/device/image.h"
 #include "toolchains/arguments.h"
 #include "toolchains/driver.h"
 #include "toolchains/runtimes.h"

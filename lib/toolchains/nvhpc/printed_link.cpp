@@ -1,9 +1,7 @@
 #include "toolchains/nvhpc/printed_link.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <iterator>
-#include <optional>
 #include <ranges>
 
 #include <llvm/ADT/StringExtras.h>
@@ -13,7 +11,6 @@
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
-#include "toolchains/linker.h"
 #include "toolchains/runtimes.h"
 
 namespace accdoctor {

@@ -1,11 +1,9 @@
 
-#include <fmt/format.h>
 
 #include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/edits.h"
 #include "toolchains/nvhpc/nvhpc.h"
-#include "toolchains/translation.h"
 
 namespace accdoctor {
 namespace {

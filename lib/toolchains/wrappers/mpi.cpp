@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include "support/error.h"
 #include "support/lists.h"

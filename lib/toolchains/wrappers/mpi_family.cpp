@@ -1,6 +1,5 @@
 #include "toolchains/wrappers/mpi_family.h"
 
-#include <algorithm>
 #include <array>
 
 #include <llvm/BinaryFormat/ELF.h>

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "formats/producer.h"
 #include "toolchains/queries.h"
 

@@ -1,9 +1,7 @@
 
-#include <algorithm>
 
 #include "support/lists.h"
 #include "toolchains/known_libraries.h"
-#include "toolchains/runtimes.h"
 #include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {

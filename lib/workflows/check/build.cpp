@@ -1,15 +1,8 @@
-#include "workflows/check/build.h"
 
-#include <algorithm>
 
-#include <fmt/format.h>
-
-#include "resolver/paths.h"
 #include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
-#include "workflows/check/built_output.h"
-#include "workflows/check/merge.h"
 #include "workflows/check/neighbours.h"
 #include "workflows/check/placed_link.h"
 

@@ -1,10 +1,10 @@
-#include "workflows/check/built_output.h"
 
 #include <algorithm>
 
 #include "rules/rules.h"
 #include "support/system.h"
-#include "workflows/repair/weigh.h"
+#include "workflows/check/checker.h"
+#include "workflows/repair/evidence.h"
 
 namespace accdoctor {
 

@@ -2,16 +2,10 @@
 
 #include <algorithm>
 
-#include "workflows/check/build.h"
-#include "workflows/check/merge.h"
-#include "workflows/check/tree.h"
-#include "workflows/repair/examiner.h"
-#include "workflows/repair/repair.h"
-#include "resolver/loader/loader.h"
 #include "rules/rules.h"
-#include "resolver/paths.h"
 #include "support/error.h"
 #include "support/system.h"
+#include "workflows/repair/examiner.h"
 
 namespace accdoctor {
 

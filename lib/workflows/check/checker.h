@@ -1,13 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <string>
-
+#include "builds/build_folder.h"
+#include "logs/log.h"
 #include "resolver/resolve.h"
-#include "toolchains/workspace.h"
-#include "findings/finding.h"
 #include "rules/ignores.h"
-#include "toolchains/command.h"
 #include "trial/scratch.h"
 
 namespace accdoctor {
@@ -30,5 +26,37 @@ Report check_command(const Command& command, Checker& checker);
 
 /// Files, build folders and other folders. Throws InputError for a folder in which nothing can be judged.
 Report check_paths(const Words& paths, Checker& checker);
+
+/// Judges each target of a build, or of one of its subfolders. Throws InputError if none can be judged.
+Report check_build(const std::string& folder, Checker& checker);
+
+/// Judges each binary below a folder for itself, and each build there as a build. Throws InputError if
+/// nothing can be judged.
+Report check_tree(const std::string& folder, Checker& checker);
+
+/// Explains a log's complaints from the files where they are still here and show the same, and otherwise from
+/// the text. `command` is the one whose output it is, if that is known. The report may be empty.
+Report check_log(const Log& log, const Words& command, Checker& checker);
+
+/// Throws InputError unless the report has a fault, or notes on a log in which nothing failed.
+void require_recognised(const Log& log, const Report& report);
+
+/// The whole is known no better than its weakest part.
+void absorb(Report& all, Report part);
+
+/// Makes one finding of those that several links share, and puts errors first, then warnings, then notes.
+void settle(Report& report);
+
+/// The real path of the file that heads a finding.
+std::string subject_path(const Finding& finding);
+
+/// An output that is newer than its inputs shows that the real linker accepted them. Without one, a link in
+/// which the model finds nothing may still have failed.
+void weigh_built_output(Report& report, const Link& link, const Build& build, const BuildTarget& target,
+                        Checker& checker);
+
+/// The objects below a Makefile that none of the folder's programs, libraries and archives was made from.
+/// Their link may have failed.
+Files find_unlinked_objects(const Files& loose, const Files& finished, const std::string& top);
 
 }  // namespace accdoctor

@@ -1,21 +1,10 @@
-#include "workflows/check/log_check.h"
 
-#include <algorithm>
-#include <array>
-#include <set>
-#include <utility>
-
-#include <fmt/format.h>
 
 #include "logs/shell_line.h"
 #include "rules/diagnosis.h"
 #include "rules/rules.h"
-#include "rules/text_diagnosis.h"
 #include "support/error.h"
-#include "support/lists.h"
-#include "support/system.h"
 #include "workflows/check/log_places.h"
-#include "workflows/check/merge.h"
 #include "workflows/repair/evidence.h"
 #include "workflows/repair/repair.h"
 

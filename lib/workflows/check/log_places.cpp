@@ -1,6 +1,5 @@
 #include "workflows/check/log_places.h"
 
-#include <algorithm>
 #include <ranges>
 
 #include <llvm/ADT/StringRef.h>

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <map>
-#include <vector>
-
 #include "workflows/check/placed_link.h"
-#include "logs/log.h"
 
 namespace accdoctor {
 

@@ -1,10 +1,8 @@
-#include "workflows/check/merge.h"
 
-#include <algorithm>
-#include <map>
 
 #include "support/lists.h"
 #include "support/system.h"
+#include "workflows/check/checker.h"
 
 namespace accdoctor {
 namespace {

@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
-#include "toolchains/runtimes.h"
-
 namespace accdoctor {
 
 void Neighbours::add_link(const Link& link) {

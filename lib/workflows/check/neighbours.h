@@ -1,13 +1,9 @@
 #pragma once
 
-#include <set>
-#include <string>
-#include <vector>
-
-#include "formats/file_store.h"
-#include "toolchains/resolution.h"
 #include "findings/finding.h"
+#include "formats/file_store.h"
 #include "support/system.h"
+#include "toolchains/resolution.h"
 
 namespace accdoctor {
 

@@ -1,16 +1,10 @@
 #include "workflows/check/placed_link.h"
 
-#include <algorithm>
-#include <span>
-
 #include "builds/changes.h"
 #include "logs/shell_line.h"
-#include "resolver/loader/loader.h"
 #include "rules/all.h"
-#include "support/folders.h"
 #include "support/lists.h"
 #include "support/system.h"
-#include "workflows/check/merge.h"
 #include "workflows/repair/repair.h"
 
 namespace accdoctor {

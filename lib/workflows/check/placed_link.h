@@ -1,9 +1,6 @@
 #pragma once
 
-#include <functional>
-
 #include "workflows/check/checker.h"
-#include "builds/build_folder.h"
 
 namespace accdoctor {
 

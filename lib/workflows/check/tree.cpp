@@ -1,18 +1,11 @@
-#include "workflows/check/tree.h"
 
-#include <fmt/format.h>
 
 #include "builds/folder_search.h"
 #include "formats/elf/elf.h"
-#include "resolver/paths.h"
 #include "rules/rules.h"
-#include "support/error.h"
 #include "support/lists.h"
-#include "support/system.h"
-#include "workflows/check/build.h"
-#include "workflows/check/merge.h"
+#include "workflows/check/checker.h"
 #include "workflows/check/neighbours.h"
-#include "workflows/check/unlinked_objects.h"
 
 namespace accdoctor {
 namespace {

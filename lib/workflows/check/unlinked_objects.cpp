@@ -1,12 +1,11 @@
-#include "workflows/check/unlinked_objects.h"
 
 #include <algorithm>
-#include <set>
 
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/elf/elf.h"
 #include "support/system.h"
+#include "workflows/check/checker.h"
 
 namespace accdoctor {
 namespace {

@@ -1,4 +1,3 @@
-#include "workflows/link_line/driver_choice.h"
 
 #include "support/error.h"
 #include "support/permissions.h"
@@ -7,8 +6,8 @@
 #include "toolchains/gnu/gnu.h"
 #include "toolchains/installations.h"
 #include "toolchains/llvm/llvm.h"
-#include "toolchains/nvhpc/nvhpc.h"
 #include "toolchains/wrappers/wrappers.h"
+#include "workflows/link_line/needs.h"
 
 namespace accdoctor {
 namespace {

@@ -1,14 +1,11 @@
-#include "workflows/link_line/file_order.h"
 
-#include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 
 #include <llvm/ADT/BitVector.h>
 
 #include "support/lists.h"
 #include "support/system.h"
-#include "toolchains/arguments.h"
+#include "workflows/link_line/needs.h"
 
 namespace accdoctor {
 namespace {

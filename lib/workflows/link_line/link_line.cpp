@@ -1,20 +1,13 @@
 #include "workflows/link_line/link_line.h"
 
-#include <algorithm>
-
-#include <fmt/format.h>
-
 #include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
-#include "toolchains/compile_command.h"
 #include "toolchains/cuda/nvlink.h"
+#include "toolchains/edits.h"
 #include "toolchains/gnu/gnu.h"
-#include "toolchains/nvhpc/nvhpc.h"
-#include "workflows/link_line/file_order.h"
-#include "workflows/link_line/vendor_words.h"
 #include "workflows/repair/repair.h"
 
 namespace accdoctor {

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "workflows/link_line/driver_choice.h"
 #include "resolver/resolve.h"
-#include "findings/finding.h"
+#include "workflows/link_line/needs.h"
 
 namespace accdoctor {
 

@@ -1,14 +1,11 @@
 #include "workflows/link_line/needs.h"
 
-#include <algorithm>
-
 #include "formats/elf/gcc_sections.h"
 #include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/gnu/gnu.h"
 #include "toolchains/known_libraries.h"
 #include "toolchains/llvm/llvm.h"
-#include "toolchains/nvhpc/nvhpc.h"
 #include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "toolchains/nvhpc/nvhpc.h"
-#include "toolchains/resolution.h"
+#include "toolchains/nvhpc/printed_link.h"
 #include "toolchains/wrappers/mpi_family.h"
 
 namespace accdoctor {
@@ -38,5 +35,41 @@ struct Needs {
 
 /// `loose` is the files, resolved among themselves.
 Needs find_needs(const Link& loose);
+
+struct DriverWish {
+  std::string program;       // empty for the best one
+  std::string nvhpc_folder;  // empty to look in the usual places
+  bool avoids_nvcc = false;
+};
+
+struct DriverChoice {
+  Driver driver;
+  /// NVHPC's driver does the link: `driver` itself, or the one that it wraps.
+  bool is_nvhpc = false;
+  /// NVHPC's driver for these files, and whether it is on this machine.
+  Driver nvhpc;
+  bool has_nvhpc = false;
+};
+
+/// Throws InputError for a driver that is not known, and for an --nvhpc folder without one.
+DriverChoice choose_driver(const DriverWish& wish, const Needs& needs, DriverQueries& queries);
+
+/// The words that name these files to a driver: objects first, then each library before those that it needs,
+/// with archives that need each other in a group. `exports_archives` links in full the archives that nothing
+/// else uses, as a shared object without objects of its own wants.
+Words ordered_file_words(const Files& files, Tool syntax, bool exports_archives);
+
+/// A vendor's additions to a link, spelled for another driver.
+struct VendorWords {
+  Words before_files;
+  Words after_files;
+  /// Every object and library that they name is on this machine.
+  bool are_here = true;
+  /// The runtimes that their libraries hold.
+  std::vector<RuntimeId> runtimes;
+  bool has_start_up_object = false;
+};
+
+VendorWords spell_vendor_link(VendorLink link, Tool syntax, const Needs& needs, bool shared);
 
 }  // namespace accdoctor

@@ -1,13 +1,10 @@
-#include "workflows/link_line/vendor_words.h"
 
-#include <algorithm>
-#include <utility>
 
 #include "resolver/elf/inputs.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
-#include "toolchains/nvhpc/nvhpc.h"
+#include "workflows/link_line/needs.h"
 
 namespace accdoctor {
 namespace {

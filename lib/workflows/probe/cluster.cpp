@@ -2,16 +2,12 @@
 
 #include <random>
 
-#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "support/error.h"
-#include "support/folders.h"
 #include "support/lists.h"
 #include "support/permissions.h"
 #include "support/system.h"
-#include "workflows/probe/merge.h"
-#include "workflows/probe/node_messages.h"
 
 namespace accdoctor {
 namespace {

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <chrono>
-#include <functional>
-#include <string>
-
-#include "workflows/probe/job.h"
-#include "gpu/report.h"
+#include "workflows/probe/node_messages.h"
 
 namespace accdoctor {
 
@@ -20,5 +15,8 @@ ProbeReport run_on_nodes(const Job& job, const Launcher& launcher);
 
 /// One rank's side of that. `print` gets whole lines.
 void serve_as_node(const std::string& job_word, const std::function<void(const std::string&)>& print);
+
+/// One report with a node for each rank, those that never answered included, and the odd ones marked.
+ProbeReport merge_answers(std::vector<Answer> answers);
 
 }  // namespace accdoctor

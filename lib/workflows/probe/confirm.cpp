@@ -1,11 +1,8 @@
 #include "workflows/probe/confirm.h"
 
-#include "workflows/probe/machine.h"
-#include "workflows/probe/recipe_run.h"
-#include "workflows/probe/recipe_build.h"
 #include "support/error.h"
-#include "support/folders.h"
 #include "support/lists.h"
+#include "workflows/probe/steps.h"
 
 namespace accdoctor {
 namespace {

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
+#include "gpu/recipe.h"
 #include "workflows/probe/cluster.h"
-#include "workflows/probe/job.h"
-#include "gpu/recipe_plan.h"
 
 namespace accdoctor {
 

@@ -1,13 +1,8 @@
-#include "workflows/probe/execution.h"
 
-#include <algorithm>
 
-#include <fmt/format.h>
-
-#include "workflows/probe/fallback.h"
-#include "workflows/probe/machine.h"
 #include "support/lists.h"
 #include "support/system.h"
+#include "workflows/probe/steps.h"
 
 namespace accdoctor {
 namespace {
@@ -15,8 +10,7 @@ namespace {
 // They may run the work on another machine, or in another environment, where the trace does not follow.
 constexpr std::string_view kLaunchers =
     "srun salloc sbatch mpirun* mpiexec* orterun prterun aprun jsrun lrun ibrun flux ssh env sudo docker "
-    "podman "
-    "singularity apptainer enroot sh bash dash zsh csh tcsh ksh make ctest nsys ncu compute-sanitizer";
+    "podman singularity apptainer enroot sh bash dash zsh csh tcsh ksh make ctest nsys ncu compute-sanitizer";
 
 constexpr std::string_view kWrappers = "time timeout nice nohup numactl taskset stdbuf setarch";
 

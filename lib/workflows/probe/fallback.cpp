@@ -1,11 +1,10 @@
-#include "workflows/probe/fallback.h"
 
-#include <algorithm>
 
 #include "resolver/loader/loader.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/nvhpc/flags.h"
+#include "workflows/probe/steps.h"
 
 namespace accdoctor {
 namespace {

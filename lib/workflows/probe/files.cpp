@@ -1,21 +1,10 @@
 #include "workflows/probe/files.h"
 
-#include <algorithm>
-#include <optional>
-
-#include <fmt/format.h>
-
-#include "resolver/paths.h"
 #include "resolver/resolve.h"
-#include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
-#include "workflows/probe/execution.h"
-#include "workflows/probe/images.h"
-#include "workflows/probe/library.h"
-#include "workflows/probe/machine.h"
-#include "workflows/probe/prediction.h"
+#include "workflows/probe/steps.h"
 
 namespace accdoctor {
 namespace {

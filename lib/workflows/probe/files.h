@@ -1,11 +1,9 @@
 #pragma once
 
-#include <string>
-
-#include "toolchains/workspace.h"
 #include "gpu/child.h"
 #include "gpu/entry.h"
 #include "gpu/report.h"
+#include "toolchains/workspace.h"
 
 namespace accdoctor {
 

@@ -1,17 +1,8 @@
-#include "workflows/probe/images.h"
 
-#include <algorithm>
-#include <set>
 
-#include <fmt/format.h>
-
-#include "formats/device/compatibility.h"
-#include "formats/device/device_code.h"
 #include "formats/device/fatbin.h"
-#include "rules/rules.h"
 #include "support/lists.h"
-#include "toolchains/runtimes.h"
-#include "workflows/probe/machine.h"
+#include "workflows/probe/steps.h"
 
 namespace accdoctor {
 namespace {

@@ -1,9 +1,8 @@
 #include "workflows/probe/job.h"
 
-#include "workflows/probe/machine.h"
-#include "workflows/probe/recipe_run.h"
 #include "support/error.h"
 #include "support/system.h"
+#include "workflows/probe/steps.h"
 
 namespace accdoctor {
 namespace {

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <string>
-
-#include "gpu/child.h"
 #include "workflows/probe/files.h"
-#include "gpu/report.h"
 
 namespace accdoctor {
 

@@ -1,14 +1,10 @@
-#include "workflows/probe/library.h"
 
-#include <algorithm>
 
 #include <llvm/ADT/StringRef.h>
 
-#include "rules/rules.h"
 #include "support/lists.h"
 #include "toolchains/installations.h"
-#include "toolchains/runtimes.h"
-#include "workflows/probe/machine.h"
+#include "workflows/probe/steps.h"
 
 namespace accdoctor {
 namespace {

@@ -1,14 +1,10 @@
-#include "workflows/probe/machine.h"
 
-#include <utility>
 
-#include <fmt/format.h>
-
-#include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
-#include "toolchains/cuda/gpu_errors.h"
+#include "toolchains/cuda/cuda.h"
+#include "workflows/probe/steps.h"
 
 namespace accdoctor {
 namespace {

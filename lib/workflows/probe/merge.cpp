@@ -1,14 +1,8 @@
-#include "workflows/probe/merge.h"
 
-#include <algorithm>
-#include <map>
-#include <set>
-
-#include <fmt/format.h>
 
 #include "gpu/host_list.h"
 #include "support/lists.h"
-#include "workflows/probe/merge.h"
+#include "workflows/probe/cluster.h"
 
 namespace accdoctor {
 namespace {

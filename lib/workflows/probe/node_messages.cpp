@@ -1,8 +1,5 @@
 #include "workflows/probe/node_messages.h"
 
-#include <map>
-
-#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Base64.h>
 #include <nlohmann/json.hpp>

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "workflows/probe/job.h"
-#include "gpu/report.h"
 
 namespace accdoctor {
 

@@ -1,11 +1,7 @@
-#include "workflows/probe/prediction.h"
 
-#include <algorithm>
 
-#include <fmt/format.h>
-
-#include "rules/all.h"
 #include "support/lists.h"
+#include "workflows/probe/steps.h"
 
 namespace accdoctor {
 namespace {

@@ -1,14 +1,7 @@
-#include "workflows/probe/recipe_build.h"
 
-#include <algorithm>
-#include <array>
 #include <filesystem>
 #include <tuple>
 
-#include <fmt/format.h>
-
-#include "gpu/recipe_flags.h"
-#include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/system.h"
@@ -26,7 +19,7 @@ struct RecipeSource {
 
 constexpr std::array kSources{
 #include "recipe_sources.inc"
-#include "support/folders.h"
+#include "workflows/probe/steps.h"
 };
 
 // Thrust is slow to compile, and for each architecture anew.

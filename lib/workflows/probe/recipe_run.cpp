@@ -1,13 +1,11 @@
-#include "workflows/probe/recipe_run.h"
 
-#include <algorithm>
 
 #include <llvm/ADT/StringRef.h>
 
-#include "rules/all.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "workflows/probe/files.h"
+#include "workflows/probe/steps.h"
 
 namespace accdoctor {
 namespace {

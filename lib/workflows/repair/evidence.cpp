@@ -1,7 +1,5 @@
 #include "workflows/repair/evidence.h"
 
-#include <algorithm>
-
 #include "abi/symbol_name.h"
 #include "rules/rules.h"
 #include "support/lists.h"

@@ -1,14 +1,11 @@
 #include "workflows/repair/examiner.h"
 
-#include <algorithm>
-
 #include "rules/rules.h"
 #include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 #include "trial/load_test.h"
 #include "workflows/repair/evidence.h"
-#include "workflows/repair/weigh.h"
 
 namespace accdoctor {
 namespace {

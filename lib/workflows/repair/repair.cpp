@@ -1,7 +1,5 @@
 #include "workflows/repair/repair.h"
 
-#include <algorithm>
-
 #include "rules/rules.h"
 #include "support/error.h"
 #include "support/lists.h"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <vector>
-
-#include "findings/finding.h"
 #include "resolver/resolve.h"
 
 namespace accdoctor {

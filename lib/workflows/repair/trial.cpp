@@ -1,18 +1,11 @@
 #include "workflows/repair/trial.h"
 
-#include <algorithm>
-
-#include <fmt/format.h>
-
 #include "rules/all.h"
 #include "support/lists.h"
-#include "support/mapped_file.h"
 #include "support/system.h"
-#include "toolchains/compile_command.h"
+#include "toolchains/edits.h"
 #include "toolchains/link_fixes.h"
-#include "trial/apply.h"
 #include "workflows/repair/examiner.h"
-#include "workflows/repair/trial_report.h"
 
 namespace accdoctor {
 namespace {
@@ -162,8 +155,7 @@ class Repairer {
     if (!recompiler_.incomplete().empty()) {
       trial_.verdict = Verdict::broken;
       return fmt::format(
-          "No file was changed: the compilation of {} writes further files, so run these commands "
-          "yourself.",
+          "No file was changed: the compilation of {} writes further files, so run these commands yourself.",
           recompiler_.incomplete());
     }
     require_whole_files();

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "gpu/report.h"
 #include "rules/ignores.h"
 #include "toolchains/cuda/cuda.h"
@@ -49,5 +45,12 @@ struct Trial {
 /// Repairs the command, links aside and loads the result. Changes no file of the user's but, with `apply` and
 /// once it is verified, those that the command itself writes.
 Trial try_repair(const Command& command, const TrialSettings& settings, Workspace& workspace);
+
+/// Adds the faults of one round. A round with the command and the objects as given starts the report afresh.
+void add_round(Report& report, const Report& first, const Repair& repair, bool is_as_given,
+               const Words& ignored);
+
+/// Marks the fixes that were verified, and withdraws a link that the real tools refused.
+void settle_report(Trial& trial, bool was_tried);
 
 }  // namespace accdoctor

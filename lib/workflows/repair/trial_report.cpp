@@ -1,9 +1,7 @@
-#include "workflows/repair/trial_report.h"
 
-#include <algorithm>
-#include <functional>
 
 #include "support/lists.h"
+#include "workflows/repair/trial.h"
 
 namespace accdoctor {
 namespace {

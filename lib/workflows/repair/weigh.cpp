@@ -1,6 +1,4 @@
-#include "workflows/repair/weigh.h"
 
-#include <algorithm>
 
 #include "rules/rules.h"
 #include "rules/text_diagnosis.h"

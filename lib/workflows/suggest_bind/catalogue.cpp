@@ -1,16 +1,12 @@
 #include "workflows/suggest_bind/catalogue.h"
 
-#include <algorithm>
 #include <unordered_map>
 
 #include <llvm/BinaryFormat/ELF.h>
 
-#include "formats/elf/references.h"
-#include "formats/producer.h"
 #include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
 #include "toolchains/cuda/nvlink.h"
-#include "toolchains/device_link.h"
 
 namespace accdoctor {
 namespace {

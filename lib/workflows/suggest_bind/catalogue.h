@@ -1,12 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
+#include "abi/symbol_name.h"
 #include "formats/device/device_code.h"
 #include "formats/producer.h"
-#include "abi/symbol_name.h"
 
 namespace accdoctor {
 

@@ -1,11 +1,10 @@
-#include "workflows/suggest_bind/obstacles.h"
 
 #include <fmt/format.h>
 
-#include "formats/producer.h"
 #include "abi/relation.h"
 #include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
+#include "workflows/suggest_bind/steps.h"
 
 namespace accdoctor {
 namespace {

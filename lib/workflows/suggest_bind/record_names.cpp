@@ -1,9 +1,8 @@
-#include "workflows/suggest_bind/record_names.h"
 
 #include <algorithm>
-#include <map>
 
 #include "abi/identifiers.h"
+#include "workflows/suggest_bind/steps.h"
 
 namespace accdoctor {
 namespace {

@@ -1,10 +1,10 @@
-#include "workflows/suggest_bind/selection.h"
 
 #include <algorithm>
 #include <functional>
 #include <tuple>
 
 #include "abi/relation.h"
+#include "workflows/suggest_bind/steps.h"
 
 namespace accdoctor {
 namespace {

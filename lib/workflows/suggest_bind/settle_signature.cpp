@@ -1,16 +1,14 @@
-#include "workflows/suggest_bind/settle_signature.h"
 
-#include <algorithm>
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/ADT/bit.h>
 
-#include "workflows/suggest_bind/record_names.h"
 #include "abi/declaration.h"
 #include "abi/identifiers.h"
 #include "abi/mangled_signature.h"
 #include "support/lists.h"
+#include "workflows/suggest_bind/steps.h"
 
 namespace accdoctor {
 namespace {

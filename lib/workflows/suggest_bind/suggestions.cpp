@@ -1,9 +1,5 @@
 #include "workflows/suggest_bind/suggestions.h"
 
-#include <algorithm>
-#include <map>
-#include <set>
-
 #include <fmt/format.h>
 
 #include "abi/identifiers.h"
@@ -11,8 +7,6 @@
 #include "formats/elf/elf.h"
 #include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
-#include "workflows/suggest_bind/obstacles.h"
-#include "workflows/suggest_bind/selection.h"
 
 namespace accdoctor {
 namespace {

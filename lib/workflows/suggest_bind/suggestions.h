@@ -1,13 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "formats/producer.h"
-#include "workflows/suggest_bind/settle_signature.h"
+#include "workflows/suggest_bind/steps.h"
 #include "workflows/suggest_bind/wrapper.h"
-#include "abi/declaration.h"
 
 namespace accdoctor {
 

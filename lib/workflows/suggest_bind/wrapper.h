@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "abi/declaration.h"
 
 namespace accdoctor {

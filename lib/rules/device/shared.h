@@ -2,6 +2,7 @@
 
 #include "rules/diagnosis.h"
 
+// What several device rules have in common.
 namespace accdoctor {
 
 /// The findings that no-code-for-gpu and ptx-too-new share the shape of, without their fixes: one for the
@@ -19,5 +20,13 @@ std::optional<Fix> change_toolkit_for(const Link& link, const Binary& file, Arch
 
 /// The option that makes the compiler of `file` build machine code for this GPU.
 std::string option_for_gpu(const Binary& file, Arch gpu);
+
+/// Takes the signs of relocatable device code that no device link covers, in shared objects or elsewhere, and
+/// makes the finding that missing-device-link and rdc-in-shared-object share.
+std::optional<Finding> take_unlinked_rdc(Diagnosis& diagnosis, bool in_shared_object);
+
+/// The same from text.
+void explain_unlinked_rdc(TextDiagnosis& diagnosis, bool in_shared_object);
+bool is_of_device_link(const std::string& symbol);
 
 }  // namespace accdoctor

@@ -2,7 +2,13 @@
 
 #include "resolver/elf/live_code.h"
 
+// The passes over a resolved host link, each of which finds one kind of fault.
 namespace accdoctor {
+
+/// Decides for each definition in an object whether the output exports it, and whether another file could
+/// replace it at load time. Returns where the version scripts and the objects disagree.
+std::vector<VersionFault> settle_exports(HostLink& host, const std::vector<Input>& inputs,
+                                         const LinkerLine& line, FileStore& store);
 
 /// The symbols that the objects' live code needs and that the link does not define, in the order first met.
 std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const LinkerLine& line,
@@ -23,5 +29,15 @@ std::vector<Duplicate> find_refused_duplicates(const HostLink& link, const Linke
 std::vector<TlsConflict> find_tls_conflicts(const HostLink& link, const LinkerLine& line);
 
 std::vector<UnreadLto> find_unread_lto(const std::vector<Input>& inputs, const LinkerLine& line);
+
+/// The GIMPLE objects whose options do not suit this output. Whether they fail shows only in the code made
+/// of them.
+Files find_doubtful_lto(const HostLink& link, const LinkerLine& line);
+
+/// The objects with a relocation that this output cannot hold.
+std::vector<NonPic> find_non_pic(const HostLink& link, const LinkerLine& line, const LiveCode& live);
+
+StaticFaults find_static_faults(const HostLink& host, const LinkerLine& line, const Link& link);
+StaticFaults find_static_faults(const Binary& finished);
 
 }  // namespace accdoctor

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <initializer_list>
-#include <vector>
-
 #include "rules/diagnosis.h"
 
+// What several host rules have in common.
 namespace accdoctor {
 
 /// A reference and the definition that it was meant for.
@@ -30,5 +28,25 @@ const Definition* unused_namesake(Diagnosis& diagnosis, const Unresolved& symbol
 
 /// Whether this side of a pair was written in Fortran.
 bool is_fortran(const SymbolName& name, const Binary& file);
+
+/// What is most likely behind a symbol that nothing defines. Both parts may be empty.
+struct Hint {
+  std::string text;
+  std::optional<Fix> fix;
+};
+
+Hint hint_for(Diagnosis& diagnosis, const Unresolved& symbol);
+
+inline bool is_template(const Symptom* symptom) { return matches("*>(*", demangle(symptom->name)); }
+
+inline constexpr const char* kKernelTemplate =
+    "since CUDA 13 the stub of a __global__ template is local to the file that instantiates it";
+
+inline constexpr const char* kKernelTemplateFix =
+    "define the kernel in its header, or compile both files with -rdc=true or "
+    "-static-global-template-stub=false";
+
+/// What the name alone suggests, for a symbol in a log.
+std::vector<LikelyCause> causes_by_name(const Symptom& symptom);
 
 }  // namespace accdoctor

@@ -18,4 +18,9 @@ std::vector<NinjaOutput> linker_outputs(const Build& build, const std::string& m
 /// Adds the links that `ninja -t` lists, to the targets that the build has or as new ones.
 void read_ninja_links(Build& build, const std::string& manifest);
 
+/// Of these outputs, each with today's command, those that .ninja_log has with another. Their names are the
+/// manifest's own.
+Words outputs_with_new_commands(const std::string& ninja, const std::string& root,
+                                const std::map<std::string, std::string>& commands);
+
 }  // namespace accdoctor
