@@ -1,6 +1,5 @@
 #include "abi/arch.h"
 
-#include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
 
 #include "support/text.h"

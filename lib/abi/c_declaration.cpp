@@ -4,7 +4,6 @@
 
 #include "abi/declaration.h"
 #include "abi/identifiers.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -18,7 +17,7 @@ enum class Dialect : uint8_t { c, cxx, wrapper };
 Words path_of(const Type& record) {
   const bool is_instance = !record.template_kinds.empty();
   const Words path = split(is_instance ? record.name.substr(0, record.name.find('<')) : record.name, ':');
-  return std::ranges::all_of(path, is_identifier) ? path : Words{};
+  return all_of(path, is_identifier) ? path : Words{};
 }
 
 bool is_structure(const Type& type) {
@@ -82,7 +81,7 @@ class Speller {
     // A class's own types can be declared only inside it.
     const auto encloses = [&](const std::string& name) { return type.name.starts_with(name + "::"); };
     return type.is(record) &&
-           (dialect_ != Dialect::cxx || path_of(type).empty() || std::ranges::any_of(records_, encloses));
+           (dialect_ != Dialect::cxx || path_of(type).empty() || any_of(records_, encloses));
   }
 
   void note_records(const Type& type) {
@@ -159,7 +158,7 @@ Declaration declare_in_c(const Routine& routine) { return declare(routine, Diale
 Declaration declare_in_cxx(const Routine& routine) { return declare(routine, Dialect::cxx); }
 
 bool passes_structures(const Signature& signature) {
-  return is_structure(signature.result) || std::ranges::any_of(signature.parameters, is_structure);
+  return is_structure(signature.result) || any_of(signature.parameters, is_structure);
 }
 
 Signature wrapper_signature(Signature signature) {

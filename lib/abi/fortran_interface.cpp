@@ -5,7 +5,6 @@
 
 #include "abi/declaration.h"
 #include "abi/identifiers.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -99,7 +98,7 @@ class InterfaceWriter {
     const auto fits = [&](const Type& part) {
       return can_spell(part) && (type.is(array) || alignment_of(part) == natural_alignment(part));
     };
-    return !type.parts.empty() && std::ranges::all_of(type.parts, fits);
+    return !type.parts.empty() && all_of(type.parts, fits);
   }
 
   /// A structure's alignment decides which registers it travels in, and Fortran cannot raise it.

@@ -1,6 +1,5 @@
 #include "abi/identifiers.h"
 
-#include <algorithm>
 #include <array>
 #include <map>
 #include <utility>
@@ -84,7 +83,7 @@ std::string name_with_types(const SymbolName& name) {
 }  // namespace
 
 bool is_identifier(std::string_view text) {
-  return !text.empty() && !llvm::isDigit(text.front()) && std::ranges::all_of(text, is_word_character);
+  return !text.empty() && !llvm::isDigit(text.front()) && all_of(text, is_word_character);
 }
 
 std::string to_identifier(std::string_view text) {

@@ -1,6 +1,5 @@
 #include "abi/mangled_signature.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -132,7 +131,7 @@ class Converter {
       type.parts.insert(type.parts.begin(), convert(result));
     });
     const auto is_spelled = [](const Type& part) { return !part.is(Kind::unknown) && part.name != "..."; };
-    return std::ranges::all_of(type.parts, is_spelled) ? type : Type{};
+    return all_of(type.parts, is_spelled) ? type : Type{};
   }
 
   Type convert_pack(const tree::ParameterPack& node) {

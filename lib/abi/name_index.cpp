@@ -1,7 +1,5 @@
 #include "abi/name_index.h"
 
-#include <algorithm>
-
 #include "abi/relation.h"
 
 namespace accdoctor {

@@ -84,7 +84,7 @@ class NodeMemory {  // NOLINT(misc-use-internal-linkage): a member class derives
   void* allocateNodeArray(size_t count) { return static_cast<void*>(memory_.Allocate<Node*>(count)); }
 
   [[nodiscard]] bool can_print(const Node* root) const {
-    return Cost::of(root).text <= kLongestText && std::ranges::all_of(forward_, [](const auto* reference) {
+    return Cost::of(root).text <= kLongestText && all_of(forward_, [](const auto* reference) {
              if (reference->Ref == nullptr) return false;
              const Cost& cost = Cost::of(reference->Ref);
              return cost.text <= kLongestLaterArgument && cost.longest_pack <= 1 && !cost.refers_forward;

@@ -1,6 +1,5 @@
 #include "abi/relation.h"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "support/text.h"
 
 namespace accdoctor {

@@ -1,6 +1,5 @@
 #include "abi/type.h"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -85,8 +84,7 @@ const Type& Type::innermost() const { return is_address() || is(array) ? parts.f
 Type& Type::innermost() { return is_address() || is(array) ? parts.front().innermost() : *this; }
 
 bool Signature::is_complete() const {
-  return !result.is(unknown) &&
-         std::ranges::none_of(parameters, [](const Type& type) { return type.is(unknown); });
+  return !result.is(unknown) && none_of(parameters, [](const Type& type) { return type.is(unknown); });
 }
 
 const Scalar* find_scalar(std::string_view name) {

@@ -1,7 +1,5 @@
 #include "builds/build_folder.h"
 
-#include <algorithm>
-
 #include "builds/build_system.h"
 #include "support/error.h"
 #include "support/system.h"
@@ -20,7 +18,7 @@ const BuildSystem* system_of(const std::string& folder) {
 
 const BuildTarget* Build::owner_of(const std::string& path) const {
   const std::string file = real_path(path);
-  const auto owner = std::ranges::find_if(targets, [&](const BuildTarget& target) {
+  const auto owner = find_if(targets, [&](const BuildTarget& target) {
     return file == target.output ||
            (!target.object_folder.empty() && file.starts_with(target.object_folder + "/"));
   });
@@ -32,7 +30,7 @@ std::optional<std::string> find_build_root(const std::string& folder) {
   const auto has_made_it = [&](const BuildSystem* system) {
     return system->is_subfolder != nullptr && system->is_subfolder(folder);
   };
-  if (std::ranges::none_of(all_build_systems(), has_made_it)) return std::nullopt;
+  if (none_of(all_build_systems(), has_made_it)) return std::nullopt;
   for (std::string above = real_path(folder); above != "/";) {
     above = folder_of(above);
     if (is_build_root(above)) return above;

@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/edits.h"
@@ -63,10 +62,9 @@ class Translator {
     const auto is_own_rdc = [&](const Binary* object) {
       return object->member.empty() && has_rdc(*object) && owner_of(*object) == &target_;
     };
-    if (std::ranges::any_of(link_.objects, is_own_rdc)) add(Kind::rdc, target_);
+    if (any_of(link_.objects, is_own_rdc)) add(Kind::rdc, target_);
     add(Kind::device_link, target_);
-    if (step.command.empty() || !build_.system->has_default_archs ||
-        std::ranges::any_of(link_.objects, is_own_rdc))
+    if (step.command.empty() || !build_.system->has_default_archs || any_of(link_.objects, is_own_rdc))
       return;
     Words archs;
     for (const Arch arch : common_archs(rdc_objects())) archs.push_back(to_string(arch));
@@ -109,9 +107,8 @@ class Translator {
   }
 
   [[nodiscard]] Files rdc_objects() const {
-    Files objects;
-    std::ranges::copy_if(link_.objects, std::back_inserter(objects),
-                         [](const Binary* object) { return has_rdc(*object) && !is_device_runtime(object); });
+    const Files objects = those_of(
+        link_.objects, [](const Binary* object) { return has_rdc(*object) && !is_device_runtime(object); });
     return objects;
   }
 
@@ -120,15 +117,14 @@ class Translator {
     const BuildTarget* owner = build_.owner_of(file.path);
     if (owner == nullptr || file.member.empty() || !is_folder(owner->object_folder) || holds(*owner, file))
       return owner;
-    const auto maker = std::ranges::find_if(
+    const auto maker = find_if(
         build_.targets, [&](const BuildTarget& other) { return other.output.empty() && holds(other, file); });
     return maker == build_.targets.end() ? owner : &*maker;
   }
 
   static bool holds(const BuildTarget& target, const Binary& member) {
-    return std::ranges::any_of(list_tree(target.object_folder, "*"), [&](const std::string& path) {
-      return file_name(path) == file_name(member.member);
-    });
+    return any_of(list_tree(target.object_folder, "*"),
+                  [&](const std::string& path) { return file_name(path) == file_name(member.member); });
   }
 
   void add_archs(const BuildTarget& owner, const Binary& object, const Recompile& remedy) {
@@ -142,7 +138,7 @@ class Translator {
   /// CMake's language of the link; empty where g++ may be linking for CUDA, which has no OpenACC target.
   [[nodiscard]] std::string language() const {
     const Language driver = link_.command ? link_.command->driver.language : Language::unknown;
-    const bool has_cxx = std::ranges::any_of(
+    const bool has_cxx = any_of(
         link_.objects, [](const Binary* object) { return matches("*.cpp.o *.cxx.o *.cc.o", object->path); });
     if (driver == Language::cxx) return has_cxx ? "CXX" : "";
     return driver == Language::fortran ? "Fortran" : "C";
@@ -157,7 +153,7 @@ class Translator {
       const auto is_elsewhere = [&](const Place& place) {
         return build_.owner_of(without_member(place.file)) != owner;
       };
-      if (std::ranges::any_of(symbol.referenced_by, is_elsewhere)) return {&target_};
+      if (any_of(symbol.referenced_by, is_elsewhere)) return {&target_};
     }
     return build_.system->dependency_holders(build_, target_, *owner);
   }
@@ -180,8 +176,7 @@ class Translator {
     } else {
       if (!library.folder.empty()) add_to_users(Kind::library_folder, real_path(library.folder));
       // The bare name would be taken for the target's.
-      const bool is_taken =
-          std::ranges::find(build_.targets, name, &BuildTarget::name) != build_.targets.end();
+      const bool is_taken = contains(build_.targets, name, &BuildTarget::name);
       add_to_users(Kind::library, is_taken ? "-l" + name : name);
     }
   }

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 

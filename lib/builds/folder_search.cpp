@@ -1,10 +1,8 @@
 #include "builds/folder_search.h"
 
-#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <fstream>
-#include <set>
 
 #include <unistd.h>
 

@@ -5,7 +5,6 @@
 #include "abi/identifiers.h"
 #include "builds/cmake/cmake.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {

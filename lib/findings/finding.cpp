@@ -1,13 +1,12 @@
 #include "findings/finding.h"
 
-#include <algorithm>
 #include <array>
 
 namespace accdoctor {
 
 bool is_fault(const Finding& finding) { return finding.severity != Severity::note; }
 
-bool has_fault(const Report& report) { return std::ranges::any_of(report.findings, is_fault); }
+bool has_fault(const Report& report) { return any_of(report.findings, is_fault); }
 
 const Finding* first_doubt(const Report& report) {
   const auto found = std::ranges::find(report.findings, Bearing::doubt, &Finding::bearing);

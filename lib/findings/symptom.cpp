@@ -1,6 +1,5 @@
 #include "findings/symptom.h"
 
-#include <algorithm>
 #include <array>
 
 namespace accdoctor {

@@ -4,8 +4,6 @@
 
 #include <llvm/BinaryFormat/ELF.h>
 
-#include "support/lists.h"
-
 namespace accdoctor {
 
 bool Symbol::is_hidden() const {
@@ -27,12 +25,11 @@ const Section* Binary::section(std::string_view wanted) const {
 }
 
 bool Binary::defines(std::string_view symbol) const {
-  return std::ranges::any_of(symbols, [&](const Symbol& s) { return s.is_definition() && s.name == symbol; });
+  return any_of(symbols, [&](const Symbol& s) { return s.is_definition() && s.name == symbol; });
 }
 
 bool Binary::imports(std::string_view patterns) const {
-  return std::ranges::any_of(symbols,
-                             [&](const Symbol& s) { return s.is_reference() && matches(patterns, s.name); });
+  return any_of(symbols, [&](const Symbol& s) { return s.is_reference() && matches(patterns, s.name); });
 }
 
 Files Binary::parts() const {

@@ -1,13 +1,11 @@
 #include "formats/file_store.h"
 
-#include <algorithm>
 #include <ranges>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Object/Archive.h>
 #include <llvm/Support/DataExtractor.h>
-#include <llvm/Support/FileSystem.h>
 
 #include "formats/bitcode.h"
 #include "formats/device/device_code.h"
@@ -109,7 +107,7 @@ bool is_listed(const Binary& member, std::string_view index) {
   // GCC's LTO symbols come last; with -g, the ELF table before them has a marker that the plugin does not
   // list.
   const auto backwards = std::views::reverse(member.symbols);
-  const auto symbol = std::ranges::find_if(backwards, &Symbol::is_definition);
+  const auto symbol = find_if(backwards, &Symbol::is_definition);
   return symbol == backwards.end() || index.find(std::string(symbol->name) + '\0') != std::string_view::npos;
 }
 
@@ -209,11 +207,10 @@ void FileStore::read_archive(Binary& archive) {
   archive.indexed = reader->hasSymbolTable();
   require_whole(*reader, archive);
   const auto is_readable = [](const Binary& member) { return member.kind != FileKind::other; };
-  const auto foreign = std::ranges::find_if(archive.members, [](const Binary& member) {
+  const auto foreign = find_if(archive.members, [](const Binary& member) {
     return member.member.ends_with(".o") || member.member.ends_with(".obj");
   });
-  if (foreign != archive.members.end() && std::ranges::none_of(archive.members, is_readable))
-    refuse(*foreign);
+  if (foreign != archive.members.end() && none_of(archive.members, is_readable)) refuse(*foreign);
 }
 
 const Binary& FileStore::open_linker_input(const std::string& path) {

@@ -1,15 +1,13 @@
 #include "formats/inspection.h"
 
-#include "support/lists.h"
-
 namespace accdoctor {
 namespace {
 
 std::vector<Arch> gpus_that_choose(const Image& image, std::span<const Image> fatbin,
                                    const GpuTargets& targets) {
   std::vector<Arch> gpus;
-  std::ranges::copy_if(targets.gpus, std::back_inserter(gpus),
-                       [&](Arch gpu) { return choose_image_to_run(fatbin, gpu, targets.driver) == &image; });
+  append_if(gpus, targets.gpus,
+            [&](Arch gpu) { return choose_image_to_run(fatbin, gpu, targets.driver) == &image; });
   return gpus;
 }
 

@@ -1,6 +1,5 @@
 #include "formats/producer.h"
 
-#include <algorithm>
 #include <array>
 
 #include <llvm/ADT/StringExtras.h>
@@ -96,7 +95,7 @@ Producer identify_part(const Binary& file) {
   }
   const auto is_nvhpc_library = [](const std::string& name) { return matches(kNvhpcLibraries, name); };
   if (producer.family == Family::nvhpc || file.imports(kNvhpcImports) ||
-      std::ranges::any_of(file.dynamic.needed, is_nvhpc_library)) {
+      any_of(file.dynamic.needed, is_nvhpc_library)) {
     producer.family = Family::nvhpc;
   } else if (file.section(".nvFatBinSegment") != nullptr) {
     producer.family = Family::nvcc;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "formats/binary.h"
 
 namespace accdoctor {

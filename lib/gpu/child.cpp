@@ -3,7 +3,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/permissions.h"
 #include "support/reading.h"
 #include "support/system.h"

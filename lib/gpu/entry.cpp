@@ -1,12 +1,7 @@
 #include "gpu/entry.h"
 
-#include <algorithm>
-#include <functional>
-
-#include <llvm/BinaryFormat/ELF.h>
-
-#include "formats/debug/signatures.h"
 #include "abi/symbol_name.h"
+#include "formats/debug/signatures.h"
 #include "support/error.h"
 
 namespace accdoctor {
@@ -41,9 +36,7 @@ bool has_no_parameters(const EntryPoint& entry) {
 }  // namespace
 
 EntryPoint find_entry(const std::string& name, Result result, const Files& files) {
-  Files libraries;
-  std::ranges::copy_if(files, std::back_inserter(libraries),
-                       [](const Binary* file) { return file->kind == FileKind::shared; });
+  const Files libraries = those_of(files, [](const Binary* file) { return file->kind == FileKind::shared; });
   if (libraries.empty()) throw InputError("", "--call needs a shared object to call into");
   std::vector<EntryPoint> candidates = find_candidates(name, libraries);
   if (candidates.empty())

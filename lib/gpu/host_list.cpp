@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "support/lists.h"
-
 namespace accdoctor {
 namespace {
 

@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "gpu/recipe.h"
-#include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 
@@ -123,8 +122,7 @@ Command link_with_flags_of(const Command& given, const Words& objects, bool shar
 Words added_words(const Command& before, const Command& after) {
   Words words;
   for (const Argument& argument : after.arguments) {
-    if (argument.role != Role::input &&
-        std::ranges::find(before.arguments, argument.words, &Argument::words) == before.arguments.end())
+    if (argument.role != Role::input && !contains(before.arguments, argument.words, &Argument::words))
       append(words, argument.words);
   }
   return words;

@@ -2,7 +2,6 @@
 
 #include "gpu/recipe.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/permissions.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"
@@ -30,9 +29,7 @@ Words options_of(const Command& command) {
 }
 
 Words matching(const Words& words, std::string_view patterns) {
-  Words found;
-  std::ranges::copy_if(words, std::back_inserter(found),
-                       [&](const std::string& word) { return matches(patterns, word); });
+  const Words found = those_of(words, [&](const std::string& word) { return matches(patterns, word); });
   return found;
 }
 
@@ -118,8 +115,8 @@ class Planner {
                             NvhpcSpelling(Version{}).driver(plan_.language)};
     // Without a link to follow, the compiler is the one that the user's modules have put on PATH.
     if (!request_.link)
-      plan_.is_nvhpc = std::ranges::any_of(
-          nvhpc_names, [](const std::string& name) { return find_program(name).has_value(); });
+      plan_.is_nvhpc =
+          any_of(nvhpc_names, [](const std::string& name) { return find_program(name).has_value(); });
     if (!plan_.is_nvhpc) return driver_for(drivers::gcc, plan_.language);
     return {find_nvhpc_driver(nvhpc_names, "", std::nullopt).value_or(nvhpc_names.front()), &drivers::nvhpc,
             plan_.language};

@@ -3,13 +3,12 @@
 #include <array>
 
 #include "abi/symbol_name.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 
 ProbeVerdict ProbeReport::verdict() const {
   if (!no_gpu.empty()) return ProbeVerdict::no_gpu;
-  if (std::ranges::find(checks, Status::fail, &Check::status) != checks.end()) return ProbeVerdict::fail;
+  if (contains(checks, Status::fail, &Check::status)) return ProbeVerdict::fail;
   return doubt.empty() ? ProbeVerdict::pass : ProbeVerdict::undecided;
 }
 
@@ -35,7 +34,7 @@ void ProbeReport::add(Finding finding) {
   const auto is_same = [&](const Finding& known) {
     return known.rule == finding.rule && known.message == finding.message && known.files == finding.files;
   };
-  if (std::ranges::any_of(findings, is_same)) return;
+  if (any_of(findings, is_same)) return;
   findings.insert(std::ranges::upper_bound(findings, finding.severity, std::greater{}, &Finding::severity),
                   finding);
 }

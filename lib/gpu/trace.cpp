@@ -1,6 +1,5 @@
 #include "gpu/trace.h"
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/installations.h"

@@ -6,7 +6,6 @@
 
 #include "logs/shell_line.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/reading.h"
 #include "support/scan.h"
 #include "support/system.h"
@@ -40,7 +39,7 @@ bool may_be_link(std::string_view line) {
 
 std::string subject_of(const Words& command) {
   const std::string output = named_output(command);
-  const auto file = std::ranges::find_if(command, [&](const std::string& word) {
+  const auto file = find_if(command, [&](const std::string& word) {
     return word != output && (is_source_name(word) || matches("[!-]*.o [!-]*.so [!-]*.so.[0-9]*", word) ||
                               (word.starts_with("./") && !matches("*.py *.sh */configure", word)));
   });
@@ -84,7 +83,7 @@ std::vector<const LoggedLink*> Log::links_naming(const Symptom& symptom) const {
   };
   std::vector<const LoggedLink*> found;
   for (const LoggedLink& link : std::views::reverse(links)) {
-    if (link.line < symptom.line && std::ranges::any_of(link.command.words, names_it)) found.push_back(&link);
+    if (link.line < symptom.line && any_of(link.command.words, names_it)) found.push_back(&link);
     if (found.size() == kMost) break;
   }
   return found;

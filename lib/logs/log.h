@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <set>
 
 #include "logs/log_symptom.h"
 #include "logs/log_text.h"

@@ -3,7 +3,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "logs/log_text.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/arguments.h"
 #include "toolchains/driver.h"

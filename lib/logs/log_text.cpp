@@ -30,8 +30,7 @@ bool starts_with_letters_of(llvm::StringRef line, std::string_view cue) {
 /// GCC's warnings have these, and no cue has a quote at its start.
 bool is_ascii_but_for_quotes(llvm::StringRef line) {
   while (true) {
-    line =
-        line.drop_front(std::ranges::find_if(line, [](char c) { return !llvm::isASCII(c); }) - line.begin());
+    line = line.drop_front(find_if(line, [](char c) { return !llvm::isASCII(c); }) - line.begin());
     if (!line.consume_front("\u2018") && !line.consume_front("\u2019")) return line.empty();
   }
 }

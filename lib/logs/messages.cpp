@@ -4,7 +4,6 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
 
-#include "support/lists.h"
 #include "support/scan.h"
 #include "toolchains/toolchain.h"
 
@@ -181,7 +180,7 @@ const GpuErrorKind* find_gpu_error(int code) {
 }
 
 const GpuErrorKind* find_gpu_error(std::string_view line) {
-  const auto found = std::ranges::find_if(known_errors(), [&](const GpuErrorKind& kind) {
+  const auto found = find_if(known_errors(), [&](const GpuErrorKind& kind) {
     return llvm::any_of(llvm::split(kind.texts, '|'),
                         [&](llvm::StringRef text) { return has_part(line, text); }) &&
            (std::ranges::find(kPlainCodes, kind.code) == kPlainCodes.end() || names_runtime(line));

@@ -1,7 +1,5 @@
 #include "logs/run_output.h"
 
-#include <set>
-
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 

@@ -1,7 +1,5 @@
 #include "logs/shell_line.h"
 
-#include <algorithm>
-
 #include "support/system.h"
 #include "toolchains/arguments.h"
 #include "toolchains/driver.h"
@@ -41,15 +39,14 @@ Words from_driver(const Words& words) {
 
 bool looks_like_link(const Words& words) {
   const auto has = [&](std::string_view patterns) {
-    return std::ranges::any_of(words, [&](const std::string& word) { return matches(patterns, word); });
+    return any_of(words, [&](const std::string& word) { return matches(patterns, word); });
   };
   if (words.empty() || has("--mode=link") ||
       (has("-c -dc -E -S -M -MM -lib") && !has("-dlink --device-link")))
     return false;
   const std::string output = named_output(words);
-  if (identify_driver(words.front()) && std::ranges::any_of(words, is_source_name)) return true;
-  return (!output.empty() || identify_driver(words.front())) &&
-         std::ranges::any_of(words, [&](const std::string& word) {
+  if (identify_driver(words.front()) && any_of(words, is_source_name)) return true;
+  return (!output.empty() || identify_driver(words.front())) && any_of(words, [&](const std::string& word) {
            return word != output && matches("*.o *.obj *.a *.so *.so.* @* --options-file* -optf*", word);
          });
 }

@@ -5,7 +5,6 @@
 
 #include "output/identity.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 
@@ -28,12 +27,12 @@ bool covers(const Baseline::Known& known, const Finding& finding) {
       !known.fingerprint.starts_with(finding.fingerprint.substr(0, kHalfOfFingerprint)))
     return false;
   if (!finding.symbols.empty())
-    return std::ranges::all_of(finding.symbols, [&](const FindingSymbol& symbol) {
+    return all_of(finding.symbols, [&](const FindingSymbol& symbol) {
       return known.symbols.contains(stable_symbol(symbol.name));
     });
   // Those of release 0.1.0 stand for the whole sentence, which has the facts in it.
   return known.fingerprint == finding.fingerprint ||
-         (known.symbols.empty() && std::ranges::all_of(stable_facts(finding), [&](const std::string& word) {
+         (known.symbols.empty() && all_of(stable_facts(finding), [&](const std::string& word) {
             return contains(known.message, word);
           }));
 }
@@ -58,9 +57,8 @@ Baseline::Baseline(const std::string& path) {
 void Baseline::accept_known(Report& report) const {
   std::erase_if(report.findings, [&](const Finding& finding) {
     // A note says what was not checked, which no baseline makes good.
-    const bool is_known =
-        finding.severity != Severity::note &&
-        std::ranges::any_of(known_, [&](const Known& known) { return covers(known, finding); });
+    const bool is_known = finding.severity != Severity::note &&
+                          any_of(known_, [&](const Known& known) { return covers(known, finding); });
     report.accepted += is_known ? 1 : 0;
     return is_known;
   });

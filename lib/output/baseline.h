@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "findings/finding.h"
 
 namespace accdoctor {

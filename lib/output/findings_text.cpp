@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "output/text_writer.h"
 

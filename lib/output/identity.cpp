@@ -1,9 +1,6 @@
 #include "output/identity.h"
 
-#include <algorithm>
-
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Regex.h>
 #include <llvm/Support/SHA256.h>
 

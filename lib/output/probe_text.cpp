@@ -1,7 +1,6 @@
 
 
 #include "output/text_writer.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "abi/symbol_name.h"
 #include "resolver/resolve.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -27,8 +26,8 @@ bool was_offered(const Link& link, const LinkerLine& line, const Unresolved& sym
     const auto offers = [&](const Binary* part) {
       return part->defines(symbol.name) && (!part->needs_lto() || part->indexed);
     };
-    if (input.is_searched() && std::ranges::any_of(parts, offers)) return true;
-    if (std::ranges::any_of(parts, is_user) && !contains(line.wrapped, symbol.name)) break;
+    if (input.is_searched() && any_of(parts, offers)) return true;
+    if (any_of(parts, is_user) && !contains(line.wrapped, symbol.name)) break;
   }
   return false;
 }
@@ -55,11 +54,10 @@ void close_gaps(Link& link, const std::set<std::string>& missed) {
 void drop_what_sources_may_settle(Link& link) {
   const auto is_member = [](const Binary* file) { return !file->member.empty(); };
   excuse(link, GapKind::doubt, "the sources may make the archive members that use them needless",
-         [&](const Unresolved& symbol) { return std::ranges::all_of(symbol.users, is_member); });
+         [&](const Unresolved& symbol) { return all_of(symbol.users, is_member); });
   std::erase_if(link.unresolved, [](const Unresolved& symbol) { return symbol.name == "main"; });
-  std::erase_if(link.duplicates, [&](const Duplicate& duplicate) {
-    return std::ranges::any_of(duplicate.definers, is_member);
-  });
+  std::erase_if(link.duplicates,
+                [&](const Duplicate& duplicate) { return any_of(duplicate.definers, is_member); });
   std::erase_if(link.non_pic, [&](const NonPic& object) { return is_member(object.file); });
   std::erase_if(link.tls_conflicts, [&](const TlsConflict& conflict) {
     return is_member(conflict.plain_in) || is_member(conflict.thread_local_in);
@@ -108,8 +106,7 @@ void drop_doubtful_faults(Link& link, const LinkerLine& line, const std::set<std
   excuse(link, GapKind::doubt, "link-time optimisation may remove the calls", [&](const Unresolved& symbol) {
     return symbol.in_doubt && link.runtime_of(symbol) == nullptr && !is_missed(symbol);
   });
-  if (std::ranges::find(link.gaps, GapKind::unread_input, &Gap::kind) != link.gaps.end())
-    drop_what_sources_may_settle(link);
+  if (contains(link.gaps, GapKind::unread_input, &Gap::kind)) drop_what_sources_may_settle(link);
 }
 
 }  // namespace accdoctor

@@ -1,5 +1,4 @@
 
-#include <algorithm>
 
 #include "resolver/resolve.h"
 #include "support/system.h"
@@ -37,7 +36,7 @@ std::vector<Link> links_from_paths(const Words& paths, Workspace& workspace) {
     return resolve_finished_file(file, file.kind == FileKind::shared ? loose : Files{}, workspace);
   });
   if (loose.empty()) return links;
-  std::ranges::copy_if(finished, std::back_inserter(loose), [&](const Binary* file) {
+  append_if(loose, finished, [&](const Binary* file) {
     return file->kind == FileKind::shared && file->machine == loose.front()->machine;
   });
   links.push_back(resolve_loose_files(loose, workspace));

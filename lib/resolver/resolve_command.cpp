@@ -5,7 +5,6 @@
 #include "resolver/elf/inputs.h"
 #include "resolver/resolve.h"
 #include "resolver/search/search.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/host_driver.h"
 #include "toolchains/installations.h"
@@ -18,8 +17,7 @@ InputFacts read_input_facts(const LinkSteps& steps, FileStore& store) {
   for (const Argument& argument : steps.link.arguments) {
     // As in -Wl,--whole-archive,libx.a.
     if (argument.role == Role::linker)
-      std::ranges::copy_if(argument.values, std::back_inserter(paths),
-                           [](const std::string& word) { return matches("[!-]*.[ao]", word); });
+      append_if(paths, argument.values, [](const std::string& word) { return matches("[!-]*.[ao]", word); });
     if (argument.role != Role::input ||
         (steps.device_link && argument.values.front() == steps.device_link->output()))
       continue;
@@ -31,7 +29,7 @@ InputFacts read_input_facts(const LinkSteps& steps, FileStore& store) {
     if (const Binary* file = store.try_open(path)) files.push_back(file);
   }
   InputFacts facts{.machine = this_machine()};
-  const auto host = std::ranges::find_if(files, [](const Binary* file) {
+  const auto host = find_if(files, [](const Binary* file) {
     return file->machine != Machine::none && file->machine != Machine::gpu;
   });
   if (host != files.end()) facts.machine = (*host)->machine;
@@ -139,8 +137,7 @@ class CommandResolver {
     std::vector<Refusal>& known = link_.plan.refusals;
     for (const auto& [word, tool] : workspace_.refused_words) {
       const std::optional<Refusal> refusal = locate_refusal(steps_.link, tool, word);
-      if (refusal && std::ranges::find(known, refusal->argument, &Refusal::argument) == known.end())
-        known.push_back(*refusal);
+      if (refusal && !contains(known, refusal->argument, &Refusal::argument)) known.push_back(*refusal);
     }
   }
 
@@ -166,7 +163,7 @@ class CommandResolver {
   void add_missing(MissingInput missing) {
     const std::string name = missing.library.name;
     const std::string stem = name.starts_with("-l") ? name.substr(2) : name;
-    const bool folders_known = std::ranges::none_of(link_.plan.gaps, [](const Gap& gap) {
+    const bool folders_known = none_of(link_.plan.gaps, [](const Gap& gap) {
       return gap.hides_symbols() && gap.kind != GapKind::unread_input;
     });
     if (folders_known) {
@@ -186,7 +183,7 @@ class CommandResolver {
 
   void add_driver_objects() {
     const auto first_of_user =
-        std::ranges::find_if(link_.inputs, [](const Input& input) { return input.argument.has_value(); });
+        find_if(link_.inputs, [](const Input& input) { return input.argument.has_value(); });
     const InputMode mode{.group = first_of_user == link_.inputs.end() ? 0 : first_of_user->mode.group};
     std::vector<Input> added;
     if (!link_.plan.derived) added.push_back({.file = &assumed_start_up_object(link_, store_), .mode = mode});

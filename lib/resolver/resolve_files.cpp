@@ -3,7 +3,6 @@
 #include "resolver/loader/symbol_lookup.h"
 #include "resolver/resolve.h"
 #include "resolver/search/search.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 
@@ -59,8 +58,8 @@ Link resolve_loose_files(const Files& files, Workspace& workspace) {
             .targets = workspace.targets};
   link.gaps.push_back({GapKind::unknown_libraries, "", ""});
   // Without a main program nothing would be extracted from an archive, and any member may be needed later.
-  const bool has_main = std::ranges::any_of(files, [names = main_program_names()](const Binary* file) {
-    return std::ranges::any_of(names, [&](const std::string& name) { return file->defines(name); });
+  const bool has_main = any_of(files, [names = main_program_names()](const Binary* file) {
+    return any_of(names, [&](const std::string& name) { return file->defines(name); });
   });
   for (const Binary* file : files) {
     link.inputs.push_back(
@@ -73,9 +72,8 @@ Link resolve_loose_files(const Files& files, Workspace& workspace) {
   link.unresolved = find_unresolved_in_objects(host, line, LiveCode(host, line, LiveCode::Degree::certain));
   // Members of archives may well be alternatives, of which a link takes one.
   const auto is_member = [](const Binary* file) { return !file->member.empty(); };
-  std::ranges::copy_if(host.duplicates, std::back_inserter(link.duplicates), [&](const Duplicate& duplicate) {
-    return has_main || std::ranges::none_of(duplicate.definers, is_member);
-  });
+  append_if(link.duplicates, host.duplicates,
+            [&](const Duplicate& duplicate) { return has_main || none_of(duplicate.definers, is_member); });
 
   note_unread_inputs(link);
   ask_toolchains(&Toolchain::complete, link, workspace);

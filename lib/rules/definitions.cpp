@@ -1,16 +1,13 @@
 #include "rules/definitions.h"
 
-#include "support/lists.h"
-
 namespace accdoctor {
 
 Definitions::Definitions(const Link& link) {
   Files all = link.loaded();
   for (const Input& input : link.inputs) append(all, input.file->parts());
   std::set<const Binary*> seen;
-  std::ranges::copy_if(all, std::back_inserter(files_), [&](const Binary* file) {
-    return file->machine != Machine::gpu && seen.insert(file).second;
-  });
+  append_if(files_, all,
+            [&](const Binary* file) { return file->machine != Machine::gpu && seen.insert(file).second; });
   const auto system = std::ranges::stable_partition(files_, [](const Binary* file) {
     return !is_system_library(file->path) && !is_start_up_file(file->path);
   });
@@ -59,8 +56,7 @@ std::vector<const Definition*> Definitions::nearest_to(const SymbolName& wanted)
     const auto is_same = [&](const Definition* known) {
       return known->name.symbol == definition.name.symbol;
     };
-    if (nearest.size() < kMost && definition.name.symbol != wanted.symbol &&
-        std::ranges::none_of(nearest, is_same)) {
+    if (nearest.size() < kMost && definition.name.symbol != wanted.symbol && none_of(nearest, is_same)) {
       nearest.push_back(&definition);
     }
   };

@@ -13,8 +13,7 @@ Files distinct_users(const Symptoms& symptoms, const UsersOf& users_of_one) {
   Files files;
   std::unordered_set<const Binary*> seen;
   for (const auto& symptom : symptoms) {
-    std::ranges::copy_if(users_of_one(symptom), std::back_inserter(files),
-                         [&](const Binary* file) { return seen.insert(file).second; });
+    append_if(files, users_of_one(symptom), [&](const Binary* file) { return seen.insert(file).second; });
   }
   return files;
 }
@@ -40,7 +39,7 @@ Diagnosis::Diagnosis(const Link& resolved)
 }
 
 bool Diagnosis::lacks(std::initializer_list<GapKind> kinds) const {
-  return std::ranges::any_of(link.gaps, [&](const Gap& gap) { return contains(kinds, gap.kind); });
+  return any_of(link.gaps, [&](const Gap& gap) { return contains(kinds, gap.kind); });
 }
 
 bool Diagnosis::sees_everything() const {
@@ -52,10 +51,9 @@ bool Diagnosis::sees_definers_of(const Unresolved& symbol) const {
   const Runtime* owner = link.runtime_of(symbol);
   const bool by_nvhpc = owner != nullptr && owner->supplier == Supplier::own_driver;
   const bool is_for_regions =
-      symbol.name.starts_with("__pgi_uacc_") && std::ranges::any_of(symbol.users, [](const Binary* file) {
-        return file->imports(kOpenAccRegionSymbols);
-      });
-  return std::ranges::none_of(link.gaps, [&](const Gap& gap) {
+      symbol.name.starts_with("__pgi_uacc_") &&
+      any_of(symbol.users, [](const Binary* file) { return file->imports(kOpenAccRegionSymbols); });
+  return none_of(link.gaps, [&](const Gap& gap) {
     if (gap.kind != GapKind::missing_library) return gap.kind == GapKind::unread_input;
     const std::optional<Driver> driver = identify_driver(gap.file);
     if (driver && driver->kind == &drivers::mpi) {
@@ -91,10 +89,10 @@ const std::vector<Place>& Diagnosis::places_of(const Unresolved& symbol, const B
 }
 
 Finding Diagnosis::about(const HostSymbols& symbols) const {
-  const bool links = std::ranges::none_of(symbols, &Unresolved::stops_link);
+  const bool links = none_of(symbols, &Unresolved::stops_link);
   Finding finding{.fails_at = links ? Stage::load : Stage::link, .files = names_of(users_of(symbols))};
   if (!symbols.empty() &&
-      std::ranges::all_of(symbols, [](const Unresolved* symbol) { return !symbol->why_null.empty(); })) {
+      all_of(symbols, [](const Unresolved* symbol) { return !symbol->why_null.empty(); })) {
     finding.severity = Severity::warning;
     finding.fails_at = Stage::run;
     finding.details = {std::string(symbols.front()->why_null) +

@@ -3,7 +3,6 @@
 #include "rules/all.h"
 #include "rules/definitions.h"
 #include "rules/text_diagnosis.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/link_fixes.h"
 

@@ -4,7 +4,6 @@
 
 #include "abi/symbol_name.h"
 #include "rules/rules.h"
-#include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -16,17 +15,17 @@ bool fits(const std::string& pattern, const std::string& text, int flags = 0) {
 
 bool has_symbol(const Words& patterns, const std::string& symbol) {
   const std::string readable = demangle(symbol);
-  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+  return any_of(patterns, [&](const std::string& pattern) {
     return fits(pattern, symbol) || fits(pattern, readable) ||
            fits(pattern, readable.substr(0, readable.find('(')));
   });
 }
 
 bool has_file(const Ignores& ignores, const std::string& given) {
-  return !given.empty() && std::ranges::any_of(ignores.paths, [&](const std::string& pattern) {
+  return !given.empty() && any_of(ignores.paths, [&](const std::string& pattern) {
     if (pattern.find('/') == std::string::npos) {
-      return std::ranges::any_of(split(path_within(given, ignores.base), '/'),
-                                 [&](const std::string& part) { return fits(pattern, part); });
+      return any_of(split(path_within(given, ignores.base), '/'),
+                    [&](const std::string& part) { return fits(pattern, part); });
     }
     const std::string whole =
         pattern.starts_with('*') ? pattern : real_path(in_folder(ignores.base, pattern));
@@ -96,12 +95,12 @@ class Pruner {
   }
 
   bool has(const Files& files) {
-    return std::ranges::all_of(files, [&](const Binary* file) { return has(file); });
+    return all_of(files, [&](const Binary* file) { return has(file); });
   }
 
   [[nodiscard]] bool has(const std::vector<Place>& places) const {
     return !places.empty() &&
-           std::ranges::all_of(places, [&](const Place& place) { return has_file(ignores_, place.source); });
+           all_of(places, [&](const Place& place) { return has_file(ignores_, place.source); });
   }
 
   Link link_;
@@ -113,7 +112,7 @@ class Pruner {
 /// The file that heads it, and each other object that shares the fault. The rest of its files are libraries
 /// and names that only belong to the explanation.
 bool has_path(const Ignores& ignores, const Finding& finding) {
-  return !ignores.paths.empty() && std::ranges::all_of(finding.files, [&](const std::string& file) {
+  return !ignores.paths.empty() && all_of(finding.files, [&](const std::string& file) {
     const bool shares_fault = &file == &finding.files.front() || matches("*.o *.obj *.a(*)", file);
     return !shares_fault || has_file(ignores, in_folder(finding.origin.folder, without_member(file)));
   });
@@ -122,7 +121,7 @@ bool has_path(const Ignores& ignores, const Finding& finding) {
 bool is_ignored(const Finding& finding, const Ignores& ignores) {
   const auto has = [&](const FindingSymbol& symbol) { return has_symbol(ignores.symbols, symbol.name); };
   return finding.is_ignored || contains(ignores.rules, finding.rule->id) || has_path(ignores, finding) ||
-         (!finding.symbols.empty() && !ignores.symbols.empty() && std::ranges::all_of(finding.symbols, has));
+         (!finding.symbols.empty() && !ignores.symbols.empty() && all_of(finding.symbols, has));
 }
 
 }  // namespace
@@ -143,7 +142,7 @@ Report diagnose(const Link& link, const Ignores& ignores) {
 bool is_ignored(const Symptom& symptom, const Ignores& ignores) {
   const auto has = [&](const std::string& file) { return has_file(ignores, without_member(file)); };
   return (!symptom.name.empty() && has_symbol(ignores.symbols, symptom.name)) || has(symptom.source) ||
-         (!symptom.files.empty() && std::ranges::all_of(symptom.files, has));
+         (!symptom.files.empty() && all_of(symptom.files, has));
 }
 
 bool is_shown_fault(const Finding& finding, const Ignores& ignores) {

@@ -7,7 +7,7 @@ namespace accdoctor {
 namespace {
 
 bool has_device_code(const Link& link) {
-  return std::ranges::any_of(link.loaded(), [](const Binary* file) {
+  return any_of(link.loaded(), [](const Binary* file) {
     return !find_images(*file).empty() || has_unread_device_code(*file);
   });
 }
@@ -30,7 +30,7 @@ Report diagnose(const Link& link) {
   Diagnosis diagnosis(link);
   Report report{.complete = link.gaps.empty(),
                 .may_fail = diagnosis.lacks({GapKind::doubt}),
-                .foresees_device_link = std::ranges::any_of(link.device_links, &DeviceLink::hypothetical),
+                .foresees_device_link = any_of(link.device_links, &DeviceLink::hypothetical),
                 .has_finished_file = link.linked != nullptr,
                 .has_device_code = !link.targets.gpus.empty() && has_device_code(link)};
   run_rules(diagnosis, &Rule::first_from_files);

@@ -11,7 +11,7 @@ using enum Complaint;
 std::string subject_without_file(const Log& log, const Symptom& symptom) {
   if (!symptom.source.empty()) return symptom.source;
   if (!symptom.subject.empty()) return symptom.subject;
-  const auto failure = std::ranges::find_if(log.failures, [&](const Symptom& one) {
+  const auto failure = find_if(log.failures, [&](const Symptom& one) {
     return one.kind == edge_failed
                ? one.step + 1 == symptom.step
                : one.kind == target_failed && one.step >= symptom.step && one.step <= symptom.step + 1;
@@ -41,8 +41,8 @@ Finding& TextDiagnosis::add(const Symptoms& symptoms) {
   std::map<std::string, size_t> known;
   std::set<std::string> files;
   for (const Symptom* symptom : symptoms) {
-    std::ranges::copy_if(symptom->files, std::back_inserter(finding.files),
-                         [&](const std::string& file) { return files.insert(file).second; });
+    append_if(finding.files, symptom->files,
+              [&](const std::string& file) { return files.insert(file).second; });
     const bool on_device = facts_of(symptom->kind).names == Naming::device_symbol;
     if (symptom->name.empty() || (!on_device && facts_of(symptom->kind).names != Naming::host_symbol))
       continue;
@@ -101,9 +101,7 @@ Words names_in(const Symptoms& symptoms) {
   return without_repeats(names);
 }
 
-bool TextDiagnosis::has(Complaint kind) const {
-  return std::ranges::find(log.symptoms, kind, &Symptom::kind) != log.symptoms.end();
-}
+bool TextDiagnosis::has(Complaint kind) const { return contains(log.symptoms, kind, &Symptom::kind); }
 
 bool is_undefined(const Symptom& symptom) {
   return symptom.kind == Complaint::undefined || symptom.kind == Complaint::undefined_at_load ||

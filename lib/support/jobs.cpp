@@ -1,6 +1,5 @@
 #include "support/jobs.h"
 
-#include <algorithm>
 #include <condition_variable>
 #include <exception>
 #include <mutex>

@@ -1,6 +1,5 @@
 #include "support/mapped_file.h"
 
-#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <map>

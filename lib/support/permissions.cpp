@@ -1,7 +1,6 @@
 #include "support/permissions.h"
 
 #include <array>
-#include <set>
 
 #include "support/system.h"
 

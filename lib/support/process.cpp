@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include "support/folders.h"
-#include "support/lists.h"
 #include "support/permissions.h"
 #include "support/system.h"
 

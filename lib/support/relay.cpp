@@ -1,6 +1,5 @@
 #include "support/relay.h"
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>

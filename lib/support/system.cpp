@@ -1,6 +1,5 @@
 #include "support/system.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <fstream>
 

@@ -1,7 +1,5 @@
 #include "support/text.h"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 #include <fnmatch.h>
 #include <llvm/ADT/STLExtras.h>
@@ -17,7 +15,7 @@ namespace {
 std::string shell_quote(const std::string& word) {
   const auto plain = [](char c) { return llvm::isAlnum(c) || llvm::StringRef("_-+=/.,:@%").contains(c); };
   // zsh looks a word up on PATH if it starts with =.
-  if (!word.empty() && word.front() != '=' && std::ranges::all_of(word, plain)) return word;
+  if (!word.empty() && word.front() != '=' && all_of(word, plain)) return word;
   // Only $'...' can spell a control character without sending it to the terminal.
   const bool needs_escapes = printable(word) != word;
   std::string body;
@@ -121,8 +119,7 @@ std::string without_terminal_codes(std::string_view text) {
       plain += rest.take_front(run);
       rest = rest.drop_front(run);
     } else if (rest.consume_front("\x1b[")) {
-      rest =
-          rest.substr(std::ranges::find_if(rest, [](char c) { return llvm::isAlpha(c); }) - rest.begin() + 1);
+      rest = rest.substr(find_if(rest, [](char c) { return llvm::isAlpha(c); }) - rest.begin() + 1);
     } else if (rest.consume_front("\x1b]")) {
       // A hyperlink or a title, which ends with a bell or with an escape code.
       rest = rest.substr(rest.find_first_of("\a\x1b"));
@@ -143,8 +140,7 @@ std::string printable(std::string_view text) {
   std::string result;
   result.reserve(text.size());
   while (true) {
-    const size_t plain =
-        std::ranges::find_if(text, [](char c) { return !llvm::isPrint(c) || c == '['; }) - text.begin();
+    const size_t plain = find_if(text, [](char c) { return !llvm::isPrint(c) || c == '['; }) - text.begin();
     result += text.substr(0, plain);
     text.remove_prefix(plain);
     if (text.empty()) return result;

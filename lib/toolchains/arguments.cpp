@@ -3,7 +3,6 @@
 #include <ranges>
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 

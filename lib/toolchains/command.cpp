@@ -1,7 +1,6 @@
 #include "toolchains/command.h"
 
 #include "support/error.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -16,8 +15,7 @@ void require_link(const Command& command) {
     return argument.role == Role::input || argument.role == Role::source || argument.role == Role::library ||
            argument.role == Role::linker;
   };
-  if (std::ranges::none_of(command.arguments, is_input))
-    throw InputError("", "the link command has no input files");
+  if (none_of(command.arguments, is_input)) throw InputError("", "the link command has no input files");
 }
 
 }  // namespace

@@ -1,8 +1,5 @@
 
 
-#include <fmt/format.h>
-
-#include "support/lists.h"
 #include "toolchains/edits.h"
 
 namespace accdoctor {

@@ -2,7 +2,6 @@
 
 #include <ranges>
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/toolchain.h"
 

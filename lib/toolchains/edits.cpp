@@ -4,8 +4,6 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include "support/lists.h"
-
 namespace accdoctor {
 namespace {
 
@@ -62,7 +60,7 @@ LinkEdit with_plain_libraries(LinkEdit change_of_driver, const std::vector<LinkE
   const auto is_plain = [](const std::string& word) { return matches("-[lL]* [!-]*", word); };
   for (const LinkEdit& edit : edits) {
     for (const Words& library : edit.libraries) {
-      if (std::ranges::all_of(library, is_plain)) add_unique(change_of_driver.libraries, library);
+      if (all_of(library, is_plain)) add_unique(change_of_driver.libraries, library);
     }
   }
   return change_of_driver;
@@ -83,9 +81,9 @@ LinkEdit merge(const std::vector<LinkEdit>& edits) {
   for (const Words& group : flags) {
     const auto includes_it = [&](const Words& other) {
       return other.size() > group.size() &&
-             std::ranges::all_of(group, [&](const std::string& word) { return contains(other, word); });
+             all_of(group, [&](const std::string& word) { return contains(other, word); });
     };
-    if (std::ranges::none_of(flags, includes_it)) append(merged.flags, group);
+    if (none_of(flags, includes_it)) append(merged.flags, group);
   }
   return merged;
 }
@@ -139,7 +137,7 @@ LinkSteps apply_remedies(const LinkSteps& steps, const std::vector<Remedies>& fi
 
   append(words, edit.objects);
   const auto backwards = std::views::reverse(old.arguments);
-  const auto last_file = std::ranges::find_if(backwards, is_linked_file);
+  const auto last_file = find_if(backwards, is_linked_file);
   for (size_t i = 0; i < old.arguments.size(); ++i) {
     const Argument& argument = old.arguments[i];
     if (edit.replaced.contains(i)) {

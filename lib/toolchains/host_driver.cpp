@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 
@@ -106,7 +105,7 @@ void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& 
              "", true};
     }
   }
-  const auto option = std::ranges::find_if(plan.host_arguments, [&](const Argument& argument) {
+  const auto option = find_if(plan.host_arguments, [&](const Argument& argument) {
     return (matches(kRedirectingOptions, argument.name) ||
             (!printed && kind.can_cross_compile && !target_flags({argument}).empty())) &&
            !matches("-Bstatic* -Bdynamic -Bsymbolic*", argument.name) && !only_chooses_linker(argument);

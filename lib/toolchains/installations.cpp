@@ -1,10 +1,7 @@
 #include "toolchains/installations.h"
 
-#include <array>
 #include <ranges>
-#include <utility>
 
-#include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {

@@ -1,6 +1,5 @@
 #include "toolchains/known_libraries.h"
 
-#include <algorithm>
 #include <array>
 
 #include "toolchains/nvhpc/nvhpc.h"
@@ -49,7 +48,7 @@ std::span<const KnownLibrary> known_libraries() { return kLibraries; }
 
 const KnownLibrary* known_library_of(std::string_view symbol) {
   const auto* found =
-      std::ranges::find_if(kLibraries, [&](const KnownLibrary& row) { return matches(row.calls, symbol); });
+      find_if(kLibraries, [&](const KnownLibrary& row) { return matches(row.calls, symbol); });
   return found == kLibraries.end() ? nullptr : found;
 }
 
@@ -63,8 +62,7 @@ bool may_define(std::string_view name, std::string_view symbol, bool by_nvhpc) {
   const auto is_nvhpc = [&](const Runtime& row) {
     return row.supplier == Supplier::own_driver && is_library_of(row, name);
   };
-  if (std::ranges::any_of(all_runtimes(), is_nvhpc) || matches("acc* pg* nvhpc* cudadevice", stem))
-    return true;
+  if (any_of(all_runtimes(), is_nvhpc) || matches("acc* pg* nvhpc* cudadevice", stem)) return true;
   if (is_compilers_own(symbol, owner)) return false;
   bool is_known = false;
   for (const KnownLibrary& row : kLibraries) {

@@ -1,6 +1,5 @@
 #include "toolchains/link_fixes.h"
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/edits.h"
 #include "toolchains/toolchain.h"
@@ -9,7 +8,7 @@ namespace accdoctor {
 
 Remedy add_library(const Link& link, const Provider& provider) {
   const std::string stem(library_stem(provider.path));
-  const bool name_is_taken = std::ranges::any_of(link.inputs, [&](const Input& input) {
+  const bool name_is_taken = any_of(link.inputs, [&](const Input& input) {
     return input.searched && library_stem(input.file->path) == stem;
   });
   // A -L of that folder would put its C library before the one of the compiler's sysroot.
@@ -73,9 +72,7 @@ std::optional<Fix> take_off_link(const Link& link, std::string_view patterns) {
 std::vector<Fix> add_to_link(const Link& link, const Files& users, const Remedies& remedies,
                              Confidence confidence) {
   const std::string words = shell_join(spell(remedies, link.syntax()));
-  Files finished;
-  std::ranges::copy_if(users, std::back_inserter(finished),
-                       [](const Binary* file) { return file->is_linked(); });
+  const Files finished = those_of(users, &Binary::is_linked);
   std::vector<Fix> fixes;
   if (!finished.empty()) {
     fixes.push_back({.description = fmt::format("link {} again, with {} after its objects",

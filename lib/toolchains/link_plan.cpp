@@ -1,9 +1,6 @@
 #include "toolchains/link_plan.h"
 
-#include <llvm/Support/FileSystem.h>
-
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/host_driver.h"
 #include "toolchains/toolchain.h"
@@ -51,7 +48,7 @@ LinkPlan plan_link(const Command& command, const InputFacts& facts, DriverQuerie
 
 std::optional<Refusal> locate_refusal(const Command& command, const std::string& tool,
                                       const std::string& word) {
-  const auto argument = std::ranges::find_if(command.arguments, [&](const Argument& one) {
+  const auto argument = find_if(command.arguments, [&](const Argument& one) {
     return contains(one.words, word) || contains(one.values, word);
   });
   if (argument == command.arguments.end()) return std::nullopt;

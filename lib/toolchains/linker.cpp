@@ -1,6 +1,5 @@
 #include "toolchains/linker.h"
 
-#include <algorithm>
 #include <array>
 
 #include <llvm/Support/MemoryBuffer.h>

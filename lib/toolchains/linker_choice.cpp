@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <ranges>
 
 #include "support/permissions.h"
 #include "support/system.h"

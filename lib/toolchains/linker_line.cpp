@@ -4,7 +4,6 @@
 
 #include <llvm/ADT/StringRef.h>
 
-#include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 

@@ -5,7 +5,6 @@
 #include <llvm/Support/DataExtractor.h>
 #include <llvm/Support/MemoryBuffer.h>
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 
@@ -37,7 +36,7 @@ LoaderFacts::LoaderFacts(const Binary* loader, Machine machine)
     // Its folders are the first texts in a row that start and end with a slash.
     const bool is_folder_name = text.starts_with('/') && text.ends_with('/') && text.contains("lib");
     const bool is_next = !system_folders_.empty() && text.starts_with('/') && text.ends_with('/');
-    if (!is_past_folders && (is_folder_name || is_next) && std::ranges::all_of(text, llvm::isPrint)) {
+    if (!is_past_folders && (is_folder_name || is_next) && all_of(text, llvm::isPrint)) {
       system_folders_.push_back(text.drop_back().str());
     } else {
       is_past_folders = !system_folders_.empty();
@@ -78,8 +77,7 @@ Words LoaderFacts::cached_paths(const std::string& name) const {
     if (text_at(number_at(entry + 4)) != name) continue;
     const llvm::StringRef path = text_at(number_at(entry + 8));
     const auto holds_it = [&](const std::string& subfolder) { return path.contains(subfolder + "/"); };
-    if (!path.contains("glibc-hwcaps/x86-64") || std::ranges::any_of(subfolders_, holds_it))
-      paths.emplace_back(path);
+    if (!path.contains("glibc-hwcaps/x86-64") || any_of(subfolders_, holds_it)) paths.emplace_back(path);
   }
   return paths;
 }

@@ -1,6 +1,5 @@
 #include "toolchains/options.h"
 
-#include <algorithm>
 #include <array>
 #include <mutex>
 
@@ -66,8 +65,7 @@ const OptionIndex& index_of(Tool tool) {
 }
 
 const Entry* first_match(const std::vector<Entry>& patterns, llvm::StringRef text) {
-  const auto found =
-      std::ranges::find_if(patterns, [&](const Entry& entry) { return matches(entry.name, text); });
+  const auto found = find_if(patterns, [&](const Entry& entry) { return matches(entry.name, text); });
   return found == patterns.end() ? nullptr : &*found;
 }
 

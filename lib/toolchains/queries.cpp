@@ -3,7 +3,6 @@
 #include <ranges>
 
 #include "formats/device/device_code.h"
-#include "support/lists.h"
 #include "support/permissions.h"
 #include "support/process.h"
 #include "support/system.h"

@@ -1,6 +1,5 @@
 #include "toolchains/resolution.h"
 
-#include "support/lists.h"
 #include "toolchains/toolchain.h"
 
 namespace accdoctor {
@@ -30,9 +29,8 @@ const Runtime* Link::runtime_of(const Unresolved& symbol) const {
   if (for_its_own == for_others) return for_others;
   const Toolchain& owner = toolchain_of(*for_its_own);
   const auto is_its = [&](const Binary* file) { return identify_producer(*file).family == owner.producer; };
-  return contains(owner.drivers, plan.host_driver.kind) || std::ranges::any_of(symbol.users, is_its)
-             ? for_its_own
-             : for_others;
+  return contains(owner.drivers, plan.host_driver.kind) || any_of(symbol.users, is_its) ? for_its_own
+                                                                                        : for_others;
 }
 
 }  // namespace accdoctor

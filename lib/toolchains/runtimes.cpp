@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "support/lists.h"
 #include "toolchains/toolchain.h"
 
 namespace accdoctor {
@@ -59,7 +58,7 @@ bool is_library_of(const Runtime& runtime, std::string_view path) {
 
 bool is_compiler_library(std::string_view path) {
   return is_system_library(path) || matches("cudadevice numa", library_stem(path)) ||
-         std::ranges::any_of(all_runtimes(), [&](const Runtime& row) { return is_library_of(row, path); });
+         any_of(all_runtimes(), [&](const Runtime& row) { return is_library_of(row, path); });
 }
 
 bool is_system_library(std::string_view path) {
@@ -73,7 +72,7 @@ bool is_start_up_file(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
   static const std::vector<const DriverKind*> kinds = all_driver_kinds();
   return matches("crt[1in].o ?crt1.o crtbegin*.o crtend*.o crtoffload*.o", name) ||
-         std::ranges::any_of(kinds, [&](const DriverKind* kind) { return matches(kind->main_object, name); });
+         any_of(kinds, [&](const DriverKind* kind) { return matches(kind->main_object, name); });
 }
 
 bool is_interposer(std::string_view path) {
@@ -92,10 +91,9 @@ Words left_to_host_program(const Words& lacked) {
   Words left;
   for (const HostProgram& program : kHostPrograms) {
     const size_t known = left.size();
-    std::ranges::copy_if(lacked, std::back_inserter(left),
-                         [&](const std::string& name) { return matches(program.symbols, name); });
+    append_if(left, lacked, [&](const std::string& name) { return matches(program.symbols, name); });
     if (left.size() == known) continue;
-    std::ranges::copy_if(lacked, std::back_inserter(left), [&](const std::string& name) {
+    append_if(left, lacked, [&](const std::string& name) {
       return matches(program.more_symbols, name) && runtime_of(name, false) == nullptr;
     });
   }

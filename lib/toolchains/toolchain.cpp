@@ -1,19 +1,16 @@
 #include "toolchains/toolchain.h"
 
-#include "support/lists.h"
-
 namespace accdoctor {
 
 const Toolchain& toolchain_of(const Runtime& runtime) {
-  return **std::ranges::find_if(all_toolchains(), [&](const Toolchain* toolchain) {
-    return std::ranges::find(toolchain->runtimes, runtime.id, &Runtime::id) != toolchain->runtimes.end();
+  return **find_if(all_toolchains(), [&](const Toolchain* toolchain) {
+    return contains(toolchain->runtimes, runtime.id, &Runtime::id);
   });
 }
 
 bool is_made_by_device_link(std::string_view symbol) {
-  return std::ranges::any_of(all_toolchains(), [&](const Toolchain* toolchain) {
-    return matches(toolchain->device_link_symbols, symbol);
-  });
+  return any_of(all_toolchains(),
+                [&](const Toolchain* toolchain) { return matches(toolchain->device_link_symbols, symbol); });
 }
 
 Words main_program_names() {

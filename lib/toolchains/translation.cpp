@@ -1,7 +1,5 @@
 
-#include <array>
 
-#include "support/lists.h"
 #include "toolchains/edits.h"
 
 namespace accdoctor {
@@ -10,8 +8,8 @@ namespace {
 constexpr std::string_view kCommonToAll = "-shared -r -g -O[0-3] -fPIC -fpic -D* -U* -I*";
 
 bool is_chosen_anew(const Argument& argument) {
-  return std::ranges::any_of(
-      all_driver_kinds(), [&](const DriverKind* kind) { return matches(kind->chosen_anew, argument.name); });
+  return any_of(all_driver_kinds(),
+                [&](const DriverKind* kind) { return matches(kind->chosen_anew, argument.name); });
 }
 
 }  // namespace

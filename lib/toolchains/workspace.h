@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "formats/device/compatibility.h"
 #include "toolchains/loader_facts.h"
 #include "toolchains/queries.h"

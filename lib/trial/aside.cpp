@@ -8,7 +8,6 @@
 #include <llvm/Support/raw_ostream.h>
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 #include "toolchains/linker.h"
@@ -224,7 +223,7 @@ bool searches_for(const Command& command, const std::string& archive) {
 }
 
 bool compiles_fortran(const Command& command) {
-  return std::ranges::any_of(command.arguments, [](const Argument& argument) {
+  return any_of(command.arguments, [](const Argument& argument) {
     if (argument.name == "-x") return matches("f*", join(argument.values, ""));
     return argument.role == Role::source && is_fortran_name(argument.values.front());
   });

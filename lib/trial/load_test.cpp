@@ -7,7 +7,6 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "logs/log_symptom.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "trial/aside.h"
 

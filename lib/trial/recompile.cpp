@@ -1,7 +1,6 @@
 #include "trial/recompile.h"
 
 #include "formats/archive/copy.h"
-#include "support/lists.h"
 #include "support/permissions.h"
 #include "support/system.h"
 #include "toolchains/edits.h"

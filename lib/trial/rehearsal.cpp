@@ -1,7 +1,5 @@
 #include "trial/rehearsal.h"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "support/error.h"
@@ -34,12 +32,11 @@ Command compile_step(const Command& link, const Argument& source) {
 
 /// With its objects for its sources, unless a source's language tells the driver what else to link.
 Command without_sources(Command command, StandIns& stand_ins, const StandIns& objects) {
-  const bool needs_sources = !command.driver.kind->has_one_language &&
-                             std::ranges::any_of(command.arguments, [](const Argument& one) {
-                               return one.role == Role::source
-                                          ? matches("*.cu *.cuf *.CUF", one.values.front())
-                                          : one.name == "-x" && matches("cu* hip", join(one.values, ""));
-                             });
+  const bool needs_sources =
+      !command.driver.kind->has_one_language && any_of(command.arguments, [](const Argument& one) {
+        return one.role == Role::source ? matches("*.cu *.cuf *.CUF", one.values.front())
+                                        : one.name == "-x" && matches("cu* hip", join(one.values, ""));
+      });
   if (needs_sources) return command;
   stand_ins.insert(objects.begin(), objects.end());
   std::erase_if(command.arguments, [](const Argument& argument) {
@@ -79,12 +76,11 @@ bool is_projects_own(const std::string& tool) {
   if (is_here(tool)) return true;
   // -B takes a folder, or the start of a name.
   const bool is_whole = is_folder(tool);
-  return std::ranges::any_of(
-      list_folder(is_whole ? tool : folder_of(tool), "*"), [&](const std::string& path) {
-        return matches("*ld *ld.* *as collect2 cc1* f951 lto* *cc *++ specs", file_name(path)) &&
-               (is_whole || file_name(path).starts_with(file_name(tool))) && is_here(path) &&
-               (find_program(absolute_path(path)) || file_name(path) == "specs");
-      });
+  return any_of(list_folder(is_whole ? tool : folder_of(tool), "*"), [&](const std::string& path) {
+    return matches("*ld *ld.* *as collect2 cc1* f951 lto* *cc *++ specs", file_name(path)) &&
+           (is_whole || file_name(path).starts_with(file_name(tool))) && is_here(path) &&
+           (find_program(absolute_path(path)) || file_name(path) == "specs");
+  });
 }
 
 Log read_complaint(const std::string& name, const std::string& text) {
@@ -151,8 +147,7 @@ std::optional<Attempt> Rehearsal::vet(const Command& command, const Aside& aside
   const Run run = scratch_.run({scratch_.folder(), words}, writing_variables());
   const std::string complaint = replaced(run.output, in_folder(scratch_.folder(), "unknown-value"), "...");
   Log log = read_complaint(command.output(), complaint);
-  if (run.succeeded() ||
-      std::ranges::find(log.symptoms, Complaint::refused_word, &Symptom::kind) == log.symptoms.end()) {
+  if (run.succeeded() || !contains(log.symptoms, Complaint::refused_word, &Symptom::kind)) {
     scratch_.runs().pop_back();
     return std::nullopt;
   }
@@ -163,14 +158,13 @@ Attempt Rehearsal::attempt(const Command& command, const std::string& output, co
   const Aside aside = put_aside(command, output, scratch_.folder(), stand_ins);
   if (std::optional<Attempt> refused = vet(command, aside)) return *refused;
   if (!aside.obstacle.empty()) return {.reason = aside.obstacle};
-  if (const auto own = std::ranges::find_if(aside.chosen_tools, is_projects_own);
+  if (const auto own = find_if(aside.chosen_tools, is_projects_own);
       !runs_own_tools_ && own != aside.chosen_tools.end())
     return {.reason = *own + " is part of this folder, and could write anywhere"};
   const Run run =
       scratch_.run({.words = within_system_limit(aside.words, output + ".rsp")}, writing_variables());
   if (run.succeeded()) {
-    const bool compiles =
-        std::ranges::find(command.arguments, Role::source, &Argument::role) != command.arguments.end();
+    const bool compiles = contains(command.arguments, Role::source, &Argument::role);
     if (compiles && !aside.absent_folder.empty())
       return {Result::inconclusive,
               fmt::format("it writes into {}, which does not exist", aside.absent_folder)};

@@ -1,7 +1,6 @@
 
 
 #include "builds/cmake/cmake.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/linker.h"
 

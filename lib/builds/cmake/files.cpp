@@ -7,7 +7,6 @@
 #include "builds/ninja/ninja.h"
 #include "logs/shell_line.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 

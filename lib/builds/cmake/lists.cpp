@@ -1,5 +1,4 @@
 
-#include "support/lists.h"
 
 #include "builds/cmake/cmake.h"
 #include "support/reading.h"

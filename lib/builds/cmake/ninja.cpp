@@ -3,7 +3,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "builds/cmake/cmake.h"
-#include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 
@@ -27,7 +26,7 @@ void name_short_folders(Build& build, const std::string& manifest) {
   const auto is_short = [](const BuildTarget& target) {
     return file_name(folder_of(target.object_folder)) == ".o";
   };
-  if (std::ranges::none_of(build.targets, is_short)) return;
+  if (none_of(build.targets, is_short)) return;
   const std::string text = read_file(in_folder(build.root, manifest));
   for (BuildTarget& target : build.targets) {
     const size_t variable =
@@ -59,7 +58,7 @@ void read_cmake_ninja(Build& build) {
         std::filesystem::path(file).stem().string().substr(std::string_view("impl-").size());
     Build part = build;
     for (BuildTarget& target : part.targets) target.object_folder += "/" + configuration;
-    if (std::ranges::none_of(part.targets, has_objects)) continue;
+    if (none_of(part.targets, has_objects)) continue;
     read_manifest(part, "build-" + configuration + ".ninja");
     // CMake 4.4 lists the other configurations' device links too.
     std::erase_if(part.targets, [](const BuildTarget& target) {

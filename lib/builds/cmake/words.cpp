@@ -1,6 +1,5 @@
 #include "builds/cmake/cmake.h"
 #include "builds/ninja/ninja.h"
-#include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -101,8 +100,8 @@ std::optional<Fix> cmake_fix(const std::vector<BuildChange>& changes, const Buil
     add_unique(targets, change.target->name);
   }
   // The makefiles compile again when flags.make changes, and -dc is not in that file.
-  const bool stays_stale = !has_ninja_manifest(build.root) &&
-                           std::ranges::find(changes, Kind::rdc, &BuildChange::kind) != changes.end();
+  const bool stays_stale =
+      !has_ninja_manifest(build.root) && contains(changes, Kind::rdc, &BuildChange::kind);
   return Fix{.description = fmt::format("in CMake, add this below what defines {}{}{}", listing(targets),
                                         is_set_already ? " and what sets that property" : "",
                                         stays_stale ? ", and build with --clean-first" : ""),

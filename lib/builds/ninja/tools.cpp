@@ -1,5 +1,4 @@
 
-#include <filesystem>
 
 #include <llvm/ADT/StringExtras.h>
 #include <nlohmann/json.hpp>
@@ -7,7 +6,6 @@
 #include "builds/ninja/ninja.h"
 #include "logs/shell_line.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/permissions.h"
 #include "support/reading.h"
 #include "support/system.h"

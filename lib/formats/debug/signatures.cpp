@@ -1,12 +1,10 @@
 #include "formats/debug/signatures.h"
 
-#include <algorithm>
-
 #include <llvm/Support/LEB128.h>
 #include <llvm/Support/MathExtras.h>
 
-#include "formats/debug/debug_info.h"
 #include "abi/identifiers.h"
+#include "formats/debug/debug_info.h"
 
 namespace accdoctor {
 namespace {
@@ -157,8 +155,7 @@ class TypeReader {
     Type type{.kind = Kind::function, .parts = parameters_of(die)};
     type.parts.insert(type.parts.begin(), type_of(die));
     for (Type& part : type.parts) part.label.clear();
-    return std::ranges::any_of(type.parts, [](const Type& part) { return part.is(Kind::unknown); }) ? Type{}
-                                                                                                    : type;
+    return any_of(type.parts, [](const Type& part) { return part.is(Kind::unknown); }) ? Type{} : type;
   }
 
   /// Keeps the members only where writing them down in order gives the same layout.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "abi/type.h"
 #include "formats/binary.h"

@@ -3,8 +3,6 @@
 #include <array>
 #include <tuple>
 
-#include "support/lists.h"
-
 namespace accdoctor {
 namespace {
 

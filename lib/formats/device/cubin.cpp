@@ -1,7 +1,6 @@
 
 #include <cstddef>
 #include <map>
-#include <set>
 
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/Support/DataExtractor.h>

@@ -1,7 +1,6 @@
 #include "formats/device/device_code.h"
 
 #include <array>
-#include <set>
 
 #include <llvm/ADT/StringRef.h>
 

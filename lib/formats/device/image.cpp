@@ -2,13 +2,11 @@
 
 #include <array>
 
-#include <llvm/ADT/StringRef.h>
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/device/device_code.h"
 #include "formats/device/fatbin.h"
 #include "formats/elf/gcc_sections.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -104,18 +102,18 @@ std::vector<Image> find_relocatable_images(const Binary& file) {
 bool has_rdc(const Binary& file) {
   if (file.machine != Machine::gpu) return file.section(kRdcSection) != nullptr;
   const std::vector<Image> images = find_relocatable_images(file);
-  return std::ranges::find(images, ImageFormat::cubin, &Image::format) != images.end();
+  return contains(images, ImageFormat::cubin, &Image::format);
 }
 
 bool has_final_image(const Binary& file, const std::vector<Image>& images) {
-  return std::ranges::any_of(images, [&](const Image& image) {
+  return any_of(images, [&](const Image& image) {
     return image.format == ImageFormat::cubin && image.section != kRdcSection &&
            is_final_cubin(unpack(file, image).bytes);
   });
 }
 
 bool has_linked_gcc_image(const Binary& file) {
-  return std::ranges::any_of(find_images(file), [](const Image& image) {
+  return any_of(find_images(file), [](const Image& image) {
     return image.format == ImageFormat::ptx && image.section == ".rodata";
   });
 }

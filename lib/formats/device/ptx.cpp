@@ -6,7 +6,6 @@
 
 #include "formats/device/device_code.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/tokens.h"
 
 namespace accdoctor {

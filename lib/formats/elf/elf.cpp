@@ -1,7 +1,5 @@
 #include "formats/elf/elf.h"
 
-#include <algorithm>
-
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Object/Decompressor.h>
 

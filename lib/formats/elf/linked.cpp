@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <bit>
 #include <climits>
 #include <cstring>
@@ -206,7 +205,7 @@ void read_linked(const Elf& elf, Binary& file) {
   if (file.kind != FileKind::executable || has_interpreter) return;
   // The linker has replaced each call of __tls_get_addr.
   file.dynamic.imports_without_loader =
-      std::ranges::any_of(read_symbol_table(elf, SHT_DYNSYM, file), [](const Symbol& symbol) {
+      any_of(read_symbol_table(elf, SHT_DYNSYM, file), [](const Symbol& symbol) {
         return !symbol.defined && symbol.binding == Binding::global && symbol.name != "__tls_get_addr";
       });
 }

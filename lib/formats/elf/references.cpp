@@ -1,7 +1,5 @@
 #include "formats/elf/references.h"
 
-#include <algorithm>
-
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/debug/debug_info.h"

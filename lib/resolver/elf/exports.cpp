@@ -4,7 +4,6 @@
 
 #include "resolver/elf/faults.h"
 #include "resolver/elf/scripts.h"
-#include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -14,8 +13,8 @@ namespace {
 VersionScript read_scripts(const Words& names, const LinkerLine& line, FileStore& store) {
   VersionScript script;
   for (const std::string& name : names) {
-    const auto folder = std::ranges::find_if(
-        line.library_folders, [&](const std::string& one) { return is_file(in_folder(one, name)); });
+    const auto folder =
+        find_if(line.library_folders, [&](const std::string& one) { return is_file(in_folder(one, name)); });
     script.read(store.open_linker_input(
                     is_file(name) || folder == line.library_folders.end() ? name : in_folder(*folder, name)),
                 line.linker);
@@ -27,7 +26,7 @@ bool is_excluded(const Binary& object, const LinkerLine& line) {
   const Habit habit =
       object.lto == Lto::bitcode ? Habit::excludes_bitcode_members : Habit::excludes_gimple_members;
   if (object.member.empty() || (line.compiles(object) && !line.linker.has(habit))) return false;
-  return std::ranges::any_of(line.excluded_libraries, [&](const std::string& names) {
+  return any_of(line.excluded_libraries, [&](const std::string& names) {
     const Words listed = split(names, ':');
     return contains(listed, "ALL") || contains(listed, file_name(object.path));
   });

@@ -1,7 +1,5 @@
 #include "resolver/elf/host_link.h"
 
-#include <algorithm>
-
 #include "resolver/elf/symbol_table.h"
 #include "support/system.h"
 
@@ -54,9 +52,8 @@ HostLink resolve_host_symbols(std::vector<Input>& inputs, const LinkerLine& line
 }
 
 bool is_linker_defined(std::string_view name, const LinkerLine& line) {
-  return matches(kLinkerDefined, name) || std::ranges::any_of(line.provided, [&](const std::string& pattern) {
-           return matches(pattern, name);
-         });
+  return matches(kLinkerDefined, name) ||
+         any_of(line.provided, [&](const std::string& pattern) { return matches(pattern, name); });
 }
 
 std::string needed_name(const Input& library) {

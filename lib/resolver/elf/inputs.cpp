@@ -5,7 +5,6 @@
 
 #include "formats/elf/elf.h"
 #include "resolver/elf/scripts.h"
-#include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -91,7 +90,7 @@ class Locator {
   void search(const LinkerItem& item, const std::string& title, const Words& names, int depth) {
     MissingLibrary missing{.name = title, .stops_link = true};
     const auto is_in = [&](const std::string& folder) {
-      return std::ranges::any_of(names, [&](const std::string& name) {
+      return any_of(names, [&](const std::string& name) {
         const std::string path = in_folder(line_.rooted(folder), name);
         const Binary* file = is_file(path) ? open_candidate(path, missing.rejected) : nullptr;
         if (file != nullptr) add_file(item, *file, depth);
@@ -99,9 +98,7 @@ class Locator {
       });
     };
     // A script among the files may add folders.
-    if (std::ranges::any_of(Words(line_.library_folders), is_in) ||
-        std::ranges::any_of(line_.default_folders(), is_in))
-      return;
+    if (any_of(Words(line_.library_folders), is_in) || any_of(line_.default_folders(), is_in)) return;
     missing.searched = linker_search_folders(line_);
     for (const std::string& folder : missing.searched) {
       missing.only_shared |= item.mode.static_only && is_file(in_folder(folder, "lib" + item.name + ".so"));

@@ -3,14 +3,13 @@
 #include "resolver/elf/symbol_table.h"
 #include "resolver/loader/loader.h"
 #include "resolver/loader/symbol_lookup.h"
-#include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {
 namespace {
 
 const Input* named_on_line(const std::string& name, const Link& link) {
-  const auto found = std::ranges::find_if(link.inputs, [&](const Input& input) {
+  const auto found = find_if(link.inputs, [&](const Input& input) {
     return input.file->kind == FileKind::shared && needed_name(input) == name;
   });
   return found == link.inputs.end() ? nullptr : &*found;
@@ -115,7 +114,7 @@ std::vector<Unresolved> find_refused_library_symbols(const Link& link, const Hos
       if (input.file->kind != FileKind::shared) continue;
       known.push_back(input.file);
       if (is_requested && !input.used) continue;
-      if (std::ranges::all_of(input.file->dynamic.needed, is_on_line)) add_unique(checked, input.file);
+      if (all_of(input.file->dynamic.needed, is_on_line)) add_unique(checked, input.file);
     }
   }
   std::vector<Unresolved> refused = find_unresolved_in_process(checked, known, Lookup::as_linker);

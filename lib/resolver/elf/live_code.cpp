@@ -1,7 +1,5 @@
 #include "resolver/elf/live_code.h"
 
-#include <algorithm>
-
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/elf/gcc_sections.h"
@@ -22,8 +20,7 @@ bool is_opaque(const Binary& object, const LinkerLine& line) {
 bool loses_dead_code(const Binary& object, const LinkerLine& line) {
   if (line.gc_sections || object.lto == Lto::bitcode) return true;
   const auto optimises = [](const std::string& option) { return matches("-O -O[!0]*", option); };
-  return line.compiles(object) &&
-         (line.optimises || std::ranges::any_of(read_gimple_options(object), optimises));
+  return line.compiles(object) && (line.optimises || any_of(read_gimple_options(object), optimises));
 }
 
 class Collector {
@@ -138,7 +135,7 @@ class Collector {
 
 LiveCode::LiveCode(const HostLink& link, const LinkerLine& line, Degree degree) : link_(link), line_(line) {
   const auto loses_some = [&](const Binary* object) { return loses_dead_code(*object, line); };
-  if (!line.keeps_everything && std::ranges::any_of(link.objects, loses_some))
+  if (!line.keeps_everything && any_of(link.objects, loses_some))
     marks_ = Collector(link, line, degree).collect();
 }
 
@@ -185,7 +182,7 @@ std::vector<const Symbol*> LiveCode::uses_of(const Binary& object) const {
 void drop_libraries_of_dead_code(HostLink& link, const LinkerLine& line, const LiveCode& live) {
   const bool after_gc = line.gc_sections && line.linker.kind == LinkerKind::lld;
   const auto is_compiled = [&](const Binary* object) { return line.compiles(*object); };
-  if (!after_gc && std::ranges::none_of(link.objects, is_compiled)) return;
+  if (!after_gc && none_of(link.objects, is_compiled)) return;
   std::set<const Binary*> serving;
   for (const Binary* object : link.objects) {
     std::vector<const Symbol*> uses = live.uses_of(*object);

@@ -3,7 +3,6 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "resolver/elf/faults.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -16,7 +15,7 @@ bool is_unresolved(const Symbol& symbol, const HostLink& link, const LinkerLine&
 }
 
 bool has_assembler_text(const Binary* object) {
-  return object->lto == Lto::gimple && std::ranges::any_of(object->sections, [](const Section& section) {
+  return object->lto == Lto::gimple && any_of(object->sections, [](const Section& section) {
            return section.name.starts_with(".gnu.lto_.asm");
          });
 }
@@ -33,7 +32,7 @@ std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const L
   std::unordered_map<std::string_view, size_t> index;
   for (const Binary* object : link.objects) {
     const auto unresolved = [&](const Symbol& symbol) { return is_unresolved(symbol, link, line); };
-    if (object->kind != FileKind::object || std::ranges::none_of(object->symbols, unresolved)) continue;
+    if (object->kind != FileKind::object || none_of(object->symbols, unresolved)) continue;
     for (const Symbol* symbol : live.uses_of(*object)) {
       if (!unresolved(*symbol)) continue;
       const std::string_view name = link.target_of(*symbol);
@@ -56,7 +55,7 @@ void mark_doubts(std::vector<Unresolved>& unresolved, const std::vector<Input>& 
   const auto is_gimple = [&](const Binary* object) {
     return object->lto != Lto::bitcode && line.compiles(*object);
   };
-  if (unresolved.empty() || std::ranges::none_of(link.objects, is_gimple)) return;
+  if (unresolved.empty() || none_of(link.objects, is_gimple)) return;
   Files libraries;
   for (const Input& input : inputs) {
     if (input.file->is_linked()) libraries.push_back(input.file);
@@ -68,16 +67,15 @@ void mark_doubts(std::vector<Unresolved>& unresolved, const std::vector<Input>& 
   for (Unresolved& symbol : unresolved) {
     // Assembler text, which is not read, can ask for an old version of a name.
     const bool may_be_renamed =
-        std::ranges::all_of(symbol.users, has_assembler_text) &&
-        std::ranges::any_of(libraries, [&](const Binary* library) { return library->defines(symbol.name); });
+        all_of(symbol.users, has_assembler_text) &&
+        any_of(libraries, [&](const Binary* library) { return library->defines(symbol.name); });
     symbol.in_doubt = may_be_renamed || !certain.contains(symbol.name);
   }
 }
 
 void drop_unreached_null_calls(std::vector<Unresolved>& unresolved, const HostLink& link,
                                const LinkerLine& line) {
-  if (std::ranges::all_of(unresolved, [](const Unresolved& symbol) { return symbol.why_null.empty(); }))
-    return;
+  if (all_of(unresolved, [](const Unresolved& symbol) { return symbol.why_null.empty(); })) return;
   std::unordered_set<std::string_view> called;
   for (const Binary* object : link.objects) {
     for (const Symbol& use : object->symbols) {
@@ -90,14 +88,14 @@ void drop_unreached_null_calls(std::vector<Unresolved>& unresolved, const HostLi
   };
   const auto is_used = [&](const Binary* object) {
     return object->lto != Lto::none ||
-           std::ranges::any_of(
+           any_of(
                object->sections,
                [](const Section& one) { return matches(".init* .fini* .[cd]tors* .preinit*", one.name); }) ||
-           std::ranges::any_of(object->symbols,
-                               [&](const Symbol& one) { return one.is_definition() && is_called(one.name); });
+           any_of(object->symbols,
+                  [&](const Symbol& one) { return one.is_definition() && is_called(one.name); });
   };
   std::erase_if(unresolved, [&](const Unresolved& symbol) {
-    return !symbol.why_null.empty() && std::ranges::none_of(symbol.users, is_used);
+    return !symbol.why_null.empty() && none_of(symbol.users, is_used);
   });
 }
 
@@ -113,7 +111,7 @@ std::vector<Duplicate> find_refused_duplicates(const HostLink& link, const Linke
       };
       // Of a file that is named twice, the second copy is dead.
       return (object != duplicate.definers.front() || !line.gc_sections) &&
-             live.keeps(*object, *std::ranges::find_if(object->symbols, is_it));
+             live.keeps(*object, *find_if(object->symbols, is_it));
     });
   });
   return duplicates;
@@ -130,7 +128,7 @@ std::vector<TlsConflict> find_tls_conflicts(const HostLink& link, const LinkerLi
       if (symbol.binding == Binding::local || state.file == nullptr || !has_types(*state.file)) continue;
       const bool is_tls = symbol.type == llvm::ELF::STT_TLS;
       if (is_tls == (state.definition->type == llvm::ELF::STT_TLS) ||
-          std::ranges::find(conflicts, symbol.name, &TlsConflict::name) != conflicts.end()) {
+          contains(conflicts, symbol.name, &TlsConflict::name)) {
         continue;
       }
       const Habit habit =

@@ -1,5 +1,4 @@
 
-#include <algorithm>
 #include <array>
 
 #include <llvm/BinaryFormat/ELF.h>
@@ -47,7 +46,7 @@ bool is_preemptible(const Symbol& symbol, const SymbolState& state, const Linker
 
 std::optional<NonPic> judge(const Binary& object, const Relocation& relocation, const HostLink& link,
                             const LinkerLine& line) {
-  const auto* restriction = std::ranges::find_if(kRestrictions, [&](const Restriction& row) {
+  const auto* restriction = find_if(kRestrictions, [&](const Restriction& row) {
     return row.machine == object.machine && row.type == relocation.type;
   });
   const Section& section = object.sections[relocation.section];
@@ -95,10 +94,9 @@ std::optional<NonPic> judge(const Binary& object, const Relocation& relocation, 
 
 Files find_doubtful_lto(const HostLink& link, const LinkerLine& line) {
   const bool shared = line.output_kind == OutputKind::shared;
-  Files files;
-  std::ranges::copy_if(link.objects, std::back_inserter(files), [&](const Binary* object) {
+  const Files files = those_of(link.objects, [&](const Binary* object) {
     if (object->lto == Lto::bitcode || !line.compiles(*object) || (!shared && !line.pie)) return false;
-    return std::ranges::none_of(read_gimple_options(*object), [&](const std::string& option) {
+    return none_of(read_gimple_options(*object), [&](const std::string& option) {
       return matches(shared ? "-fPIC -fpic" : "-fPI[CE] -fpi[ce]", option);
     });
   });

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "resolver/elf/symbol_table.h"
 
@@ -69,7 +68,7 @@ void mark_live(std::vector<Candidate>& candidates, const SymbolTable& table) {
       return symbol.common && owner->second.common ? nullptr : owner->second.candidate;
     // A name that exists only in the version that is asked for.
     const auto has_it = [&](const Candidate& candidate) { return candidate.file->defines(name); };
-    const auto found = symbol.version.empty() ? candidates.end() : std::ranges::find_if(candidates, has_it);
+    const auto found = symbol.version.empty() ? candidates.end() : find_if(candidates, has_it);
     return found == candidates.end() ? nullptr : &*found;
   };
   for (const std::string& name : table.line().required) keep(owner_of({}, name));

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "resolver/elf/symbol_table.h"
 
@@ -23,12 +22,12 @@ class OrderedSelector {
   /// too late.
   void rescan(std::span<Input> inputs) {
     const auto brings_lto = [&](const Input& input) {
-      return std::ranges::any_of(input.file->parts(), [&](const Binary* part) {
+      return any_of(input.file->parts(), [&](const Binary* part) {
         return table_.line().compiles(*part) && !table_.is_available(*part);
       });
     };
     rescanning_ = true;
-    add_all({std::ranges::find_if(inputs, brings_lto), inputs.end()});
+    add_all({find_if(inputs, brings_lto), inputs.end()});
   }
 
  private:
@@ -57,7 +56,7 @@ class OrderedSelector {
     for (const Binary* member : input.file->parts()) {
       const auto is_wanted = [&](const Symbol& symbol) { return table_.wants(symbol); };
       if (!table_.is_available(*member) || (rescanning_ && member->needs_lto()) ||
-          std::ranges::none_of(member->symbols, is_wanted))
+          none_of(member->symbols, is_wanted))
         continue;
       table_.add_object(input, *member);
       added = true;
@@ -69,7 +68,7 @@ class OrderedSelector {
   /// list it.
   [[nodiscard]] bool is_needed(const Input& input) const {
     const bool listed = listed_by_libraries_.contains(needed_name(input));
-    return std::ranges::any_of(input.file->symbols, [&](const Symbol& symbol) {
+    return any_of(input.file->symbols, [&](const Symbol& symbol) {
       if (!symbol.is_definition()) return false;
       const auto is_open = [&](const SymbolState& state) {
         return state.file == nullptr &&

@@ -1,7 +1,6 @@
 #include <ranges>
 
 #include "resolver/elf/symbol_table.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {

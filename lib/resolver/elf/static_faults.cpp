@@ -1,7 +1,6 @@
 
 
 #include "resolver/elf/faults.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -22,8 +21,8 @@ StaticFaults find_static_faults(const HostLink& host, const LinkerLine& line, co
                           !link.run_path.empty() && host.state("_dl_relocate_static_pie").is_defined(),
           .has_own_libc = is_program && !line.is_static && has_loader &&
                           host.state(kStartsStaticLibc).defined_in_object(),
-          .lacks_loader = is_program && line.is_static && line.interpreter.empty() &&
-                          std::ranges::any_of(host.symbols, is_import)};
+          .lacks_loader =
+              is_program && line.is_static && line.interpreter.empty() && any_of(host.symbols, is_import)};
 }
 
 StaticFaults find_static_faults(const Binary& finished) {
@@ -32,14 +31,12 @@ StaticFaults find_static_faults(const Binary& finished) {
   faults.has_run_path = is_static && finished.dynamic.interpreter.empty() &&
                         finished.section(".note.ABI-tag") != nullptr &&
                         (!finished.dynamic.rpath.empty() || !finished.dynamic.runpath.empty());
-  const bool lacks_libc = !finished.dynamic.interpreter.empty() &&
-                          std::ranges::none_of(finished.dynamic.needed, [](const std::string& name) {
-                            return name.starts_with("libc.");
-                          });
-  faults.has_own_libc =
-      lacks_libc && std::ranges::any_of(read_static_symbols(finished), [](const Symbol& symbol) {
-        return symbol.defined && symbol.name == kStartsStaticLibc;
-      });
+  const bool lacks_libc =
+      !finished.dynamic.interpreter.empty() &&
+      none_of(finished.dynamic.needed, [](const std::string& name) { return name.starts_with("libc."); });
+  faults.has_own_libc = lacks_libc && any_of(read_static_symbols(finished), [](const Symbol& symbol) {
+                          return symbol.defined && symbol.name == kStartsStaticLibc;
+                        });
   return faults;
 }
 

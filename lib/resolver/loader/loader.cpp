@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "formats/elf/elf.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 
@@ -96,7 +95,7 @@ class Loader {
     add_folders(searched = folders_for(user));
     for (const std::string& path : facts_.cached_paths(name)) {
       const auto holds_it = [&](const std::string& folder) { return path.starts_with(folder + "/"); };
-      if (!user.dynamic.skips_system_folders || std::ranges::none_of(facts_.system_folders(), holds_it))
+      if (!user.dynamic.skips_system_folders || none_of(facts_.system_folders(), holds_it))
         candidates.push_back(path);
     }
     if (!user.dynamic.skips_system_folders) add_folders(facts_.system_folders());

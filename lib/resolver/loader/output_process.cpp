@@ -3,7 +3,6 @@
 #include "resolver/elf/library_checks.h"
 #include "resolver/loader/loader.h"
 #include "resolver/loader/symbol_lookup.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 
@@ -119,7 +118,7 @@ void blame_missing_dependencies(std::vector<Unresolved>& refused, const Indirect
   std::set<const Binary*> blamed;
   for (MissingLibrary missing : indirect.missing) {
     const auto is_its = [&](const Unresolved& symbol) { return contains(symbol.users, missing.needed_by); };
-    if (std::ranges::none_of(refused, is_its)) continue;
+    if (none_of(refused, is_its)) continue;
     blamed.insert(missing.needed_by);
     auto known = std::ranges::find(process.missing, missing.name, &MissingLibrary::name);
     if (known == process.missing.end()) {
@@ -149,7 +148,7 @@ void merge_unresolved(Link& link, const HostLink& host, const std::vector<Unreso
       const auto is_same = [&](const Binary* other) {
         return other->is_linked() && is_same_file(other->path, user->path);
       };
-      if (std::ranges::none_of(known->users, is_same)) known->users.push_back(user);
+      if (none_of(known->users, is_same)) known->users.push_back(user);
     }
     if (const SymbolState& state = host.state(symbol.name); state.defined_in_object()) {
       known->private_in = state.file;
@@ -183,8 +182,7 @@ void add_output_process(Link& link, HostLink& host, const LinkerLine& line, cons
   if (reads_indirect) {
     blame_missing_dependencies(refused, indirect, process);
     for (const Unresolved& symbol : find_uses_of_indirect_libraries(host, line, indirect)) {
-      if (std::ranges::find(link.unresolved, symbol.name, &Unresolved::name) == link.unresolved.end())
-        link.unresolved.push_back(symbol);
+      if (!contains(link.unresolved, symbol.name, &Unresolved::name)) link.unresolved.push_back(symbol);
     }
   }
   merge_unresolved(link, host, refused);

@@ -1,7 +1,6 @@
 
 
 #include "resolver/loader/loader.h"
-#include "support/lists.h"
 #include "toolchains/installations.h"
 
 namespace accdoctor {
@@ -25,8 +24,7 @@ void absorb_process(Link& link, const Process& process, const Words& library_pat
   link.library_path = library_path;
   for (const auto& [name, library] : process.by_name) {
     // In place of one that is missing, the model reads the file that the link took.
-    const bool is_found =
-        std::ranges::find(process.missing, name, &MissingLibrary::name) == process.missing.end();
+    const bool is_found = !contains(process.missing, name, &MissingLibrary::name);
     if (library != nullptr && library != link.linked && is_found) link.found_libraries.push_back(library);
   }
   for (const Binary* file : link.loaded()) {
@@ -34,7 +32,7 @@ void absorb_process(Link& link, const Process& process, const Words& library_pat
       link.file_for_newer_processor = file;
   }
   // What the linker itself misses is certain, whatever the loader would not find afterwards.
-  const bool link_fails = std::ranges::any_of(link.unresolved, &Unresolved::stops_link);
+  const bool link_fails = any_of(link.unresolved, &Unresolved::stops_link);
   Words foreign;
   for (const MissingLibrary& missing : process.missing) {
     const std::string_view driver_symbols = gpu_driver_symbols(missing.name);

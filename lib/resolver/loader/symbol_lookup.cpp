@@ -5,7 +5,6 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/elf/elf.h"
-#include "support/lists.h"
 
 namespace accdoctor {
 namespace {
@@ -67,10 +66,9 @@ bool serves(const Binary& file, const Symbol& definition, const Symbol& referenc
 }
 
 const Binary* find_binding(const Symbol& reference, const Files& process) {
-  const auto found = std::ranges::find_if(process, [&](const Binary* file) {
-    return std::ranges::any_of(file->symbols, [&](const Symbol& symbol) {
-      return serves(*file, symbol, reference, Lookup::as_loader);
-    });
+  const auto found = find_if(process, [&](const Binary* file) {
+    return any_of(file->symbols,
+                  [&](const Symbol& symbol) { return serves(*file, symbol, reference, Lookup::as_loader); });
   });
   return found == process.end() ? nullptr : *found;
 }

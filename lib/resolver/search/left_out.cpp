@@ -1,7 +1,6 @@
 
 
 #include "resolver/search/search.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/toolchain.h"
 
@@ -71,8 +70,8 @@ void find_left_out_objects(Link& link, FileStore& store) {
     const Binary* object = store.try_open(path);
     // One that would clash is another program's, or an old copy.
     if (object == nullptr || object->kind != FileKind::object || object->machine != link.machine ||
-        std::ranges::any_of(object->symbols,
-                            [&](const Symbol& one) { return can_clash(one) && defined.contains(one.name); }))
+        any_of(object->symbols,
+               [&](const Symbol& one) { return can_clash(one) && defined.contains(one.name); }))
       continue;
     for (const Symbol& symbol : object->symbols) {
       if (!symbol.is_definition() || !symbol.version.empty() || !wanted.contains(symbol.name)) continue;

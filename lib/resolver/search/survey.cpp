@@ -7,7 +7,6 @@
 #include "resolver/loader/loader.h"
 #include "resolver/search/search.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 
@@ -130,13 +129,13 @@ class ProviderSearch {
     const std::optional<std::vector<uint32_t>>& hashes = known->second;
     if (!hashes) return;
     append_unique(link_.installed_runtimes, runtimes);
-    if (std::ranges::any_of(*hashes, [&](uint32_t hash) { return wanted_hashes_.contains(hash); }))
+    if (any_of(*hashes, [&](uint32_t hash) { return wanted_hashes_.contains(hash); }))
       take_definitions(provider, passing);
   }
 
   /// Whether anything is left that a library of the system might define.
   [[nodiscard]] bool has_open_symbols() const {
-    return std::ranges::any_of(wanted_, [&](std::string_view name) {
+    return any_of(wanted_, [&](std::string_view name) {
       return !link_.providers.contains(name) && runtime_of(name, false) == nullptr;
     });
   }
@@ -201,8 +200,8 @@ void spare_folders(Link& link, const Words& searched) {
       const auto [known, is_new] = is_reached.try_emplace(provider.path);
       if (is_new) {
         const std::string file = file_name(provider.path);
-        const auto first = std::ranges::find_if(
-            searched, [&](const std::string& folder) { return is_file(in_folder(folder, file)); });
+        const auto first =
+            find_if(searched, [&](const std::string& folder) { return is_file(in_folder(folder, file)); });
         known->second = first != searched.end() && is_same_file(in_folder(*first, file), provider.path);
       }
       provider.needs_folder &= !known->second;
@@ -236,8 +235,7 @@ void survey_machine(Link& link, const SurveyFolders& folders, Workspace& workspa
     find_elsewhere(missing, all, link, folders.static_only, workspace.files);
   if (link.unresolved.empty()) return;
   // While a library is absent, only the user's own and the compilers' prove anything.
-  const bool reads_system =
-      std::ranges::find(link.gaps, GapKind::missing_library, &Gap::kind) == link.gaps.end();
+  const bool reads_system = !contains(link.gaps, GapKind::missing_library, &Gap::kind);
   find_providers(link, all, folders, reads_system, workspace);
   spare_folders(link, folders.searched);
 }

@@ -14,8 +14,8 @@ std::string built_for(const Binary& file) {
 }
 
 bool has_kernels(const Binary* file) {
-  return std::ranges::any_of(find_relocatable_images(*file),
-                             [&](const Image& image) { return kernels_of(*file, image) != Words{}; });
+  return any_of(find_relocatable_images(*file),
+                [&](const Image& image) { return kernels_of(*file, image) != Words{}; });
 }
 
 Recompile to_suit_link(const CompileNeed& need, const Files& objects) {
@@ -46,7 +46,7 @@ std::optional<Fix> link_for_common_arch(const Diagnosis& diagnosis, const Device
   Fix fix{.description = fmt::format("link for what all the objects hold: {}", shell_join(options)),
           .remedies = remedies};
   for (const Arch gpu : wanted_gpus(diagnosis.link, device)) {
-    if (std::ranges::any_of(archs, [&](Arch arch) { return machine_code_fits(arch, gpu); })) continue;
+    if (any_of(archs, [&](Arch arch) { return machine_code_fits(arch, gpu); })) continue;
     // That gives up a GPU, which is for the user to decide.
     return Fix{.description = fmt::format("if it need not run on {}, {}", to_string(gpu), fix.description)};
   }
@@ -72,14 +72,13 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
   add_files(finding, users_of(symbols));
   finding.message =
       says("is built for {}, but the device link is for {}", built_for(*skipped.front()), listing(targets));
-  const bool refused = std::ranges::any_of(device.skipped, &SkippedModule::stops_link);
+  const bool refused = any_of(device.skipped, &SkippedModule::stops_link);
   finding.details.push_back(fmt::format("nvlink {} the device code of {}.",
                                         refused ? "refuses" : "only warns, and leaves out",
                                         listing(names_of(skipped))));
   // With --gpu, no-code-for-gpu says whether the objects' own images will do.
   const bool loses_named_gpu = diagnosis.link.targets.gpus.empty() &&
-                               !wanted_gpus(diagnosis.link, device).empty() &&
-                               std::ranges::any_of(skipped, has_kernels);
+                               !wanted_gpus(diagnosis.link, device).empty() && any_of(skipped, has_kernels);
   if (symbols.empty() && !refused && loses_named_gpu) {
     finding.severity = Severity::warning;
     finding.fails_at = Stage::run;
@@ -104,8 +103,7 @@ Recompile for_newest_target(const Files& modules) {
   for (const Binary* module : modules) {
     for (const Image& image : find_relocatable_images(*module)) newest = std::max(newest, image.arch);
   }
-  Files older;
-  std::ranges::copy_if(modules, std::back_inserter(older), [&](const Binary* module) {
+  const Files older = those_of(modules, [&](const Binary* module) {
     return choose_image(find_relocatable_images(*module), newest) == nullptr;
   });
   return to_suit_link({CompileNeed::Kind::arch, {newest}}, older);

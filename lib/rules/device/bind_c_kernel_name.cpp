@@ -33,9 +33,8 @@ bool calls_other_files(const Link& link, const Binary& file) {
            !is_device_builtin(symbol.name) && !is_nvhpc_device_symbol(symbol.name);
   };
   return link.subject != Subject::finished_file &&
-         std::ranges::any_of(find_relocatable_images(file), [&](const Image& image) {
-           return std::ranges::any_of(read_device_code(file, image).value_or(DeviceCode{}).symbols,
-                                      is_undefined_call);
+         any_of(find_relocatable_images(file), [&](const Image& image) {
+           return any_of(read_device_code(file, image).value_or(DeviceCode{}).symbols, is_undefined_call);
          });
 }
 
@@ -45,7 +44,7 @@ void bind_c_kernel_name(Diagnosis& diagnosis) {
     if (!matches("[a-z]*_", symbol->name) || diagnosis.link.runtime_of(*symbol) != nullptr ||
         !diagnosis.link.providers_of(*symbol).empty())
       return nullptr;
-    const auto file = std::ranges::find_if(symbol->users, [&](const Binary* user) {
+    const auto file = find_if(symbol->users, [&](const Binary* user) {
       return bound_twin(*user, symbol->name) != nullptr && may_have_the_bug(*user);
     });
     return file == symbol->users.end() ? nullptr : *file;

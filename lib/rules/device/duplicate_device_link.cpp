@@ -7,14 +7,14 @@ namespace {
 
 bool covers(const Binary& outer, const Binary& inner) {
   const Words ids = module_ids(outer, kRegistrationPrefix, true);
-  return std::ranges::all_of(module_ids(inner, kRegistrationPrefix, true),
-                             [&](const std::string& id) { return contains(ids, id); });
+  return all_of(module_ids(inner, kRegistrationPrefix, true),
+                [&](const std::string& id) { return contains(ids, id); });
 }
 
 Fix choose_fix(const Diagnosis& diagnosis, const Files& links) {
   for (const Input& input : diagnosis.link.inputs) {
     if (!input.argument || !contains(links, input.file)) continue;
-    const auto wider = std::ranges::find_if(
+    const auto wider = find_if(
         links, [&](const Binary* other) { return other != input.file && covers(*other, *input.file); });
     if (wider == links.end()) continue;
     return {.description = fmt::format("take {} off the line: {} covers all of its code", input.file->path,

@@ -10,10 +10,10 @@ bool is_certain(const Link& link, const DeviceLink& device, const DeviceConflict
   const auto is_extracted = [&](const Binary* file) { return contains(link.objects, file); };
   const auto is_member = [](const Binary* file) { return !file->member.empty(); };
   if (device.linker == &device_linkers::unknown ||
-      (device.hypothetical && !std::ranges::all_of(conflict.files, is_extracted)))
-    return std::ranges::none_of(conflict.files, is_member);
+      (device.hypothetical && !all_of(conflict.files, is_extracted)))
+    return none_of(conflict.files, is_member);
   return !device.hypothetical ||
-         std::ranges::none_of(link.objects, [](const Binary* file) { return is_device_link_object(*file); });
+         none_of(link.objects, [](const Binary* file) { return is_device_link_object(*file); });
 }
 
 void duplicate_device_symbol(Diagnosis& diagnosis) {
@@ -43,8 +43,7 @@ void duplicate_device_symbol(Diagnosis& diagnosis) {
               "keep one copy: build that code into one library or, if a header defines it, make it inline");
       // Each device symbol has a host twin, which clashes for the same reason.
       std::erase_if(diagnosis.duplicates, [&](const Duplicate* duplicate) {
-        return std::ranges::find(finding.symbols, duplicate->name, &FindingSymbol::name) !=
-                   finding.symbols.end() ||
+        return contains(finding.symbols, duplicate->name, &FindingSymbol::name) ||
                (duplicate->name.starts_with(kFatbinWrapperPrefix) &&
                 contains(files, duplicate->definers.front()));
       });

@@ -37,8 +37,7 @@ Candidates find_candidates(Diagnosis& diagnosis, const DeviceSymbolInLink& symbo
         names.is_class(defined.scope) != names.is_class(wanted.scope))
       continue;
     if (std::exchange(best, relation) != relation) candidates.clear();
-    if (std::ranges::find(candidates, definition.name, &DeviceDefinition::name) == candidates.end())
-      candidates.push_back(&definition);
+    if (!contains(candidates, definition.name, &DeviceDefinition::name)) candidates.push_back(&definition);
   }
   return candidates;
 }

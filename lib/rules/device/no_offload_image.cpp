@@ -13,7 +13,7 @@ constexpr std::string_view kPreventingOptions =
     "-foffload=disable -foffload=amdgcn* -fuse-ld=lld -fuse-ld=mold -fno-lto -fno-use-linker-plugin";
 
 bool has_entries(const Binary& file, std::string_view tables) {
-  return std::ranges::any_of(file.sections, [&](const Section& section) {
+  return any_of(file.sections, [&](const Section& section) {
     return matches(tables, section.name) && !section.data.empty();
   });
 }
@@ -53,7 +53,7 @@ Fix gcc_fix(const Diagnosis& diagnosis, const Binary& file) {
 void note_openmp_without_its_flag(Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
   if (!is_by_nvhpc(link.plan) || nvhpc_mode(link.plan).openmp_gpu) return;
-  const auto object = std::ranges::find_if(link.objects, [](const Binary* file) {
+  const auto object = find_if(link.objects, [](const Binary* file) {
     return file->imports("__hxRegisterKernels") && has_rdc(*file);
   });
   if (object == link.objects.end()) return;

@@ -30,8 +30,7 @@ void check_gcc_target(Diagnosis& diagnosis, const DeviceLink& device, Version to
 }
 
 void check_nvcc_targets(Diagnosis& diagnosis, const std::vector<Arch>& targets, Version toolkit) {
-  const auto dropped =
-      std::ranges::find_if(targets, [&](Arch arch) { return arch.number < oldest_arch(toolkit).number; });
+  const auto dropped = find_if(targets, [&](Arch arch) { return arch.number < oldest_arch(toolkit).number; });
   if (dropped == targets.end()) return;
   Finding finding = dropped_target({diagnosis.link.output}, *dropped, toolkit);
   advise(finding, FixKind::environment,
@@ -78,7 +77,7 @@ std::optional<Version> runtime_release(const Binary& file) {
 
 void check_driver(Diagnosis& diagnosis, Version driver) {
   // ptx-too-new names the same cause.
-  if (std::ranges::any_of(diagnosis.link.gpu_shortfalls, [&](const GpuShortfall& shortfall) {
+  if (any_of(diagnosis.link.gpu_shortfalls, [&](const GpuShortfall& shortfall) {
         return !shortfall.by_design && shortfall.needs_driver.value_or(driver).major > driver.major;
       }))
     return;

@@ -61,8 +61,7 @@ void report_device_undefined(TextDiagnosis& diagnosis, const Symptoms& step) {
       {&kCalleeInSharedObject, "it is in a shared library, which the device link cannot see"},
       {&kMangledDeviceSymbol,
        "it is there under another name, such as C++'s; accdoctor suggest-bind gives the acc routine bind"}};
-  if (std::ranges::find(diagnosis.log.symptoms, Complaint::module_variable, &Symptom::kind) !=
-      diagnosis.log.symptoms.end())
+  if (contains(diagnosis.log.symptoms, Complaint::module_variable, &Symptom::kind))
     finding.likely_causes.insert(
         finding.likely_causes.begin(),
         {&kNoDeviceVersion,

@@ -24,8 +24,7 @@ void explain_stale(const HostSymbols& stale, const Files& uncovered, Finding& fi
 
 void report_unlinked(TextDiagnosis& diagnosis, const Symptoms& step, bool is_shared) {
   const auto has = [&](std::string_view patterns) {
-    return std::ranges::any_of(step,
-                               [&](const Symptom* symptom) { return matches(patterns, symptom->name); });
+    return any_of(step, [&](const Symptom* symptom) { return matches(patterns, symptom->name); });
   };
   Finding& finding = diagnosis.add(step);
   if (has("__fatbinwrap*")) {
@@ -85,7 +84,7 @@ std::optional<Finding> take_unlinked_rdc(Diagnosis& diagnosis, bool in_shared_ob
     finding.severity = Severity::note;
     finding.message = says("has relocatable device code, and will need a device link");
   }
-  const bool nvhpc_code = std::ranges::any_of(files, [](const Binary* file) {
+  const bool nvhpc_code = any_of(files, [](const Binary* file) {
     return is_nvhpc_module(*file) || file->imports(kNvhpcDeviceLinkSymbols);
   });
   if (!stale.empty()) {

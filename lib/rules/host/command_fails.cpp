@@ -1,6 +1,5 @@
 
 #include "rules/rules.h"
-#include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -22,7 +21,7 @@ Finding explain_refusal(const std::string& file, const std::string& tool, const 
   Words lines = without_repeats(split(complaint, '\n'));
   for (std::string& line : lines) line.resize(std::min(line.size(), kLongestLine));
   // A map on standard output may come first.
-  auto first = std::ranges::find_if(lines, [](const std::string& line) {
+  auto first = find_if(lines, [](const std::string& line) {
     return !is_side_remark(line) && matches("*:?*", line) &&
            matches("*[Ee]rror* *fatal* *ld:* *ld.*:* *relocation?truncated*", line);
   });

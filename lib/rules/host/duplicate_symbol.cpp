@@ -47,7 +47,7 @@ Fix choose_fix(const Diagnosis& diagnosis, const Files& definers, const Finding&
 void report_open_whole_archive(Diagnosis& diagnosis) {
   const std::vector<Input>& inputs = diagnosis.link.inputs;
   const auto is_swallowed = [&](const Binary* file) {
-    return std::ranges::any_of(inputs, [&](const Input& input) {
+    return any_of(inputs, [&](const Input& input) {
       return !input.argument && input.mode.whole_archive && !file->member.empty() &&
              input.file->path == file->path;
     });
@@ -56,9 +56,8 @@ void report_open_whole_archive(Diagnosis& diagnosis) {
       .message =
           says("is linked with --whole-archive left on, so the driver's own libraries are taken whole"),
       .files = {diagnosis.link.output}};
-  for (const Duplicate* duplicate : take(diagnosis.duplicates, [&](const Duplicate* one) {
-         return std::ranges::any_of(one->definers, is_swallowed);
-       })) {
+  for (const Duplicate* duplicate : take(
+           diagnosis.duplicates, [&](const Duplicate* one) { return any_of(one->definers, is_swallowed); })) {
     finding.symbols.push_back({.name = std::string(duplicate->name)});
   }
   if (finding.symbols.empty()) return;

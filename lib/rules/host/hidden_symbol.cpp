@@ -87,9 +87,9 @@ void hidden_symbol(Diagnosis& diagnosis) {
   const auto private_definitions = find_private_definitions(diagnosis);
   const auto definer = [&](const Unresolved* symbol) -> const Binary* {
     const auto found = private_definitions.find(std::string(symbol->name));
-    const bool elsewhere = std::ranges::any_of(
-        diagnosis.link.providers_of(*symbol),
-        [](const Provider& provider) { return provider.nearby || is_compiler_library(provider.path); });
+    const bool elsewhere = any_of(diagnosis.link.providers_of(*symbol), [](const Provider& provider) {
+      return provider.nearby || is_compiler_library(provider.path);
+    });
     return found == private_definitions.end() || (elsewhere && !symbol->hidden) ? nullptr : found->second;
   };
   for (const auto& [file, symbols] : take_groups(diagnosis.host, definer)) {
@@ -110,14 +110,13 @@ void report_hidden(TextDiagnosis& diagnosis, Symptoms step) {
   // GNU ld says it twice: demangled, with the file, and then as it stands.
   Symptoms twins = take(diagnosis.open, [&](const Symptom* symptom) {
     return symptom->kind == Complaint::undefined && symptom->step == step.front()->step &&
-           std::ranges::any_of(
-               step, [&](const Symptom* one) { return demangle(one->name) == demangle(symptom->name); });
+           any_of(step, [&](const Symptom* one) { return demangle(one->name) == demangle(symptom->name); });
   });
   if (twins.size() >= step.size()) step = std::move(twins);
   Finding& finding = diagnosis.add(step);
   finding.message =
       says("uses {} as a hidden symbol, which no object of this link defines", symbol_listing(finding));
-  if (std::ranges::any_of(step, is_template) && std::ranges::any_of(step, &Symptom::is_from_nvcc)) {
+  if (any_of(step, is_template) && any_of(step, &Symptom::is_from_nvcc)) {
     finding.details.push_back(fmt::format("It is a kernel's, and {}.", kKernelTemplate));
     advise(finding, FixKind::source, kKernelTemplateFix);
     return;

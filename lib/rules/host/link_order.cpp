@@ -38,7 +38,7 @@ Fix reorder(const Diagnosis& diagnosis, const Input& library) {
     return input.argument == library.argument && input.used;
   };
   if (library.argument && names_one_file(diagnosis.link, library) &&
-      std::ranges::none_of(diagnosis.link.inputs, is_used_twin)) {
+      none_of(diagnosis.link.inputs, is_used_twin)) {
     remedies.emplace_back(DropArgument{*library.argument, true});
   }
 
@@ -63,8 +63,8 @@ bool is_unseen_need(const Link& link, const Places& places, const Input& library
     const auto first = places.find(real_path(user->path));
     return first != places.end() && first->second <= &library;
   };
-  const bool asked_late = std::ranges::all_of(users_of(symbols), stands_before);
-  return only_for_objects || asked_late || std::ranges::none_of(users_of(symbols), is_named);
+  const bool asked_late = all_of(users_of(symbols), stands_before);
+  return only_for_objects || asked_late || none_of(users_of(symbols), is_named);
 }
 
 void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const HostSymbols& symbols,

@@ -61,11 +61,11 @@ void report_host(Diagnosis& diagnosis, const std::vector<const UnreadLto*>& grou
   Files files;
   for (const UnreadLto* unread : group) add_unique(files, unread->file);
   const HostSymbols symbols = take(diagnosis.host, [&](const Unresolved* symbol) {
-    return std::ranges::any_of(files, [&](const Binary* file) { return file->defines(symbol->name); });
+    return any_of(files, [&](const Binary* file) { return file->defines(symbol->name); });
   });
   const UnreadLto& first = *group.front();
-  const bool stops_link = std::ranges::any_of(group, &UnreadLto::stops_link);
-  const bool is_lost = std::ranges::any_of(files, [](const Binary* file) { return file->member.empty(); });
+  const bool stops_link = any_of(group, &UnreadLto::stops_link);
+  const bool is_lost = any_of(files, [](const Binary* file) { return file->member.empty(); });
   if (symbols.empty() && !stops_link && !is_lost) return;
 
   Finding finding = diagnosis.about(symbols);

@@ -38,7 +38,7 @@ void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbo
   const auto is_that_file = [&](const Binary* library) {
     return library_stem(library->path) == library_stem(provider.path);
   };
-  if (std::ranges::any_of(diagnosis.link.libraries, is_that_file)) {
+  if (any_of(diagnosis.link.libraries, is_that_file)) {
     finding.details.emplace_back(
         "Another library on the line depends on it, but a program must name each library that it calls.");
   }
@@ -73,7 +73,7 @@ void report_known_libraries(Diagnosis& diagnosis) {
       return matches(library->libraries, library_stem(input.file->path));
     };
     const bool is_absent = library != nullptr && symbol->stops_link && diagnosis.sees_definers_of(*symbol) &&
-                           !link.left_out.contains(symbol->name) && std::ranges::none_of(link.inputs, is_its);
+                           !link.left_out.contains(symbol->name) && none_of(link.inputs, is_its);
     return is_absent ? library : nullptr;
   };
   for (const auto& [library, symbols] : take_groups(diagnosis.host, library_of)) {
@@ -125,7 +125,7 @@ void report_missing_mpi(Diagnosis& diagnosis) {
     if (!matches(mpi_library().calls, symbol->name) || !diagnosis.sees_definers_of(*symbol)) return false;
     const std::vector<Provider>& providers = diagnosis.link.providers_of(*symbol);
     // A serial build may have stubs of its own.
-    if (link.left_out.contains(symbol->name) || std::ranges::any_of(providers, is_own_stub)) return false;
+    if (link.left_out.contains(symbol->name) || any_of(providers, is_own_stub)) return false;
     if (mpi_use(link).libraries.empty())
       return !mpi_use(link).wrappers.empty() || family != MpiFamily::unknown || providers.empty();
     // An MPI that is there may lack another language's calls, or be a library's own dependency.

@@ -62,7 +62,7 @@ bool is_outranked(Diagnosis& diagnosis, const Unresolved& symbol) {
   if (providers.empty()) return false;
   const Definition* own = unused_namesake(diagnosis, symbol);
   if (own == nullptr || !own->file->member.empty()) return true;
-  return std::ranges::any_of(providers, [&](const Provider& provider) {
+  return any_of(providers, [&](const Provider& provider) {
     const bool is_stale = folder_of(provider.path) == "." && !is_newer_than(provider.path, own->file->path);
     const auto needs_it = [&](const Unresolved& other) {
       return contains(diagnosis.link.providers_of(other), provider) &&
@@ -71,7 +71,7 @@ bool is_outranked(Diagnosis& diagnosis, const Unresolved& symbol) {
     return provider.nearby || is_compiler_library(provider.path) ||
            (!is_stale && !is_fortran(own->name, *own->file) &&
             !is_fortran(parse_symbol_name(symbol.name), *symbol.users.front())) ||
-           std::ranges::any_of(diagnosis.link.unresolved, needs_it);
+           any_of(diagnosis.link.unresolved, needs_it);
   });
 }
 

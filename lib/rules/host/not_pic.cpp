@@ -41,8 +41,7 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
   }
   if (!shared && !is_by_nvhpc(link.plan) && !first.is_protected &&
       find_option(link.plan.host_arguments, "-static-pie") == nullptr &&
-      std::ranges::none_of(link.objects,
-                           [](const Binary* file) { return file->path.ends_with("/rcrt1.o"); })) {
+      none_of(link.objects, [](const Binary* file) { return file->path.ends_with("/rcrt1.o"); })) {
     Remedies remedies = take_off_link(link, "-pie --pie").value_or(Fix{}).remedies;
     remedies.emplace_back(AddOptions{{"-no-pie"}, Receiver::compiler});
     finding.fixes.push_back(add_to_link(link, {}, remedies).front());
@@ -74,11 +73,10 @@ void not_pic(Diagnosis& diagnosis) {
 void report_not_pic(TextDiagnosis& diagnosis, const Symptoms& step) {
   Finding& finding = diagnosis.add(step);
   finding.message = says("is not position-independent, as a shared object or a PIE needs");
-  advise(
-      finding, FixKind::compile,
-      fmt::format("compile {} again with {}", listing(finding.files),
-                  std::ranges::any_of(step, &Symptom::is_from_nvcc) ? "nvcc -Xcompiler -fPIC"
-                                                                    : "-fPIC (with nvcc, -Xcompiler -fPIC)"));
+  advise(finding, FixKind::compile,
+         fmt::format("compile {} again with {}", listing(finding.files),
+                     any_of(step, &Symptom::is_from_nvcc) ? "nvcc -Xcompiler -fPIC"
+                                                          : "-fPIC (with nvcc, -Xcompiler -fPIC)"));
   advise(finding, FixKind::compile, "in CMake, set POSITION_INDEPENDENT_CODE on its target");
 }
 
@@ -87,7 +85,7 @@ void report_text_relocation(TextDiagnosis& diagnosis, const Symptoms& step) {
   const auto is_beside = [&](const Symptom& other) {
     return other.step == step.front()->step && other.kind != Complaint::text_relocation;
   };
-  if (std::ranges::any_of(diagnosis.log.symptoms, is_beside)) return;
+  if (any_of(diagnosis.log.symptoms, is_beside)) return;
   const bool is_gccs = step.front()->name.starts_with("__offload_");
   Finding& finding = diagnosis.add(step);
   finding.severity = Severity::note;

@@ -6,7 +6,7 @@ namespace accdoctor {
 namespace {
 
 bool changes_driver(const Finding& finding) {
-  return std::ranges::any_of(finding.fixes, [](const Fix& fix) { return fix.changes_driver(); });
+  return any_of(finding.fixes, [](const Fix& fix) { return fix.changes_driver(); });
 }
 
 Fix respell(const std::vector<Refusal>& refusals) {
@@ -26,7 +26,7 @@ Fix respell(const std::vector<Refusal>& refusals) {
 void refused_option(Diagnosis& diagnosis) {
   std::vector<Refusal> open = diagnosis.link.plan.refusals;
   // Those options are right, and the driver is wrong.
-  if (std::ranges::any_of(diagnosis.findings, changes_driver))
+  if (any_of(diagnosis.findings, changes_driver))
     std::erase_if(open, [](const Refusal& refusal) { return refusal.meant_for != nullptr; });
   const auto cause = [](const Refusal& refusal) {
     return std::optional(std::tuple(refusal.tool, refusal.instead.has_value(), refusal.meant_for));

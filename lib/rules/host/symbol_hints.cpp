@@ -48,8 +48,8 @@ std::string retired_version_hint(const Link& link, std::string_view name) {
   for (const Input& input : link.inputs) {
     // glibc has retired plain words such as step and advance, which are more likely the user's own.
     if (is_system_library(input.file->path) && !matches("_* sys_*", name)) continue;
-    const auto old = std::ranges::find_if(
-        input.file->symbols, [&](const Symbol& symbol) { return symbol.old_version && symbol.name == name; });
+    const auto old = find_if(input.file->symbols,
+                             [&](const Symbol& symbol) { return symbol.old_version && symbol.name == name; });
     if (old == input.file->symbols.end()) continue;
     return fmt::format(
         "{} keeps {}@{} only for files that are linked already: compile again with its present headers.",

@@ -7,8 +7,7 @@ namespace accdoctor {
 namespace {
 
 bool lacks_nvhpc_runtime(const Finding& finding) {
-  return finding.rule == &kMissingRuntime &&
-         std::ranges::any_of(finding.symbols, [](const FindingSymbol& symbol) {
+  return finding.rule == &kMissingRuntime && any_of(finding.symbols, [](const FindingSymbol& symbol) {
            const Runtime* owner = runtime_of(symbol.name, false);
            return owner != nullptr && owner->supplier == Supplier::own_driver;
          });
@@ -40,8 +39,8 @@ void report_left_out(Diagnosis& diagnosis) {
       return std::pair(object->second->path, diagnosis.sees_definers_of(*symbol));
     // missing-library has taken a library's symbols where it is certain.
     const std::vector<Provider>& providers = diagnosis.link.providers_of(*symbol);
-    const auto own = std::ranges::find_if(
-        providers, [](const Provider& one) { return one.nearby && !is_compiler_library(one.path); });
+    const auto own =
+        find_if(providers, [](const Provider& one) { return one.nearby && !is_compiler_library(one.path); });
     if (own == providers.end() || known_library_of(symbol->name) != nullptr ||
         diagnosis.sees_definers_of(*symbol))
       return std::nullopt;
@@ -86,7 +85,7 @@ void report(Diagnosis& diagnosis, const HostSymbols& symbols) {
       finding.fixes.insert(finding.fixes.begin(), *fix);
     advise(finding, FixKind::link,
            "add the object or library that defines it to the link, or correct the name");
-    if (std::ranges::any_of(diagnosis.findings, lacks_nvhpc_runtime)) {
+    if (any_of(diagnosis.findings, lacks_nvhpc_runtime)) {
       finding.details.emplace_back("NVHPC's libraries, which are missing too, may define some of these.");
     }
     if (finding.fails_at == Stage::load && link.output_kind == OutputKind::shared) {

@@ -65,7 +65,7 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
   const MissingLibrary& first = *libraries.front();
   Words names;
   for (const MissingLibrary* missing : libraries) names.push_back(missing->name);
-  const bool stops_link = std::ranges::any_of(libraries, &MissingLibrary::stops_link);
+  const bool stops_link = any_of(libraries, &MissingLibrary::stops_link);
   Finding finding{
       .severity = stops_link || link.subject == Subject::finished_file ? Severity::error : Severity::warning,
       .fails_at = stops_link ? Stage::link : Stage::load,
@@ -76,8 +76,7 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
     finding.message = says("needs {}, but the file that the loader finds will not do", listing(names));
   for (const MissingLibrary* missing : libraries) {
     for (const std::string& name : missing->lacked_symbols) {
-      if (std::ranges::find(finding.symbols, name, &FindingSymbol::name) == finding.symbols.end())
-        finding.symbols.push_back({.name = name});
+      if (!contains(finding.symbols, name, &FindingSymbol::name)) finding.symbols.push_back({.name = name});
     }
   }
   for (const MissingLibrary* missing : libraries) {
@@ -129,7 +128,7 @@ void report_loaded_stub(Diagnosis& diagnosis, const Binary& stub) {
 
 void report_stubs(Diagnosis& diagnosis) {
   const auto is_stubs = [](const std::string& folder) { return matches("*/stubs */stubs/", folder); };
-  if (diagnosis.link.stub_library != nullptr && std::ranges::none_of(diagnosis.link.run_path, is_stubs))
+  if (diagnosis.link.stub_library != nullptr && none_of(diagnosis.link.run_path, is_stubs))
     report_loaded_stub(diagnosis, *diagnosis.link.stub_library);
   for (const std::string& folder : diagnosis.link.run_path) {
     if (!is_stubs(folder)) continue;
@@ -187,7 +186,7 @@ void library_lacks_version(Diagnosis& diagnosis) {
   if (!diagnosis.sees_everything()) return;
   const auto other_release = [&](const Unresolved* symbol) -> const Binary* {
     const auto has_name = [&](const Binary* library) { return library->defines(symbol->name); };
-    const auto found = std::ranges::find_if(diagnosis.link.libraries, has_name);
+    const auto found = find_if(diagnosis.link.libraries, has_name);
     return symbol->version.empty() || found == diagnosis.link.libraries.end() ? nullptr : *found;
   };
   for (const auto& [library, symbols] : take_groups(diagnosis.host, other_release)) {
@@ -208,11 +207,10 @@ void library_lacks_version(Diagnosis& diagnosis) {
 
 void library_not_found(Diagnosis& diagnosis) {
   report_thin_archives(diagnosis);
-  const bool link_fails =
-      std::ranges::any_of(diagnosis.link.missing_libraries, &MissingLibrary::stops_link) ||
-      std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
-        return finding.severity == Severity::error && finding.fails_at == Stage::link;
-      });
+  const bool link_fails = any_of(diagnosis.link.missing_libraries, &MissingLibrary::stops_link) ||
+                          any_of(diagnosis.findings, [](const Finding& finding) {
+                            return finding.severity == Severity::error && finding.fails_at == Stage::link;
+                          });
   MissingLibraries for_loader;
   for (const MissingLibrary& missing : diagnosis.link.missing_libraries) {
     if (missing.needed_by == nullptr) {

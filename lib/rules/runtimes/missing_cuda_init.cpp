@@ -19,7 +19,7 @@ bool needs_start_up(const Link& link, const Binary& file) {
   // A stripped file still shows that it is recent: kernels register from 18.4, and libacchost dates
   // from 20.1.
   const auto is_recent = [](const Binary* library) { return library_stem(library->path) == "acchost"; };
-  return file.imports("__pgi_mcudaRegister*") || std::ranges::any_of(link.libraries, is_recent);
+  return file.imports("__pgi_mcudaRegister*") || any_of(link.libraries, is_recent);
 }
 
 /// Whether some file of the process, or something unseen, may tell the runtime what it was linked for.
@@ -36,22 +36,21 @@ bool may_be_initialised(const Diagnosis& diagnosis) {
            (gap.kind == GapKind::missing_library && !is_compiler_library(gap.file));
   };
   return (is_by_nvhpc(link.plan) && (nvhpc_mode(link.plan).offload || nvhpc_mode(link.plan).cuda)) ||
-         std::ranges::any_of(link.loaded(), makes_call) || std::ranges::any_of(link.gaps, hides_caller);
+         any_of(link.loaded(), makes_call) || any_of(link.gaps, hides_caller);
 }
 
 void missing_cuda_init(Diagnosis& diagnosis) {
   const Link& link = diagnosis.link;
   if (link.subject == Subject::loose_files || link.output_kind == OutputKind::partial) return;
-  Files users;
-  std::ranges::copy_if(link.loaded(), std::back_inserter(users),
-                       [&](const Binary* file) { return needs_start_up(link, *file); });
+  const Files users =
+      those_of(link.loaded(), [&](const Binary* file) { return needs_start_up(link, *file); });
   // The driver that repairs those two faults adds the start-up object as well.
   const auto has_same_fix = [](const Finding& finding) {
-    return std::ranges::any_of(
-        finding.symbols, [](const FindingSymbol& symbol) { return symbol.name.starts_with("__pgi_uacc_"); });
+    return any_of(finding.symbols,
+                  [](const FindingSymbol& symbol) { return symbol.name.starts_with("__pgi_uacc_"); });
   };
-  if (users.empty() || !link.unlinked_device_code.empty() ||
-      std::ranges::any_of(diagnosis.findings, has_same_fix) || may_be_initialised(diagnosis)) {
+  if (users.empty() || !link.unlinked_device_code.empty() || any_of(diagnosis.findings, has_same_fix) ||
+      may_be_initialised(diagnosis)) {
     return;
   }
 

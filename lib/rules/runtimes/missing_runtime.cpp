@@ -17,21 +17,20 @@ constexpr std::string_view kLacksDeviceRuntime =
 /// The library of this runtime that defines the symbol on this machine, or null.
 const Provider* provider_within(const Diagnosis& diagnosis, const Unresolved& symbol, const Runtime& owner) {
   const std::vector<Provider>& providers = diagnosis.link.providers_of(symbol);
-  const auto found = std::ranges::find_if(
-      providers, [&](const Provider& provider) { return is_library_of(owner, provider.path); });
+  const auto found =
+      find_if(providers, [&](const Provider& provider) { return is_library_of(owner, provider.path); });
   return found == providers.end() ? nullptr : &*found;
 }
 
 bool is_linked_in(const Link& link, const Runtime& owner) {
   const auto is_its = [&](const Binary* file) { return is_library_of(owner, file->path); };
-  return std::ranges::any_of(link.libraries, is_its) ||
-         std::ranges::any_of(link.inputs, is_its, &Input::file);
+  return any_of(link.libraries, is_its) || any_of(link.inputs, is_its, &Input::file);
 }
 
 /// By its name or, for the thousands of names in libstdc++ and its kin, by the library that defines it.
 const Runtime* likely_owner(const Diagnosis& diagnosis, const Unresolved& symbol) {
   const Link& link = diagnosis.link;
-  const auto has = [&](const auto& predicate) { return std::ranges::any_of(link.loaded(), predicate); };
+  const auto has = [&](const auto& predicate) { return any_of(link.loaded(), predicate); };
   for (const Runtime& row : all_runtimes()) {
     if (symbol.name == "main" && !row.main_program.empty() &&
         has([&](const Binary* file) { return file->defines(row.main_program); }))
@@ -62,7 +61,7 @@ const Runtime* likely_owner(const Diagnosis& diagnosis, const Unresolved& symbol
 
 bool is_users_own_name(Diagnosis& diagnosis, const Unresolved& symbol) {
   const Definitions& definitions = diagnosis.definitions();
-  return std::ranges::any_of(definitions.related_to(definitions.parse(symbol.name)), [](const Match& match) {
+  return any_of(definitions.related_to(definitions.parse(symbol.name)), [](const Match& match) {
     return match.definition->file->kind == FileKind::object &&
            match.definition->symbol->binding == Binding::global &&
            !is_compiler_library(match.definition->file->path);
@@ -80,7 +79,7 @@ const Runtime* missing_owner(Diagnosis& diagnosis, const Unresolved& symbol) {
   if (is_linked_in(diagnosis.link, *owner)) return nullptr;
   if (matches(owner->symbols, symbol.name)) return owner;
   const bool disproved = contains(diagnosis.link.installed_runtimes, owner->id) ||
-                         std::ranges::any_of(diagnosis.link.providers_of(symbol), &Provider::nearby);
+                         any_of(diagnosis.link.providers_of(symbol), &Provider::nearby);
   return disproved || is_users_own_name(diagnosis, symbol) ? nullptr : owner;
 }
 
@@ -113,8 +112,7 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
          }));
   Files users = users_of(symbols);
   // Start-up code asks for main on behalf of a Fortran main program.
-  const auto program =
-      std::ranges::find_if(link.objects, [](const Binary* file) { return file->defines("MAIN_"); });
+  const auto program = find_if(link.objects, [](const Binary* file) { return file->defines("MAIN_"); });
   for (const Binary*& user : users) {
     if (is_start_up_file(user->path) && program != link.objects.end()) user = *program;
   }
@@ -143,12 +141,12 @@ void report_nvhpc(Diagnosis& diagnosis, const std::vector<RuntimeId>& runtimes, 
 void report_other(Diagnosis& diagnosis, const Runtime& owner, const HostSymbols& symbols) {
   Finding finding = start_finding(diagnosis, symbols, std::string(owner.title));
   const auto is_table = [](const Unresolved* symbol) { return matches(kOffloadTables, symbol->name); };
-  if (std::ranges::any_of(symbols, is_table)) {
+  if (any_of(symbols, is_table)) {
     finding.details.push_back(
         fmt::format("-lgomp is not enough: {} also links the tables of the offload code.", owner.flag));
   }
   const auto from_nvcc = [](const Binary* file) { return identify_producer(*file).family == Family::nvcc; };
-  if (owner.id == cxx && std::ranges::any_of(users_of(symbols), from_nvcc)) {
+  if (owner.id == cxx && any_of(users_of(symbols), from_nvcc)) {
     finding.details.emplace_back(
         "nvcc compiles as C++, and the code that launches a kernel calls that runtime.");
   }
@@ -166,7 +164,7 @@ void report_device_runtime(Diagnosis& diagnosis) {
   const DeviceSymbols symbols = take(diagnosis.device, [](const DeviceSymbolInLink& symbol) {
     return symbol.link->linker == &device_linkers::nvlink &&
            symbol.reference->name.starts_with("__cudaCDP") &&
-           std::ranges::none_of(symbol.link->modules, is_device_runtime);
+           none_of(symbol.link->modules, is_device_runtime);
   });
   if (symbols.empty()) return;
   Finding finding = Diagnosis::about(symbols);
@@ -194,7 +192,7 @@ void missing_runtime(Diagnosis& diagnosis) {
 
   // All of NVHPC's runtimes come from one driver, and the CUDA runtime with them.
   const auto is_nvhpc = [](const auto& group) { return group.cause->supplier == Supplier::own_driver; };
-  if (std::ranges::any_of(groups, is_nvhpc)) {
+  if (any_of(groups, is_nvhpc)) {
     std::vector<RuntimeId> runtimes;
     HostSymbols symbols;
     for (const auto& group :
@@ -265,7 +263,7 @@ void report_other(TextDiagnosis& diagnosis, const Runtime& owner, const Symptoms
   const std::string option = owner.supplier == Supplier::driver_flag
                                  ? std::string(owner.flag)
                                  : "-l" + split(owner.libraries, ' ').front();
-  const auto named = std::ranges::find_if(command, [&](const std::string& word) {
+  const auto named = find_if(command, [&](const std::string& word) {
     return owner.supplier != Supplier::driver_flag && word.starts_with("-l") &&
            is_library_of(owner, word.substr(2));
   });

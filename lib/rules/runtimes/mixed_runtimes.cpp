@@ -114,7 +114,7 @@ class Process {
       if (runners.empty()) return vendor == Vendor::nvidia && identify_producer(user).family == Family::nvhpc;
       return std::ranges::find(runners, vendor, vendor_of) != runners.end();
     };
-    const auto found = std::ranges::find_if(link_.libraries, is_rightful);
+    const auto found = find_if(link_.libraries, is_rightful);
     return found == link_.libraries.end() ? nullptr : *found;
   }
 
@@ -127,8 +127,8 @@ Fix put_first(const Diagnosis& diagnosis, const Binary& runtime) {
   if (!link.command)
     return {.description =
                 fmt::format("link {} again, with {} before all other libraries", link.output, runtime.path)};
-  const auto input = std::ranges::find_if(
-      link.inputs, [&](const Input& one) { return is_same_file(one.file->path, runtime.path); });
+  const auto input =
+      find_if(link.inputs, [&](const Input& one) { return is_same_file(one.file->path, runtime.path); });
   const std::string spelling = input == link.inputs.end() ? runtime.path : diagnosis.link.spelling_of(*input);
   return {.description = fmt::format("put {} before all other libraries", spelling),
           .remedies = {keep_library(spelling, false)}};

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "rules/all.h"
 #include "toolchains/wrappers/wrappers.h"

@@ -1,6 +1,5 @@
 #include "toolchains/cuda/cuda.h"
 
-#include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
 
 namespace accdoctor {

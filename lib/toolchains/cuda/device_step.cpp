@@ -1,5 +1,4 @@
 
-#include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/nvhpc/nvhpc.h"
 
@@ -63,10 +62,10 @@ void run_device_link(LinkInProgress& progress) {
 /// It is resolved too, so that its faults are reported at once.
 void add_lacking_device_link(LinkInProgress& progress) {
   Link& link = progress.link;
-  const bool unregistered = std::ranges::any_of(link.unresolved, [](const Unresolved& symbol) {
+  const bool unregistered = any_of(link.unresolved, [](const Unresolved& symbol) {
     return symbol.name.starts_with(kRegistrationPrefix) && symbol.users.front()->kind == FileKind::object;
   });
-  const bool has_one = std::ranges::any_of(link.device_links, [](const DeviceLink& device) {
+  const bool has_one = any_of(link.device_links, [](const DeviceLink& device) {
     return device.linker == &device_linkers::nvlink || device.linker == &device_linkers::nvhpc;
   });
   if (has_one || (!unregistered && link.unlinked_device_code.empty())) return;

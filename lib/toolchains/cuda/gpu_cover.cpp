@@ -1,6 +1,5 @@
 
 
-#include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/gnu/gnu.h"
 
@@ -36,7 +35,7 @@ bool chooses_by_gpu(const std::vector<Fatbin>& fatbins) {
 
 /// Nobody builds for sm_90a alone without asking which GPU is there.
 bool is_for_special_targets(Fatbin fatbin) {
-  return std::ranges::all_of(fatbin, [](const Image& image) { return image.arch.suffix != '\0'; });
+  return all_of(fatbin, [](const Image& image) { return image.arch.suffix != '\0'; });
 }
 
 class Judge {
@@ -60,17 +59,15 @@ class Judge {
     const auto has_kernels = [&](Fatbin fatbin) {
       return may_have_kernels(file_, *choose_image(fatbin, std::nullopt));
     };
-    if (std::ranges::none_of(loses_callee ? fatbins : lacking, has_kernels) &&
-        (!loses_callee || file_.is_linked()))
+    if (none_of(loses_callee ? fatbins : lacking, has_kernels) && (!loses_callee || file_.is_linked()))
       return std::nullopt;
     GpuShortfall shortfall{
         .file = &file_, .gpu = gpu_, .fatbins = lacking.size(), .of_fatbins = fatbins.size()};
     // A vendor's library holds many fatbins for other GPUs only, and chooses among them.
     const bool is_vendors_member = !file_.member.empty() && is_compiler_library(file_.path);
-    shortfall.in_part =
-        is_vendors_member || (file_.is_linked() && std::ranges::any_of(chosen, [&](const Image* image) {
-                                return may_have_kernels(file_, *image);
-                              }));
+    shortfall.in_part = is_vendors_member || (file_.is_linked() && any_of(chosen, [&](const Image* image) {
+                                                return may_have_kernels(file_, *image);
+                                              }));
     shortfall.by_design = shortfall.in_part && (is_compiler_library(file_.path) || chooses_by_gpu(fatbins));
     if (shortfall.in_part && !shortfall.by_design) std::erase_if(lacking, is_for_special_targets);
     describe(lacking, shortfall);
@@ -84,8 +81,8 @@ class Judge {
     if (const Image* image = choose_image_to_run(fatbin, gpu_, link_.targets.driver)) return image;
     if (file_.is_linked() || fatbin.front().section != kRdcSection) return nullptr;
     // The device link is still to come, and may turn PTX into machine code.
-    const auto device = std::ranges::find_if(
-        link_.device_links, [&](const DeviceLink& one) { return contains(one.modules, &file_); });
+    const auto device =
+        find_if(link_.device_links, [&](const DeviceLink& one) { return contains(one.modules, &file_); });
     if (device == link_.device_links.end() || device->archs.empty() || device->hypothetical)
       return choose_image_to_run(fatbin, gpu_, std::nullopt);
     for (const Arch target : device->archs) {
@@ -108,7 +105,7 @@ class Judge {
           add_names(*user, fatbin, false, needed);
       }
     }
-    return std::ranges::any_of(needed, [&](const std::string& name) { return defined.contains(name); });
+    return any_of(needed, [&](const std::string& name) { return defined.contains(name); });
   }
 
   void describe(const std::vector<Fatbin>& lacking, GpuShortfall& shortfall) const {
@@ -159,13 +156,12 @@ void judge_targets(const Link& link, const DeviceLink& device, Arch gpu,
   const auto runs = [&](Arch target) {
     return by_gcc ? target.number <= gpu.number : machine_code_fits(target, gpu);
   };
-  if ((!by_gcc && !makes_bare_image(link)) || device.archs.empty() || std::ranges::any_of(device.archs, runs))
-    return;
+  if ((!by_gcc && !makes_bare_image(link)) || device.archs.empty() || any_of(device.archs, runs)) return;
   Words targets;
   for (const Arch target : device.archs) targets.push_back(to_string(target, by_gcc ? "compute_" : "sm_"));
   for (const Binary* module : device.modules) {
     const auto is_known = [&](const GpuShortfall& known) { return known.file == module && known.gpu == gpu; };
-    if (!is_device_runtime(module) && std::ranges::none_of(shortfalls, is_known))
+    if (!is_device_runtime(module) && none_of(shortfalls, is_known))
       shortfalls.push_back({.file = module, .gpu = gpu, .built_for = targets});
   }
 }
@@ -196,8 +192,7 @@ std::vector<GpuShortfall> find_gpu_shortfalls(const Link& link) {
 
 void judge_gpu_cover(Link& link, DriverQueries& queries) {
   link.gpu_shortfalls = find_gpu_shortfalls(link);
-  if (!std::ranges::all_of(link.gpu_shortfalls, &GpuShortfall::by_design))
-    link.buildable_archs = buildable_archs(queries);
+  if (!all_of(link.gpu_shortfalls, &GpuShortfall::by_design)) link.buildable_archs = buildable_archs(queries);
 }
 
 }  // namespace accdoctor

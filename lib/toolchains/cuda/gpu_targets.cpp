@@ -2,7 +2,6 @@
 #include <array>
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/host_driver.h"
 

@@ -1,7 +1,6 @@
 
 #include <tuple>
 
-#include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
 
 namespace accdoctor {
@@ -19,9 +18,9 @@ std::vector<Arch> common_archs(const Files& modules) {
   }
   for (const std::set<Arch>& candidates : {with_machine_code, all}) {
     std::vector<Arch> common;
-    std::ranges::copy_if(candidates, std::back_inserter(common), [&](Arch arch) {
-      return std::ranges::all_of(
-          images, [&](const auto& own) { return own.empty() || choose_image(own, arch) != nullptr; });
+    append_if(common, candidates, [&](Arch arch) {
+      return all_of(images,
+                    [&](const auto& own) { return own.empty() || choose_image(own, arch) != nullptr; });
     });
     // nvcc refuses a plain target beside the family target of its number.
     const std::vector<Arch> both = common;
@@ -50,9 +49,9 @@ bool is_device_link_object(const Binary& file) {
 bool is_device_runtime(const Binary* file) { return library_stem(file->path) == "cudadevrt"; }
 
 bool has_rdc_definitions(const Binary& file) {
-  return std::ranges::any_of(find_relocatable_images(file), [&](const Image& image) {
+  return any_of(find_relocatable_images(file), [&](const Image& image) {
     const std::optional<DeviceCode> code = read_device_code(file, image, Detail::names);
-    return code && std::ranges::any_of(code->symbols, [](const DeviceSymbol& symbol) {
+    return code && any_of(code->symbols, [](const DeviceSymbol& symbol) {
              return symbol.defined && symbol.binding == Binding::global;
            });
   });

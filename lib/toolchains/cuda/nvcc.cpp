@@ -1,6 +1,4 @@
-#include <array>
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/host_driver.h"
@@ -66,9 +64,8 @@ Arguments host_command(const Arguments& arguments, const Arguments& before, cons
   }
   append(result, before);
   for (const Role role : {Role::source, Role::input, Role::linker, Role::library_folder, Role::library}) {
-    std::ranges::copy_if(arguments, std::back_inserter(result), [&](const Argument& argument) {
-      return argument.role == role && argument.name != "-Wl";
-    });
+    append_if(result, arguments,
+              [&](const Argument& argument) { return argument.role == role && argument.name != "-Wl"; });
   }
   append(result, after);
   return result;
@@ -108,9 +105,8 @@ void unwrap_nvcc(LinkPlan& plan, const Command& /*command*/, const InputFacts& /
   if (const std::vector<Arch> named = named_targets(arguments); !named.empty()) {
     const std::vector<Arch> listed = buildable_archs(queries, nvcc);
     std::ranges::copy_if(
-        named, std::back_inserter(plan.extras.edit<CudaPlan>().unknown_archs), [&](Arch target) {
-          return !listed.empty() && std::ranges::find(listed, target.number, &Arch::number) == listed.end();
-        });
+        named, std::back_inserter(plan.extras.edit<CudaPlan>().unknown_archs),
+        [&](Arch target) { return !listed.empty() && !contains(listed, target.number, &Arch::number); });
   }
   plan.device_link_only = find_option(arguments, "-dlink") != nullptr;
   if (find_option(arguments, "-nodlink") == nullptr) {

@@ -1,7 +1,6 @@
 #include "toolchains/cuda/nvlink.h"
 
 #include "abi/symbol_name.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/device_names.h"
 #include "toolchains/gnu/gnu.h"
@@ -35,7 +34,7 @@ bool is_among(const Binary& module, const std::set<std::string>& ids) {
 }
 
 const Binary* find_device_runtime(const Files& offered, const DeviceLink& device, FileStore& store) {
-  const auto given = std::ranges::find_if(offered, is_device_runtime);
+  const auto given = find_if(offered, is_device_runtime);
   if (given != offered.end()) return *given;
   if (device.linker == &device_linkers::nvlink && device.toolkit && !device.hypothetical) return nullptr;
   const Binary* archive = find_library("cudadevrt", cuda_library_folders(), store);
@@ -87,9 +86,7 @@ void add_repeated_modules(DeviceLink& device) {
   for (const Binary* module : device.modules) {
     for (const std::string& id : module_ids(*module, kFatbinWrapperPrefix, true)) {
       const Files pair{first.try_emplace(id, module).first->second, module};
-      if (pair.front() == module ||
-          std::ranges::find(device.duplicates, pair, &DeviceConflict::files) != device.duplicates.end())
-        continue;
+      if (pair.front() == module || contains(device.duplicates, pair, &DeviceConflict::files)) continue;
       device.duplicates.push_back({std::string(kFatbinWrapperPrefix) + id, pair});
     }
   }
@@ -119,7 +116,7 @@ Files nvlink_inputs(const Arguments& arguments, Workspace& workspace) {
 }
 
 bool is_lost_on_nvlink(const Binary* file) {
-  return file->bytes.starts_with("!<thin>") && std::ranges::any_of(file->members, [](const Binary& member) {
+  return file->bytes.starts_with("!<thin>") && any_of(file->members, [](const Binary& member) {
            return member.member.find('/') != std::string::npos || !is_file(member.member);
          });
 }
@@ -146,7 +143,7 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
   const auto needs_runtime = [](const DeviceReference& reference) {
     return is_device_runtime_symbol(reference.name);
   };
-  if (std::ranges::any_of(device.undefined, needs_runtime)) {
+  if (any_of(device.undefined, needs_runtime)) {
     const Binary* runtime = find_device_runtime(offered, device, workspace.files);
     if (runtime != nullptr && device.linker == &device_linkers::nvlink) {
       device = unresolved;
@@ -160,7 +157,7 @@ void add_device_link(Link& link, DeviceLink device, const Files& offered, const 
       device.modules.push_back(runtime);
   }
   if (device.linker != &device_linkers::nvlink ||
-      std::ranges::any_of(device.modules, [](const Binary* m) { return is_nvhpc_module(*m); })) {
+      any_of(device.modules, [](const Binary* m) { return is_nvhpc_module(*m); })) {
     std::erase_if(device.undefined, [](const DeviceReference& reference) {
       return is_nvhpc_device_symbol(reference.name) && host_only_api(reference.name) == nullptr;
     });

@@ -1,7 +1,6 @@
 #include <unordered_map>
 
 #include "support/jobs.h"
-#include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
 #include "toolchains/cuda/nvlink.h"
 
@@ -48,8 +47,7 @@ class LaunchedKernels {
   /// Without a list, each may be.
   [[nodiscard]] bool includes(const std::string& kernel) const {
     return is_empty_ || names_.contains(kernel) ||
-           std::ranges::any_of(patterns_,
-                               [&](const std::string& pattern) { return matches(pattern, kernel); });
+           any_of(patterns_, [&](const std::string& pattern) { return matches(pattern, kernel); });
   }
 
  private:

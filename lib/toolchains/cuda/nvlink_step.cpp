@@ -1,6 +1,5 @@
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/host_driver.h"
 

@@ -1,4 +1,3 @@
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/nvhpc/nvhpc.h"

@@ -1,4 +1,3 @@
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/nvlink.h"
 
@@ -7,17 +6,16 @@ namespace {
 
 bool is_user_rdc(const Input& input) {
   return input.argument && !input.file->is_linked() && !is_compiler_library(input.file->path) &&
-         std::ranges::any_of(input.file->parts(), [](const Binary* part) { return has_rdc(*part); });
+         any_of(input.file->parts(), [](const Binary* part) { return has_rdc(*part); });
 }
 
 /// An archive that the host link takes nothing from, and that repeats device code of other inputs.
 bool only_clashes(const Link& link, const Input& input) {
   const auto involves_it = [&](const DeviceConflict& conflict) {
-    return std::ranges::any_of(conflict.files,
-                               [&](const Binary* file) { return file->path == input.file->path; });
+    return any_of(conflict.files, [&](const Binary* file) { return file->path == input.file->path; });
   };
   return !input.used && !link.device_links.empty() &&
-         std::ranges::any_of(link.device_links.front().duplicates, involves_it);
+         any_of(link.device_links.front().duplicates, involves_it);
 }
 
 /// The file itself or, where nvlink could not open them through it, its members.
@@ -56,8 +54,7 @@ Fix let_nvcc_link(const Link& link, const Command& command) {
   for (const Input& input : link.inputs) {
     if (!is_user_rdc(input) || !input.argument) continue;
     const Argument& argument = command.arguments.at(*input.argument);
-    const bool is_seen =
-        std::ranges::any_of(seen, [&](const Binary* module) { return module->path == input.file->path; });
+    const bool is_seen = any_of(seen, [&](const Binary* module) { return module->path == input.file->path; });
     const bool would_be_seen =
         argument.role == Role::input ||
         (!dropped.empty() && argument.role == Role::library && !argument.values.front().starts_with(':'));
@@ -117,7 +114,7 @@ Fix one_device_link(const Link& link) {
     const Image* image = choose_image(images, archs.front());
     return image != nullptr && image->format == ImageFormat::lto;
   };
-  if (std::ranges::any_of(modules, has_only_lto)) {
+  if (any_of(modules, has_only_lto)) {
     if (!can_optimise_device_code(link))
       return {.description = fmt::format(
                   "run nvcc -dlto -dlink on {}, with a toolkit that has nvvm/lib64, and link its output too",

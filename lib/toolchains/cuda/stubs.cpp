@@ -1,5 +1,4 @@
 
-#include <algorithm>
 
 #include <llvm/ADT/StringRef.h>
 
@@ -38,7 +37,7 @@ const Binary* find_stub_library(const Link& link, FileStore& store) {
   for (const std::string& folder : link.library_path) {
     const Binary* driver = open_library(in_folder(folder, "libcuda.so.1"), link.machine, store);
     if (driver == nullptr) continue;
-    const bool uses_cuda = std::ranges::any_of(link.loaded(), [](const Binary* file) {
+    const bool uses_cuda = any_of(link.loaded(), [](const Binary* file) {
       return file->section(".nvFatBinSegment") != nullptr || library_stem(file->path) == "cudart" ||
              file->imports("GOMP_offload_register* __pgi_uacc_*");
     });

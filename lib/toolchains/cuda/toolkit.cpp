@@ -31,7 +31,7 @@ Words cuda_library_folders() {
 bool can_optimise_device_code(const Link& link) {
   if (link.command && link.is_by(drivers::nvlink))
     return find_option(link.command->arguments, "-nvvmpath") != nullptr;
-  return std::ranges::any_of(cuda_roots(), [](const std::string& root) {
+  return any_of(cuda_roots(), [](const std::string& root) {
     return !root.empty() && !list_folder(in_folder(root, "nvvm/lib64"), "libnvvm.so*").empty();
   });
 }

@@ -1,7 +1,6 @@
 #include "toolchains/gnu/gnu.h"
 
 #include "formats/elf/gcc_sections.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/host_driver.h"
 #include "toolchains/installations.h"
@@ -90,14 +89,13 @@ std::vector<LibraryFolder> library_folders(Machine machine) {
 void keep_runtime_of_hidden_calls(LinkInProgress& progress) {
   const auto has_directives = [&](const Binary* part) {
     return part->lto == Lto::gimple && progress.line.compiles(*part) &&
-           std::ranges::any_of(read_gimple_options(*part), [](const std::string& option) {
-             return matches("-fopenmp -fopenacc", option);
-           });
+           any_of(read_gimple_options(*part),
+                  [](const std::string& option) { return matches("-fopenmp -fopenacc", option); });
   };
   for (Input& library : progress.link.inputs) {
     if (!library.mode.as_needed || library_stem(library.file->path) != "gomp") continue;
-    library.mode.as_needed = std::ranges::none_of(progress.link.inputs, [&](const Input& input) {
-      return std::ranges::any_of(input.file->parts(), has_directives);
+    library.mode.as_needed = none_of(progress.link.inputs, [&](const Input& input) {
+      return any_of(input.file->parts(), has_directives);
     });
   }
 }
@@ -105,7 +103,7 @@ void keep_runtime_of_hidden_calls(LinkInProgress& progress) {
 void find_foreign_bytecode(LinkInProgress& progress) {
   Link& link = progress.link;
   const GccPlan& own = gcc_plan(link.plan);
-  std::ranges::copy_if(link.objects, std::back_inserter(link.foreign_bytecode), [&](const Binary* object) {
+  append_if(link.foreign_bytecode, link.objects, [&](const Binary* object) {
     const bool is_compiled = (object->lto != Lto::bitcode && progress.line.compiles(*object)) ||
                              (own.offload && has_gcc_offload(*object));
     if (!own.release || !is_compiled) return false;
@@ -140,7 +138,7 @@ std::vector<Fix> link_by_flag(const Link& link, const Runtime& owner, const File
   const auto lacks_tables = [](const Binary* file) {
     return file->is_linked() && file->imports(kOffloadTables);
   };
-  if (std::ranges::any_of(users, lacks_tables)) fixes.resize(1);
+  if (any_of(users, lacks_tables)) fixes.resize(1);
   return fixes;
 }
 

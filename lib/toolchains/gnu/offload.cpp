@@ -1,7 +1,6 @@
 
 
 #include "formats/elf/gcc_sections.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/cuda/device_names.h"
@@ -58,7 +57,7 @@ std::set<std::string> definitions_in(const GccOffloadStep& step, const std::stri
     const auto mentioned = [&](const std::string& name) {
       return member.bytes.find(name) != std::string_view::npos;
     };
-    if (member.kind != FileKind::ptx || std::ranges::none_of(wanted, mentioned)) continue;
+    if (member.kind != FileKind::ptx || none_of(wanted, mentioned)) continue;
     for (const DeviceSymbol& symbol :
          read_device_code(member, find_images(member).front()).value_or(DeviceCode{}).symbols) {
       if (symbol.defined && symbol.binding != Binding::local && wanted.contains(symbol.name))
@@ -73,7 +72,7 @@ bool has_relaxed_math(const Binary& module) {
     return matches("-Ofast -ffast-math -fno-math-errno -funsafe-math-* -ffinite-math-only", option);
   };
   return identify_producer(module).language == Language::fortran ||
-         std::ranges::any_of(read_gcc_offload_options(module), relaxes);
+         any_of(read_gcc_offload_options(module), relaxes);
 }
 
 /// The table lists these, but the device's code never names them. It has no exceptions.
@@ -136,7 +135,7 @@ void resolve_in_libraries(DeviceLink& device, const GccOffloadStep& step, const 
 void drop_doubtful_calls(Link& link, DeviceLink& device, const std::set<std::string>& missed) {
   const auto is_missed = [&](const DeviceReference& reference) { return missed.contains(reference.name); };
   const auto is_doubtful = [&](const DeviceReference& reference) {
-    return !is_missed(reference) && std::ranges::all_of(reference.users, [&](const Binary* user) {
+    return !is_missed(reference) && all_of(reference.users, [&](const Binary* user) {
       return gcc_inlining(reference.name, has_relaxed_math(*user)) == Inlining::perhaps;
     });
   };
@@ -201,7 +200,7 @@ void add_offload_link(LinkInProgress& progress) {
   device.undefined = unresolved_among(device.modules);
   resolve_in_libraries(device, step, options, workspace.files);
   drop_doubtful_calls(link, device, workspace.missed_symbols);
-  if (std::ranges::any_of(options, [](const std::string& option) {
+  if (any_of(options, [](const std::string& option) {
         return matches("-L* -l* -Wl,* -Xlinker *.o *.a *.ptx", option) &&
                !matches("-lm -lgfortran -latomic", option);
       })) {

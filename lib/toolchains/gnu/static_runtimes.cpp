@@ -1,6 +1,5 @@
 #include "formats/elf/elf.h"
 #include "formats/elf/gcc_sections.h"
-#include "support/lists.h"
 #include "toolchains/gnu/gnu.h"
 
 namespace accdoctor {
@@ -25,8 +24,8 @@ Words find_null_thread_functions(const LinkInProgress& progress) {
   };
   if (progress.has_shared_libraries || !crashes_at_exit(is_defined)) return {};
   const Files& objects = progress.link.objects;
-  const Binary* closer = *std::ranges::find_if(
-      objects, [](const Binary* object) { return object->defines(kClosesUnitsAtExit); });
+  const Binary* closer =
+      *find_if(objects, [](const Binary* object) { return object->defines(kClosesUnitsAtExit); });
   Words names;
   for (const Binary* object : objects) {
     if (object->path != closer->path) continue;
@@ -54,7 +53,7 @@ void find_static_runtimes(LinkInProgress& progress) {
     link.static_faults.null_thread_functions = find_null_thread_functions(progress);
   link.static_faults.has_own_openacc_runtime =
       gcc_plan(link.plan).offload && progress.definition_in_objects("GOMP_offload_register_ver") != nullptr &&
-      std::ranges::any_of(link.objects, starts_regions);
+      any_of(link.objects, starts_regions);
 }
 
 void find_static_runtimes(Link& finished, Workspace& /*workspace*/) {
@@ -65,7 +64,7 @@ void find_static_runtimes(Link& finished, Workspace& /*workspace*/) {
   if (!is_static && !offloads) return;
   const std::vector<Symbol> symbols = read_static_symbols(file);
   const auto is_defined = [&](std::string_view name) {
-    return std::ranges::any_of(symbols, [&](const Symbol& one) { return one.defined && one.name == name; });
+    return any_of(symbols, [&](const Symbol& one) { return one.defined && one.name == name; });
   };
   if (is_static && crashes_at_exit(is_defined))
     finished.static_faults.null_thread_functions = {std::string(kCalledAtExit)};

@@ -3,7 +3,6 @@
 #include <ranges>
 
 #include "formats/elf/gcc_sections.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/host_driver.h"
 #include "toolchains/link_fixes.h"
@@ -57,13 +56,13 @@ Fix link_with_gcc(const Link& link, const std::string& flag) {
               fmt::format("link with {} {}: only GCC's own driver can link its offload code", driver, flag)};
   // Clang has options that GCC lacks.
   const auto carries_over = [](const Argument& argument) {
-    if (argument.role == Role::linker) return std::ranges::all_of(argument.values, is_known_to_gnu_ld);
+    if (argument.role == Role::linker) return all_of(argument.values, is_known_to_gnu_ld);
     return argument.role != Role::option ||
            matches(
                "-shared -g* -O* -W* -D* -I* -std=* -fPIC -fpic -fopenacc -rdynamic -pthread -pie -no-pie -s",
                argument.name);
   };
-  if (std::ranges::all_of(link.plan.host_arguments, carries_over)) {
+  if (all_of(link.plan.host_arguments, carries_over)) {
     fix.remedies = {UseDriver{driver}, AddOptions{{flag}},
                     AddOptions{link.plan.wrapper_words, Receiver::driver, true}};
   }
@@ -80,7 +79,7 @@ std::vector<Fix> link_under_clang(const Link& link, const Runtime& owner, const 
   if (owner.id == llvm_openmp)
     return add_to_link(link, users, {AddOptions{{"-fopenmp"}, Receiver::compiler}});
   if (owner.libraries == "gomp" &&
-      std::ranges::any_of(link.objects, [](const Binary* file) { return has_gcc_offload(*file); }))
+      any_of(link.objects, [](const Binary* file) { return has_gcc_offload(*file); }))
     return {link_with_gcc(link, std::string(owner.flag))};
   return {};
 }

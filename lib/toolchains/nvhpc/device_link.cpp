@@ -1,5 +1,4 @@
 
-#include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/nvhpc/nvhpc.h"
 
@@ -26,11 +25,10 @@ bool lacks_nvhpc_device_link(const Binary& file) {
   // A final image may be some nvcc object's. The device link's own has the kernels of the relocatable ones.
   const std::set<std::string> relocatable = kernels_in(file, find_relocatable_images(file));
   std::vector<Image> finished;
-  std::ranges::copy_if(images, std::back_inserter(finished),
-                       [&](const Image& image) { return has_final_image(file, {image}); });
-  return !relocatable.empty() &&
-         std::ranges::none_of(kernels_in(file, finished),
-                              [&](const std::string& kernel) { return relocatable.contains(kernel); });
+  append_if(finished, images, [&](const Image& image) { return has_final_image(file, {image}); });
+  return !relocatable.empty() && none_of(kernels_in(file, finished), [&](const std::string& kernel) {
+    return relocatable.contains(kernel);
+  });
 }
 
 const Binary& nvhpc_device_link_object(const Link& link, FileStore& store) {
@@ -52,7 +50,7 @@ void add_nvhpc_objects(LinkInProgress& progress) {
   Link& link = progress.link;
   if (!is_by_nvhpc(link.plan)) return;
   // The nvfortran that is built on Flang puts main into the user's object.
-  if (std::ranges::any_of(link.inputs, [](const Input& input) { return input.file->defines("_QQmain"); }))
+  if (any_of(link.inputs, [](const Input& input) { return input.file->defines("_QQmain"); }))
     link.plan.main_program = "";
   if (nvhpc_mode(link.plan).links_device_code())
     progress.added.push_back(&nvhpc_device_link_object(link, progress.workspace.files));
@@ -61,15 +59,14 @@ void add_nvhpc_objects(LinkInProgress& progress) {
 void find_unlinked_nvhpc_code(LinkInProgress& progress) {
   if (const Symbol* mark = progress.definition_in_objects("__PGI_CUDA_LOC"); mark != nullptr && !mark->common)
     return;
-  std::ranges::copy_if(
-      progress.link.objects, std::back_inserter(progress.link.unlinked_device_code),
-      [](const Binary* object) { return is_nvhpc_module(*object) && has_rdc_definitions(*object); });
+  append_if(progress.link.unlinked_device_code, progress.link.objects,
+            [](const Binary* object) { return is_nvhpc_module(*object) && has_rdc_definitions(*object); });
 }
 
 void find_unlinked_nvhpc_code(Link& finished, Workspace& /*workspace*/) {
   if (finished.subject != Subject::finished_file) return;
-  std::ranges::copy_if(finished.loaded(), std::back_inserter(finished.unlinked_device_code),
-                       [](const Binary* file) { return lacks_nvhpc_device_link(*file); });
+  append_if(finished.unlinked_device_code, finished.loaded(),
+            [](const Binary* file) { return lacks_nvhpc_device_link(*file); });
 }
 
 }  // namespace accdoctor

@@ -1,6 +1,5 @@
 #include "toolchains/nvhpc/flags.h"
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/gnu/gnu.h"
@@ -85,7 +84,7 @@ NvhpcMode read_nvhpc_mode(const Driver& driver, const Arguments& arguments, std:
   const bool openmp_gpu = is_on(arguments, all_for_gpu ? "-mp -mp[=:]* -fopenmp" : "-mp[=:]*gpu*", "-nomp");
   const bool stdpar = has(arguments, "-stdpar -stdpar[=:]*");
   const bool stdpar_gpu = has(arguments, "-stdpar -stdpar[=:]*gpu*");
-  const bool cuda_source = std::ranges::any_of(arguments, [](const Argument& argument) {
+  const bool cuda_source = any_of(arguments, [](const Argument& argument) {
     return (argument.role == Role::source || argument.role == Role::input) &&
            matches("*.cuf *.CUF *.cu", argument.values.front());
   });

@@ -1,6 +1,5 @@
 #include "toolchains/installations.h"
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/nvhpc/nvhpc.h"
 
@@ -62,8 +61,8 @@ std::optional<std::string> find_nvhpc_driver(const Words& names, const std::stri
     roots.insert(roots.begin(), place);
     for (const std::string& root : roots) {
       for (const std::string& folder : {in_folder(root, "compilers/bin"), in_folder(root, "bin"), root}) {
-        const auto found = std::ranges::find_if(
-            names, [&](const std::string& name) { return is_file(in_folder(folder, name)); });
+        const auto found =
+            find_if(names, [&](const std::string& name) { return is_file(in_folder(folder, name)); });
         if (found != names.end()) return in_folder(folder, *found);
       }
     }

@@ -1,6 +1,5 @@
 #include "toolchains/nvhpc/nvhpc.h"
 
-#include "support/lists.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/gnu/gnu.h"
 #include "toolchains/host_driver.h"
@@ -128,7 +127,7 @@ std::optional<PrintedCommand> ask_nvhpc(LinkPlan& plan, DriverQueries& queries) 
       find_printed_command(queries.ask(plan.host_driver.program, question), kPlaceholder);
   if (!printed) return std::nullopt;
   if (!is_linker_program(printed->program)) {
-    const auto linker = std::ranges::find_if(printed->before, is_linker_program);
+    const auto linker = find_if(printed->before, is_linker_program);
     if (linker == printed->before.end()) return std::nullopt;
     printed->before.erase(printed->before.begin(), linker + 1);
   }

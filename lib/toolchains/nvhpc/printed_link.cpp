@@ -2,13 +2,11 @@
 
 #include <filesystem>
 #include <iterator>
-#include <ranges>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 #include "toolchains/runtimes.h"
@@ -46,7 +44,7 @@ struct PrintedLine {
 
 /// The linker may stand behind a wrapper, such as acclnk. nvcc prints a command of GCC's instead.
 std::optional<PrintedLine> link_in(const Words& line) {
-  const auto linker = std::ranges::find_if(line, is_linker_program);
+  const auto linker = find_if(line, is_linker_program);
   if (linker != line.end()) return PrintedLine{*linker, Tool::linker, {linker + 1, line.end()}};
   if (line.size() < 2 || line.front() != "#$" || contains(line, "-c") || contains(line, "-E"))
     return std::nullopt;
@@ -69,15 +67,13 @@ std::optional<PrintedLine> find_last_link(const std::vector<Words>& lines) {
     std::optional<PrintedLine> link = link_in(lines[i]);
     if (!link) continue;
     while (i + 1 < lines.size() && continues(link->words, lines[i + 1])) append(link->words, lines[++i]);
-    if (std::ranges::any_of(link->words, [](const std::string& word) { return matches("-[lL]?*", word); }))
-      last = link;
+    if (any_of(link->words, [](const std::string& word) { return matches("-[lL]?*", word); })) last = link;
   }
   return last;
 }
 
 bool names(const Words& words, std::string_view patterns) {
-  return std::ranges::any_of(words,
-                             [&](const std::string& word) { return matches(patterns, file_name(word)); });
+  return any_of(words, [&](const std::string& word) { return matches(patterns, file_name(word)); });
 }
 
 Arguments as_linker_arguments(const PrintedLine& line) {

@@ -1,6 +1,5 @@
 
 
-#include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/edits.h"
 #include "toolchains/nvhpc/nvhpc.h"
@@ -11,7 +10,7 @@ namespace {
 using namespace runtime_ids;
 
 bool any_defines(const Files& files, std::string_view name) {
-  return std::ranges::any_of(files, [&](const Binary* file) { return file->defines(name); });
+  return any_of(files, [&](const Binary* file) { return file->defines(name); });
 }
 
 /// The flag that a device link needs follows from how the code was compiled.
@@ -27,8 +26,7 @@ void add_device_code_needs(const Files& files, std::vector<RuntimeId>& runtimes)
 std::vector<Arch> archs_to_name(const Link& link, const Files& files) {
   if (find_option(link.plan.host_arguments, "-gpu*cc[0-9a]* -ta*cc[0-9a]* -Mcuda*cc[0-9]*") != nullptr)
     return {};
-  Files modules;
-  std::ranges::copy_if(files, std::back_inserter(modules), [](const Binary* file) { return has_rdc(*file); });
+  const Files modules = those_of(files, [](const Binary* file) { return has_rdc(*file); });
   return common_archs(modules);
 }
 
@@ -43,8 +41,7 @@ Language language_for(const Link& link, const Files& users, bool needs_fortran) 
 Fix add_flags(const Link& link, const NvhpcSpelling& spelling, Words flags, bool needs_fortran) {
   if (needs_fortran && link.plan.host_driver.language != Language::fortran)
     flags.push_back(spelling.fortran_libraries_flag());
-  Words lacking;
-  std::ranges::copy_if(flags, std::back_inserter(lacking), [&](const std::string& flag) {
+  const Words lacking = those_of(flags, [&](const std::string& flag) {
     return find_option(link.plan.host_arguments, flag == "-cuda" ? "-cuda -Mcuda -Mcuda=*" : flag) == nullptr;
   });
   Remedies remedies = nvhpc_options(lacking);
@@ -124,13 +121,10 @@ Words nvhpc_flags(const Link& link, const NvhpcSpelling& spelling, std::vector<R
 }
 
 std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtimes, const Files& users) {
-  Files finished;
-  std::ranges::copy_if(users, std::back_inserter(finished),
-                       [](const Binary* file) { return file->is_linked(); });
+  const Files finished = those_of(users, &Binary::is_linked);
   const Files& affected = finished.empty() ? link.objects : finished;
   const auto is_host_runtime = [](RuntimeId id) { return id == nvhpc_support || id == nvhpc_openmp; };
-  const bool only_host_runtime =
-      std::ranges::all_of(runtimes, is_host_runtime) && link.unlinked_device_code.empty();
+  const bool only_host_runtime = all_of(runtimes, is_host_runtime) && link.unlinked_device_code.empty();
   const bool needs_fortran = contains(runtimes, nvhpc_fortran) || contains(runtimes, nvhpc_cuda_fortran);
 
   const NvhpcSpelling spelling = spelling_for(link, users);
@@ -145,8 +139,8 @@ std::vector<Fix> link_with_nvhpc(const Link& link, std::vector<RuntimeId> runtim
                           !any_defines(link.objects, "main");
   if (is_by_nvhpc(link.plan) && !lacks_main) {
     // The program's link can bring a library's runtime, but not the library's device link.
-    const bool helps = std::ranges::none_of(
-        finished, [&](const Binary* file) { return contains(link.unlinked_device_code, file); });
+    const bool helps =
+        none_of(finished, [&](const Binary* file) { return contains(link.unlinked_device_code, file); });
     if (helps) fixes.push_back(add_flags(link, spelling, flags, needs_fortran));
     return fixes;
   }

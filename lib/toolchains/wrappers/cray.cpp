@@ -1,5 +1,4 @@
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/gnu/gnu.h"

@@ -1,6 +1,5 @@
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/permissions.h"
 #include "toolchains/host_driver.h"
 #include "toolchains/nvhpc/nvhpc.h"

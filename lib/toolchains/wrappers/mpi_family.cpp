@@ -7,7 +7,6 @@
 #include <llvm/Support/MemoryBuffer.h>
 
 #include "formats/elf/elf.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/arguments.h"
 
@@ -15,8 +14,7 @@ namespace accdoctor {
 namespace {
 
 bool names(const Binary& file, std::string_view patterns) {
-  return std::ranges::any_of(file.symbols,
-                             [&](const Symbol& symbol) { return matches(patterns, symbol.name); });
+  return any_of(file.symbols, [&](const Symbol& symbol) { return matches(patterns, symbol.name); });
 }
 
 /// Whether the instruction that ends with these four bytes puts MPICH's MPI_COMM_WORLD, or a number type,
@@ -35,7 +33,7 @@ bool passes_mpich_handle(Machine machine, std::string_view code, size_t at) {
 /// Looks at what leads up to each call of MPI.
 bool object_has_mpich_handles(const Binary& object) {
   constexpr uint64_t kReach = 48;
-  return std::ranges::any_of(read_relocations(object), [&](const Relocation& call) {
+  return any_of(read_relocations(object), [&](const Relocation& call) {
     const Section& section = object.sections[call.section];
     if (!object.symbols[call.symbol].name.starts_with("MPI_") ||
         (section.flags & llvm::ELF::SHF_EXECINSTR) == 0 || call.offset > section.data.size())
@@ -77,7 +75,7 @@ MpiFamily mpi_family_of(const Binary& file) {
   const auto is_about_mpi = [](const Symbol& symbol) {
     return llvm::StringRef(symbol.name).starts_with_insensitive("mpi") || symbol.name.starts_with("ompi_");
   };
-  if (std::ranges::none_of(file.symbols, is_about_mpi)) return MpiFamily::unknown;
+  if (none_of(file.symbols, is_about_mpi)) return MpiFamily::unknown;
   const bool is_open = names(file, "ompi_mpi_* mpi_fortran_bottom_ mpi_fortran_in_place_ ompi_f08_*");
   const bool is_mpich = names(file, "mpipriv1_ mpifcmb5_ MPII_* MPIR_F_*");
   if (is_open && is_mpich) return MpiFamily::unknown;

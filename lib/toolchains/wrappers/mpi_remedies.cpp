@@ -1,6 +1,5 @@
 
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/edits.h"
@@ -54,9 +53,8 @@ Remedies libraries_of(const MpiWrapper& wrapper, const Link& link) {
 
 MpiFamily common_mpi_family(const Link& link) {
   const std::vector<MpiFile>& users = mpi_use(link).users;
-  const bool agree = !users.empty() && std::ranges::all_of(users, [&](const MpiFile& user) {
-    return user.family == users.front().family;
-  });
+  const bool agree = !users.empty() &&
+                     all_of(users, [&](const MpiFile& user) { return user.family == users.front().family; });
   return agree ? users.front().family : MpiFamily::unknown;
 }
 
@@ -67,7 +65,7 @@ Fix link_with_mpi(const Link& link, MpiFamily family) {
     return (family == MpiFamily::unknown || wrapper.family == family) &&
            (wrapper.language != Language::fortran || is_nvhpc == is_by_nvhpc(link.plan));
   };
-  const auto wrapper = std::ranges::find_if(mpi_use(link).wrappers, suits);
+  const auto wrapper = find_if(mpi_use(link).wrappers, suits);
   if (!link.command || wrapper == mpi_use(link).wrappers.end() ||
       wrapper->program == link.command->driver.program) {
     return {.kind = FixKind::environment,

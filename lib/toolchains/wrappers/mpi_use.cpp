@@ -1,6 +1,5 @@
 
 
-#include "support/lists.h"
 #include "toolchains/known_libraries.h"
 #include "toolchains/wrappers/wrappers.h"
 
@@ -20,8 +19,7 @@ void judge_mpi_use(Link& link, Workspace& workspace) {
     if (matches("mpi_*_ pmpi_*_ __mpi_*", symbol.name)) language = Language::fortran;
     if (symbol.name.starts_with("_Z")) language = std::max(language, Language::cxx);
   }
-  if (!lacks_calls && std::ranges::none_of(files, is_part_of_mpi) && link.subject != Subject::loose_files)
-    return;
+  if (!lacks_calls && none_of(files, is_part_of_mpi) && link.subject != Subject::loose_files) return;
   for (const Binary* file : files) {
     const MpiFamily family = mpi_family_of(*file);
     if (family == MpiFamily::unknown) continue;
@@ -34,7 +32,7 @@ void judge_mpi_use(Link& link, Workspace& workspace) {
   const auto differs = [&](const MpiFile& user) {
     return !use.libraries.empty() && user.family != use.libraries.front().family;
   };
-  const bool has_wrong_one = std::ranges::any_of(use.users, differs);
+  const bool has_wrong_one = any_of(use.users, differs);
   // Beside an MPI that is right, only the library of one language is missing.
   if (link.command &&
       (link.command->driver.kind != &drivers::mpi || has_wrong_one || language == Language::c))

@@ -2,7 +2,6 @@
 
 #include "rules/rules.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "workflows/check/neighbours.h"
 #include "workflows/check/placed_link.h"
 
@@ -10,8 +9,8 @@ namespace accdoctor {
 namespace {
 
 bool share_symbol(const Finding& one, const Finding& other) {
-  return std::ranges::any_of(one.symbols, [&](const FindingSymbol& symbol) {
-    return std::ranges::find(other.symbols, symbol.name, &FindingSymbol::name) != other.symbols.end();
+  return any_of(one.symbols, [&](const FindingSymbol& symbol) {
+    return contains(other.symbols, symbol.name, &FindingSymbol::name);
   });
 }
 
@@ -44,7 +43,7 @@ class BuildCheck {
     }
     checker_.progress(targets.size(), targets.size(), "");
     if (targets.empty() && !archives.empty()) return judge_archives(archives);
-    if (std::ranges::none_of(report_.links, &FoundLink::judged)) throw InputError(folder_, why_nothing());
+    if (none_of(report_.links, &FoundLink::judged)) throw InputError(folder_, why_nothing());
     excuse_libraries();
     fold_consequences();
     note_unbuilt();
@@ -111,7 +110,7 @@ class BuildCheck {
   }
 
   [[nodiscard]] bool stops_others(const Finding& cause) const {
-    return std::ranges::any_of(report_.findings, [&](const Finding& finding) {
+    return any_of(report_.findings, [&](const Finding& finding) {
       return finding.fails_at == Stage::link && follows_from(finding, cause);
     });
   }
@@ -119,7 +118,7 @@ class BuildCheck {
   /// A shared library's fault shows again in each target that links it.
   void fold_consequences() {
     for (Finding& finding : report_.findings) {
-      const auto cause = std::ranges::find_if(report_.findings, [&](const Finding& one) {
+      const auto cause = find_if(report_.findings, [&](const Finding& one) {
         return one.rule != nullptr && follows_from(finding, one);
       });
       if (cause == report_.findings.end()) continue;

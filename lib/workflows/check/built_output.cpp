@@ -1,5 +1,4 @@
 
-#include <algorithm>
 
 #include "rules/rules.h"
 #include "support/system.h"
@@ -12,7 +11,7 @@ void weigh_built_output(Report& report, const Link& link, const Build& build, co
                         Checker& checker) {
   const auto is_newer = [&](const std::string& path) { return is_newer_than(path, link.output); };
   // Meson does not link again for a shared library whose symbols are the same.
-  const auto changed = std::ranges::find_if(link.inputs, [&](const Input& input) {
+  const auto changed = find_if(link.inputs, [&](const Input& input) {
     return input.argument && !input.file->is_linked() && is_newer(input.file->path);
   });
   const Binary* output = checker.workspace.files.try_open(link.output);
@@ -26,16 +25,14 @@ void weigh_built_output(Report& report, const Link& link, const Build& build, co
     note.details = {"If its link fails, `accdoctor run --` before the build's command explains that."};
     return;
   }
-  const bool fails =
-      std::ranges::find(report.findings, Stage::link, &Finding::fails_at) != report.findings.end();
+  const bool fails = contains(report.findings, Stage::link, &Finding::fails_at);
   if (!fails && first_doubt(report) == nullptr) {
     report.witness = Witness::linker;
     return;
   }
   // The linker has not seen a library that has changed since.
-  const bool has_news =
-      std::ranges::any_of(link.inputs, [&](const Input& input) { return is_newer(input.file->path); }) ||
-      is_newer(in_folder(build.root, "build.ninja"));
+  const bool has_news = any_of(link.inputs, [&](const Input& input) { return is_newer(input.file->path); }) ||
+                        is_newer(in_folder(build.root, "build.ninja"));
   if (fails && (has_news || !link.missing_libraries.empty())) return;
   weigh_success(report, output->is_linked()
                             ? diagnose(resolve_finished_file(*output, {}, checker.workspace), checker.ignores)

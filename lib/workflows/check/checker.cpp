@@ -1,7 +1,5 @@
 #include "workflows/check/checker.h"
 
-#include <algorithm>
-
 #include "rules/rules.h"
 #include "support/error.h"
 #include "support/system.h"

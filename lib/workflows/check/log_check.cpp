@@ -105,7 +105,7 @@ class LogCheck {
       return false;
     }
     const Evidence evidence(judged.report);
-    const bool explains = std::ranges::any_of(
+    const bool explains = any_of(
         open_, [&](const Symptom* one) { return one->step == symptom.step && evidence.explains(*one); });
     if (!explains) {
       if (judged.is_read && judged.report.complete && !has_fault(judged.report) && symptom.kind != gpu_error)

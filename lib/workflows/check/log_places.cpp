@@ -2,11 +2,8 @@
 
 #include <ranges>
 
-#include <llvm/ADT/StringRef.h>
-
 #include "logs/shell_line.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -118,8 +115,8 @@ Words LogPlaces::files_for(const Symptom& symptom) const {
   Words names;
   if (!command_.empty() && command_.front().find('/') != std::string::npos) names.push_back(command_.front());
   // After a launcher such as srun, the first word that is a path is the program's.
-  const auto program = std::ranges::find_if(
-      command_, [](const std::string& word) { return word.starts_with("./") && is_file(word); });
+  const auto program =
+      find_if(command_, [](const std::string& word) { return word.starts_with("./") && is_file(word); });
   if (program != command_.end()) add_unique(names, *program);
   if (symptom.kind == Complaint::undefined_at_load && !symptom.other.empty())
     add_unique(names, symptom.other);

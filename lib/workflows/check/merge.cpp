@@ -1,6 +1,5 @@
 
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "workflows/check/checker.h"
 
@@ -47,7 +46,7 @@ void settle(Report& report) {
   sort_by_severity(report);
   const auto is_repaired = [](const FoundLink& link) { return !link.link_commands.empty(); };
   if (std::ranges::count_if(report.links, is_repaired) != 1) return;
-  const FoundLink& only = *std::ranges::find_if(report.links, is_repaired);
+  const FoundLink& only = *find_if(report.links, is_repaired);
   report.link_commands = only.link_commands;
   report.folder = only.folder;
 }

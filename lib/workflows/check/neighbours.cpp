@@ -1,7 +1,5 @@
 #include "workflows/check/neighbours.h"
 
-#include <algorithm>
-
 namespace accdoctor {
 
 void Neighbours::add_link(const Link& link) {
@@ -19,7 +17,7 @@ std::string Neighbours::supplier_of(const Finding& finding, const std::string& l
   std::string supplier;
   for (const Loader& loader : loaders_) {
     if (!loader.libraries.contains(library)) continue;
-    const bool lacks = std::ranges::any_of(finding.symbols, [&](const FindingSymbol& symbol) {
+    const bool lacks = any_of(finding.symbols, [&](const FindingSymbol& symbol) {
       return loader.unresolved.contains(symbol.name);
     });
     if (!lacks && supplier.empty()) supplier = loader.name;
@@ -28,9 +26,8 @@ std::string Neighbours::supplier_of(const Finding& finding, const std::string& l
   // A plugin, which nothing names, can count only on what a program exports itself.
   for (const std::string& path : programs_) {
     const Binary* program = files.try_open(path);
-    if (program != nullptr && std::ranges::all_of(finding.symbols, [&](const FindingSymbol& symbol) {
-          return program->defines(symbol.name);
-        }))
+    if (program != nullptr &&
+        all_of(finding.symbols, [&](const FindingSymbol& symbol) { return program->defines(symbol.name); }))
       return file_name(path);
   }
   return "";

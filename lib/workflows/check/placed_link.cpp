@@ -3,7 +3,6 @@
 #include "builds/changes.h"
 #include "logs/shell_line.h"
 #include "rules/all.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "workflows/repair/repair.h"
 
@@ -96,10 +95,10 @@ Report check_placed_link(const PlacedLink& placed, Checker& checker, const Obser
   // Only the host link has the shared objects, in which a device symbol may lie.
   std::erase_if(report.findings, [&](const Finding& finding) {
     return finding.rule == &kUndefinedDeviceSymbol &&
-           std::ranges::find(host.findings, &kCalleeInSharedObject, &Finding::rule) != host.findings.end();
+           contains(host.findings, &kCalleeInSharedObject, &Finding::rule);
   });
   std::erase_if(host.findings, [&](const Finding& finding) {
-    return std::ranges::any_of(report.findings, [&](const Finding& known) {
+    return any_of(report.findings, [&](const Finding& known) {
       return known.rule == finding.rule && known.severity >= finding.severity &&
              known.files.front() == finding.files.front();
     });

@@ -3,7 +3,6 @@
 #include "builds/folder_search.h"
 #include "formats/elf/elf.h"
 #include "rules/rules.h"
-#include "support/lists.h"
 #include "workflows/check/checker.h"
 #include "workflows/check/neighbours.h"
 

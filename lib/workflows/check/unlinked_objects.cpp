@@ -1,5 +1,4 @@
 
-#include <algorithm>
 
 #include <llvm/BinaryFormat/ELF.h>
 
@@ -38,7 +37,7 @@ Files find_unlinked_objects(const Files& loose, const Files& finished, const std
   for (const Binary* file : loose) {
     for (const Binary& member : file->members) archived.insert(file_name(member.member));
   }
-  std::ranges::copy_if(loose, std::back_inserter(objects), [&](const Binary* file) {
+  append_if(objects, loose, [&](const Binary* file) {
     return file->kind == FileKind::object && !archived.contains(file_name(file->path)) &&
            is_below_makefile(file->path, real_path(top));
   });

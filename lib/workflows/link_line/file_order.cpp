@@ -3,7 +3,6 @@
 
 #include <llvm/ADT/BitVector.h>
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "workflows/link_line/needs.h"
 
@@ -50,9 +49,9 @@ Reached find_reached(const Files& libraries) {
 Words take_every_member(const Binary& archive) {
   Words options;
   for (const Binary& member : archive.members) {
-    auto symbol = std::ranges::find_if(
-        member.symbols, [](const Symbol& one) { return one.defined && one.binding == Binding::global; });
-    if (symbol == member.symbols.end()) symbol = std::ranges::find_if(member.symbols, &Symbol::is_definition);
+    auto symbol = find_if(member.symbols,
+                          [](const Symbol& one) { return one.defined && one.binding == Binding::global; });
+    if (symbol == member.symbols.end()) symbol = find_if(member.symbols, &Symbol::is_definition);
     if (symbol != member.symbols.end()) options.push_back("--undefined=" + std::string(symbol->name));
   }
   return options.empty() ? options : spell_for_linker(Tool::nvcc, options);
@@ -107,7 +106,7 @@ Words ordered_file_words(const Files& files, Tool syntax, bool exports_archives)
     users[library] = std::ranges::count_if(all, [&](size_t other) { return stands_before(other, library); });
   std::vector<size_t> open_users = users;
   for (std::vector<size_t> open = all; !open.empty();) {
-    const size_t next = *std::ranges::find_if(open, [&](size_t library) { return open_users[library] == 0; });
+    const size_t next = *find_if(open, [&](size_t library) { return open_users[library] == 0; });
     Files group;
     std::erase_if(open, [&](size_t other) {
       if (other != next && (!reached[next].test(other) || !reached[other].test(next))) return false;

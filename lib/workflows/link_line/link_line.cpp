@@ -2,7 +2,6 @@
 
 #include "rules/rules.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/reading.h"
 #include "support/system.h"
 #include "toolchains/cuda/nvlink.h"
@@ -82,8 +81,8 @@ class LineMaker {
 
   /// A line from a forum may have $PGI for a folder. It is quoted like any other name.
   void note_variables(const VendorWords& vendor, Report& report) const {
-    const auto word = std::ranges::find_if(vendor.after_files,
-                                           [](const std::string& one) { return matches("$* -L$*", one); });
+    const auto word =
+        find_if(vendor.after_files, [](const std::string& one) { return matches("$* -L$*", one); });
     if (word == vendor.after_files.end()) return;
     report.findings.push_back(
         {.rule = &kNotChecked,
@@ -116,7 +115,7 @@ class LineMaker {
     if (needs_fortran && driver.language != Language::fortran)
       flags.push_back(spelling.fortran_libraries_flag());
     if (driver.language == Language::fortran && needs_.has_main && !request_.shared &&
-        std::ranges::none_of(loose_.objects, [](const Binary* file) { return file->defines("_QQmain"); }))
+        none_of(loose_.objects, [](const Binary* file) { return file->defines("_QQmain"); }))
       flags.emplace_back("-Mnomain");
     return flags;
   }
@@ -149,7 +148,7 @@ class LineMaker {
         choice_.is_nvhpc = false;
       }
       const bool is_its_own =
-          choice_.is_nvhpc && std::ranges::any_of(link->values(Role::library), [](const std::string& name) {
+          choice_.is_nvhpc && any_of(link->values(Role::library), [](const std::string& name) {
             return matches(runtime(runtime_ids::nvhpc_support).libraries, name);
           });
       if (is_its_own) link.reset();
@@ -163,8 +162,7 @@ class LineMaker {
     Files modules;
     for (const Binary* file : files_) {
       if (!file->is_linked())
-        std::ranges::copy_if(file->parts(), std::back_inserter(modules),
-                             [](const Binary* part) { return has_rdc(*part); });
+        append_if(modules, file->parts(), [](const Binary* part) { return has_rdc(*part); });
     }
     Words flags = arch_options(common_archs(modules));
     if (uses_nvhpc_as_host_compiler()) append(flags, Words{"-ccbin", choice_.nvhpc.program});
@@ -177,7 +175,7 @@ class LineMaker {
     if (syntax() == Tool::nvcc) append(words, nvcc_flags());
     if (request_.shared) words.emplace_back("-shared");
     append(words, vendor.before_files);
-    const bool has_objects = std::ranges::find(files_, FileKind::object, &Binary::kind) != files_.end();
+    const bool has_objects = contains(files_, FileKind::object, &Binary::kind);
     append(words, ordered_file_words(files_, syntax(), request_.shared && !has_objects));
     append(words, vendor.after_files);
     append(words, Words{"-o", spell_file(Tool::compiler, output_).front()});

@@ -1,7 +1,6 @@
 #include "workflows/link_line/needs.h"
 
 #include "formats/elf/gcc_sections.h"
-#include "support/lists.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/gnu/gnu.h"
 #include "toolchains/known_libraries.h"
@@ -22,7 +21,7 @@ void add_needs_of_library(const Binary& library, Needs& needs) {
         symbol.is_reference() && symbol.binding == Binding::global ? runtime_of(symbol.name, false) : nullptr;
     if (owner == nullptr || !is_nvhpc_runtime(owner->id) || is_compiler_library(library.path)) continue;
     const auto is_its = [&](const std::string& name) { return is_library_of(*owner, name); };
-    if (std::ranges::none_of(library.dynamic.needed, is_its)) add_unique(needs.runtimes, owner->id);
+    if (none_of(library.dynamic.needed, is_its)) add_unique(needs.runtimes, owner->id);
   }
 }
 
@@ -42,10 +41,10 @@ void add_needs_of_object(const Binary& object, Needs& needs) {
 
 bool Needs::has(RuntimeId id) const { return contains(runtimes, id); }
 
-bool Needs::nvhpc() const { return nvhpc_device_link || std::ranges::any_of(runtimes, is_nvhpc_runtime); }
+bool Needs::nvhpc() const { return nvhpc_device_link || any_of(runtimes, is_nvhpc_runtime); }
 
 bool Needs::only_nvhpc_host_runtime() const {
-  return !nvhpc_device_link && std::ranges::all_of(runtimes, [](RuntimeId id) {
+  return !nvhpc_device_link && all_of(runtimes, [](RuntimeId id) {
     return !is_nvhpc_runtime(id) || id == nvhpc_support || id == nvhpc_openmp;
   });
 }
@@ -62,12 +61,11 @@ Needs find_needs(const Link& loose) {
     needs.suits_nvcc &= input.file->kind == FileKind::shared || matches("*.o *.a", input.file->path);
     if (input.file->kind == FileKind::shared) add_needs_of_library(*input.file, needs);
   }
-  needs.suits_nvcc &=
-      std::ranges::any_of(loose.objects, [](const Binary* object) { return object->member.empty(); });
+  needs.suits_nvcc &= any_of(loose.objects, [](const Binary* object) { return object->member.empty(); });
   // Runtimes that are among the files are not needed from a driver.
   std::erase_if(needs.runtimes, [&](RuntimeId id) {
-    return std::ranges::any_of(
-        loose.inputs, [&](const Input& input) { return is_library_of(runtime(id), input.file->path); });
+    return any_of(loose.inputs,
+                  [&](const Input& input) { return is_library_of(runtime(id), input.file->path); });
   });
   needs.nvhpc_fortran_main &= !needs.has_main;
   if (needs.nvhpc_fortran_main) add_unique(needs.runtimes, nvhpc_fortran);

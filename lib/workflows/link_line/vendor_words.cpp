@@ -1,7 +1,6 @@
 
 
 #include "resolver/elf/inputs.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 #include "workflows/link_line/needs.h"
@@ -14,13 +13,12 @@ bool are_here(const VendorLink& link) {
   append(folders, gcc_library_folders(this_machine()));
   append(folders, system_library_folders(this_machine()));
   const auto is_found = [&](const std::string& library) {
-    return std::ranges::any_of(folders, [&](const std::string& folder) {
-      return std::ranges::any_of(library_file_names(library, false),
-                                 [&](const std::string& name) { return is_file(in_folder(folder, name)); });
+    return any_of(folders, [&](const std::string& folder) {
+      return any_of(library_file_names(library, false),
+                    [&](const std::string& name) { return is_file(in_folder(folder, name)); });
     });
   };
-  return std::ranges::all_of(link.objects(), is_file) &&
-         std::ranges::all_of(link.values(Role::library), is_found);
+  return all_of(link.objects(), is_file) && all_of(link.values(Role::library), is_found);
 }
 
 /// A vendor's libraries need each other without saying so, and the other driver may add --as-needed.
@@ -66,11 +64,11 @@ VendorWords spell_vendor_link(VendorLink link, Tool syntax, const Needs& needs, 
   if (!shared && !link.is_position_independent)
     words.before_files = spell_for_host_compiler(syntax, "-no-pie");
   append(words.before_files, link.first_objects);
-  words.has_start_up_object = std::ranges::any_of(
+  words.has_start_up_object = any_of(
       link.objects(), [](const std::string& path) { return matches("acc_init_link_*", file_name(path)); });
   for (const Runtime& row : all_runtimes()) {
     const auto is_its = [&](const std::string& library) { return matches(row.libraries, library); };
-    if (std::ranges::any_of(link.values(Role::library), is_its)) words.runtimes.push_back(row.id);
+    if (any_of(link.values(Role::library), is_its)) words.runtimes.push_back(row.id);
   }
   return words;
 }

@@ -5,7 +5,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/permissions.h"
 #include "support/system.h"
 
@@ -111,8 +110,7 @@ ProbeReport run_on_nodes(const Job& job, const Launcher& launcher) {
   ProbeReport report = merge_answers(std::move(output.answers));
   if (!run.succeeded()) {
     // Some launchers do not say how many ranks there are, and then this is the only sign of a lost one.
-    const bool is_explained =
-        std::ranges::any_of(report.nodes, [](const Node& node) { return !node.answered; });
+    const bool is_explained = any_of(report.nodes, [](const Node& node) { return !node.answered; });
     if (is_explained && run.ending == Ending::failed)
       report.notes.emplace_back(
           "When one rank dies a launcher stops the others, so some that did not answer may be sound. Its "

@@ -1,7 +1,6 @@
 #include "workflows/probe/confirm.h"
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "workflows/probe/steps.h"
 
 namespace accdoctor {

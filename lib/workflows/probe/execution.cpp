@@ -1,6 +1,5 @@
 
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "workflows/probe/steps.h"
 
@@ -74,8 +73,8 @@ class Judge {
     }
     if (saw_kernel() || trace.suspects.empty()) return std::nullopt;
     // The later errors mostly follow from the first.
-    const auto known = std::ranges::find_if(
-        trace.suspects, [](const GpuError& one) { return one.cause() != ErrorCause::other; });
+    const auto known =
+        find_if(trace.suspects, [](const GpuError& one) { return one.cause() != ErrorCause::other; });
     return known == trace.suspects.end() ? trace.suspects.front() : *known;
   }
 
@@ -168,8 +167,7 @@ Check judge_call(const EntryPoint& entry, const Observed& child, const ProbeSett
 }  // namespace
 
 bool Execution::is_clean() const {
-  return findings.empty() &&
-         std::ranges::all_of(checks, [](const Check& check) { return check.status == Status::pass; });
+  return findings.empty() && all_of(checks, [](const Check& check) { return check.status == Status::pass; });
 }
 
 const Binary* find_own_program(const Words& command, FileStore& store) {
@@ -190,8 +188,8 @@ const Binary* find_own_program(const Words& command, FileStore& store) {
 
 Execution run_program(const Words& command, const RunContext& context) {
   const Binary* file = find_own_program(command, context.workspace.files);
-  const bool has_launcher = std::ranges::any_of(
-      command, [](const std::string& word) { return matches(kLaunchers, file_name(word)); });
+  const bool has_launcher =
+      any_of(command, [](const std::string& word) { return matches(kLaunchers, file_name(word)); });
   const std::string path = file == nullptr ? command.front() : file->path;
   Trace trace =
       context.tracer.run([&](const Words& variables) { return context.children.run(command, variables); },

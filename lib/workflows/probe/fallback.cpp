@@ -1,7 +1,6 @@
 
 
 #include "resolver/loader/loader.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/nvhpc/flags.h"
 #include "workflows/probe/steps.h"
@@ -29,7 +28,7 @@ void find_missing_plugin(const Binary& runtime, const Binary* file, const Loader
       runtime.dynamic.runpath.empty() ? runtime.dynamic.rpath : runtime.dynamic.runpath, runtime, loader);
   if (file != nullptr && file->dynamic.runpath.empty())
     append(folders, expand_run_path(file->dynamic.rpath, *file, loader));
-  if (std::ranges::any_of(folders, has_plugin)) return;
+  if (any_of(folders, has_plugin)) return;
   const Observed child = children.ask({"load", kGompPlugin});
   const Event* refusal = child.find("not-loaded");
   if (refusal == nullptr) return;
@@ -50,7 +49,7 @@ Fallback examine_fallback(const Trace& trace, const Binary* file, Children& chil
     loaded.push_back(file);
   }
   const auto imports = [&](std::string_view patterns) {
-    return std::ranges::any_of(loaded, [&](const Binary* one) { return one->imports(patterns); });
+    return any_of(loaded, [&](const Binary* one) { return one->imports(patterns); });
   };
   const bool has_openacc = facts.has_regions || imports("GOACC_parallel*") || imports(kOpenAccRegionSymbols);
   if (!has_openacc && !imports("GOMP_target* __tgt_target*")) return facts;

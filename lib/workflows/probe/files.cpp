@@ -2,7 +2,6 @@
 
 #include "resolver/resolve.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "workflows/probe/steps.h"
 
@@ -22,7 +21,7 @@ Files open_all(const Words& paths, FileStore& store) {
   Files files;
   for (const std::string& path : paths) {
     const Binary& file = store.open(path);
-    if (std::ranges::none_of(files, [&](const Binary* known) { return is_same_file(known->path, path); }))
+    if (none_of(files, [&](const Binary* known) { return is_same_file(known->path, path); }))
       files.push_back(&file);
   }
   return files;
@@ -77,7 +76,7 @@ class FileProber {
   }
 
   Target* subject_of(const std::string& path) {
-    const auto found = std::ranges::find_if(
+    const auto found = find_if(
         subjects_, [&](const Target& subject) { return is_same_file(subject.files.front()->path, path); });
     return found == subjects_.end() ? nullptr : &*found;
   }
@@ -107,8 +106,7 @@ class FileProber {
   void load(Target& subject) {
     const Binary& file = *subject.files.front();
     if (file.kind != FileKind::shared || !subject.is_named) return;
-    const bool is_predicted = std::ranges::find(subject.prediction.findings, Stage::load,
-                                                &Finding::fails_at) != subject.prediction.findings.end();
+    const bool is_predicted = contains(subject.prediction.findings, Stage::load, &Finding::fails_at);
     LibraryResult result =
         probe_library(file, place_of(file), {is_predicted, subject.stands_alone}, children_);
     subject.prediction.has_loaded = result.check.status == Status::pass;
@@ -160,7 +158,7 @@ class FileProber {
 
   void load_images(Target& subject) {
     const std::string& name = subject.prediction.subject;
-    if (std::ranges::none_of(subject.files, [](const Binary* file) { return has_loadable_images(*file); })) {
+    if (none_of(subject.files, [](const Binary* file) { return has_loadable_images(*file); })) {
       if (subject.is_named) report_.add("images", Status::skipped, name, "it holds no device code");
       return;
     }
@@ -173,7 +171,7 @@ class FileProber {
                                      archs.size() == 1 ? launched_ : Words{}, children_));
     const auto passes = [](const ImageResult& result) { return result.check.status == Status::pass; };
     // What has just run well need not fit a display card beside the GPU too.
-    const bool may_leave_out = has_executed_ && all_clean_ && std::ranges::any_of(results, passes);
+    const bool may_leave_out = has_executed_ && all_clean_ && any_of(results, passes);
     subject.prediction.has_working_images = !results.empty();
     for (size_t i = 0; i < results.size(); ++i) {
       ImageResult& result = results[i];
@@ -229,7 +227,7 @@ void validate(const FilesRequest& request, FileStore& store) {
   const auto can_be_tried = [](const Binary* file) {
     return file->is_linked() || has_loadable_images(*file);
   };
-  if (request.program.empty() && !files.empty() && std::ranges::none_of(files, can_be_tried))
+  if (request.program.empty() && !files.empty() && none_of(files, can_be_tried))
     throw InputError(
         files.front()->path,
         "holds no code that a GPU can load before it is linked; probe the program or the shared object");

@@ -1,7 +1,6 @@
 
 
 #include "formats/device/fatbin.h"
-#include "support/lists.h"
 #include "workflows/probe/steps.h"
 
 namespace accdoctor {
@@ -81,9 +80,8 @@ class Loader {
       left_out_ = "its relocatable code has no device link in this file";
       return false;
     }
-    return !unit.kernels.empty() && std::ranges::none_of(unit.kernels, [&](const std::string& kernel) {
-      return resolved_.contains(kernel);
-    });
+    return !unit.kernels.empty() &&
+           none_of(unit.kernels, [&](const std::string& kernel) { return resolved_.contains(kernel); });
   }
 
   void load(const std::vector<Unit>& units) {
@@ -192,8 +190,7 @@ class Loader {
 }  // namespace
 
 bool has_loadable_images(const Binary& file) {
-  return std::ranges::any_of(
-      file.parts(), [](const Binary* part) { return std::ranges::any_of(find_images(*part), is_loadable); });
+  return any_of(file.parts(), [](const Binary* part) { return any_of(find_images(*part), is_loadable); });
 }
 
 ImageResult probe_images(const Files& files, const Device& gpu, const Words& launched, Children& children) {

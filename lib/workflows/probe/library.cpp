@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/StringRef.h>
 
-#include "support/lists.h"
 #include "toolchains/installations.h"
 #include "workflows/probe/steps.h"
 
@@ -36,9 +35,8 @@ LibraryResult probe_library(const Binary& file, const std::string& path, Library
     check.detail = "it is for " + std::string(to_string(file.machine));
     return result;
   }
-  if (std::ranges::any_of(file.dynamic.needed, [](const std::string& name) {
-        return matches("[atl]san hwasan", library_stem(name));
-      })) {
+  if (any_of(file.dynamic.needed,
+             [](const std::string& name) { return matches("[atl]san hwasan", library_stem(name)); })) {
     check.detail = "its sanitizer must be loaded with the program";
     return result;
   }

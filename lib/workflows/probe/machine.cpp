@@ -1,7 +1,6 @@
 
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"
 #include "workflows/probe/steps.h"

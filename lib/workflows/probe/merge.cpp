@@ -1,7 +1,6 @@
 
 
 #include "gpu/host_list.h"
-#include "support/lists.h"
 #include "workflows/probe/cluster.h"
 
 namespace accdoctor {
@@ -23,7 +22,7 @@ std::string outcome_of(const ProbeReport& report) {
     return check.status == Status::skipped && check.subject.starts_with("GPU ");
   };
   if (report.verdict() == ProbeVerdict::pass) {
-    const auto unused = std::ranges::find_if(report.checks, is_unused_gpu);
+    const auto unused = find_if(report.checks, is_unused_gpu);
     return unused == report.checks.end()
                ? ""
                : fmt::format("{} could not be used: {}", unused->subject, unused->detail);
@@ -99,7 +98,7 @@ void absorb(const ProbeReport& part, size_t node, std::set<Words>& devices, Prob
     const auto is_same = [&](const Run& known) {
       return known.command == run.command && known.ending == run.ending;
     };
-    if (std::ranges::none_of(merged.runs, is_same)) merged.runs.push_back(run);
+    if (none_of(merged.runs, is_same)) merged.runs.push_back(run);
   }
 }
 
@@ -121,7 +120,7 @@ void merge_findings(const std::vector<Answer>& answers, ProbeReport& merged) {
 
 void conclude_for_nodes(ProbeReport& merged) {
   std::vector<Node>& nodes = merged.nodes;
-  if (std::ranges::all_of(nodes, [](const Node& node) { return node.verdict == ProbeVerdict::no_gpu; })) {
+  if (all_of(nodes, [](const Node& node) { return node.verdict == ProbeVerdict::no_gpu; })) {
     merged.no_gpu = fmt::format("None of the {} has a GPU to use. {}", counted(nodes.size(), "rank"),
                                 nodes.front().outcome);
     return;

@@ -1,6 +1,5 @@
 
 
-#include "support/lists.h"
 #include "workflows/probe/steps.h"
 
 namespace accdoctor {
@@ -8,8 +7,7 @@ namespace {
 
 /// The driver, too, has no code for a kernel that it names.
 bool is_borne_out(const Finding& finding, const Prediction& seen) {
-  return finding.rule->is_about_targets() &&
-         std::ranges::any_of(finding.symbols, [&](const FindingSymbol& kernel) {
+  return finding.rule->is_about_targets() && any_of(finding.symbols, [&](const FindingSymbol& kernel) {
            return contains(seen.missing_kernels, kernel.name);
          });
 }
@@ -87,8 +85,7 @@ void reconcile(std::vector<Prediction> predictions, std::vector<Finding> observe
       }
     }
     if (is_explained) continue;
-    const bool was_predicted_for =
-        std::ranges::find(predictions, seen.files.front(), &Prediction::subject) != predictions.end();
+    const bool was_predicted_for = contains(predictions, seen.files.front(), &Prediction::subject);
     if (was_predicted_for && is_predictable(seen))
       add_unique(
           report.disagreements,

@@ -3,7 +3,6 @@
 #include <tuple>
 
 #include "support/error.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "trial/aside.h"
 #include "workflows/link_line/link_line.h"

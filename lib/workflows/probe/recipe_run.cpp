@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/StringRef.h>
 
-#include "support/lists.h"
 #include "support/system.h"
 #include "workflows/probe/files.h"
 #include "workflows/probe/steps.h"
@@ -67,10 +66,10 @@ void run_form(const std::string& path, const RecipeManifest& manifest, Children&
   for (Check& check : checks) check.subject = subject;
   if (has_failed && tried.findings.empty()) tried.add(explain(*first_failed));
   // Where the recipe has said what is wrong, its exit status adds nothing.
-  std::ranges::copy_if(tried.checks, std::back_inserter(checks),
-                       [&](const Check& check) { return !has_failed && check.status == Status::fail; });
-  if (std::ranges::any_of(checks, [](const Check& check) { return check.detail == "not reached"; }) &&
-      !has_failed && tried.verdict() != ProbeVerdict::fail)
+  append_if(checks, tried.checks,
+            [&](const Check& check) { return !has_failed && check.status == Status::fail; });
+  if (any_of(checks, [](const Check& check) { return check.detail == "not reached"; }) && !has_failed &&
+      tried.verdict() != ProbeVerdict::fail)
     checks.push_back({"run", Status::fail, subject, "it did not report all its checks"});
 
   for (Check& check : checks) check.subject = subject;
@@ -83,7 +82,7 @@ void run_form(const std::string& path, const RecipeManifest& manifest, Children&
     const auto is_same = [&](const Finding& known) {
       return known.rule == finding.rule && known.message == finding.message;
     };
-    if (const auto known = std::ranges::find_if(report.findings, is_same); known != report.findings.end()) {
+    if (const auto known = find_if(report.findings, is_same); known != report.findings.end()) {
       add_unique(known->files, subject);
     } else {
       report.add(std::move(finding));

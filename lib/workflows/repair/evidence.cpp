@@ -2,7 +2,6 @@
 
 #include "abi/symbol_name.h"
 #include "rules/rules.h"
-#include "support/lists.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -24,10 +23,9 @@ Evidence::Evidence(const Report& report) {
   for (const Finding& finding : report.findings) {
     // A note explains no more than a warning, after which the tool goes on.
     const auto is_warning = [](Complaint kind) { return facts_of(kind).is_warning; };
-    if (finding.severity == Severity::note && std::ranges::none_of(finding.rule->answers, is_warning))
-      continue;
+    if (finding.severity == Severity::note && none_of(finding.rule->answers, is_warning)) continue;
     rules_.insert(finding.rule);
-    changes_driver_ |= std::ranges::any_of(finding.fixes, &Fix::changes_driver);
+    changes_driver_ |= any_of(finding.fixes, &Fix::changes_driver);
     stops_link_ |= finding.fails_at == Stage::link;
     for (const std::string& name : finding.lacks) lacked_.insert(file_name(name));
     for (const FindingSymbol& symbol : finding.symbols) symbols_.insert(comparable(symbol.name));
@@ -36,21 +34,18 @@ Evidence::Evidence(const Report& report) {
 }
 
 bool Evidence::concerns(const Symptom& symptom) const {
-  return std::ranges::any_of(symptom.files,
-                             [&](const std::string& file) { return files_.contains(file_name(file)); });
+  return any_of(symptom.files, [&](const std::string& file) { return files_.contains(file_name(file)); });
 }
 
 bool Evidence::explains(const Symptom& symptom) const {
   const auto answers = [&](const Rule* rule) { return contains(rule->answers, symptom.kind); };
-  if (std::ranges::any_of(rules_, answers) || (symptom.kind == Complaint::refused_word && changes_driver_))
-    return true;
+  if (any_of(rules_, answers) || (symptom.kind == Complaint::refused_word && changes_driver_)) return true;
   if (facts_of(symptom.kind).names == Naming::library)
     return !symptom.name.empty() && lacked_.contains(file_name(symptom.name));
   if (symptom.kind == Complaint::step_failed) return stops_link_;
   if (symptom.kind != Complaint::gpu_error) return symbols_.contains(comparable(symptom.name));
   return rules_.contains(explain_gpu_error("", symptom.error, "").rule) ||
-         std::ranges::any_of(
-             rules_, [&](const Rule* rule) { return contains(rule->answers_errors, symptom.error.code); });
+         any_of(rules_, [&](const Rule* rule) { return contains(rule->answers_errors, symptom.error.code); });
 }
 
 }  // namespace accdoctor

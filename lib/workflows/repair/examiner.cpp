@@ -1,7 +1,6 @@
 #include "workflows/repair/examiner.h"
 
 #include "rules/rules.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 #include "trial/load_test.h"

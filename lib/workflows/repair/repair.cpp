@@ -2,7 +2,6 @@
 
 #include "rules/rules.h"
 #include "support/error.h"
-#include "support/lists.h"
 #include "toolchains/edits.h"
 
 namespace accdoctor {
@@ -14,7 +13,7 @@ constexpr int kMostRounds = 32;
 /// The first fix that changes the link, or null.
 template <class Fixes>
 auto* link_fix(Fixes& fixes, bool keeps_driver = false) {
-  const auto fix = std::ranges::find_if(
+  const auto fix = find_if(
       fixes, [&](const Fix& one) { return one.changes_link() && (!keeps_driver || !one.changes_driver()); });
   return fix == fixes.end() ? nullptr : &*fix;
 }
@@ -42,7 +41,7 @@ void note_next_faults(Report& report, std::vector<Finding> faults) {
     const auto is_known = [&](const Finding& known) {
       return known.rule == fault.rule && known.severity != Severity::note;
     };
-    if (std::ranges::any_of(report.findings, is_known)) continue;
+    if (any_of(report.findings, is_known)) continue;
     fault.severity = Severity::note;
     fault.fails_at = Stage::none;
     fault.details.insert(fault.details.begin(), "This shows once the link is repaired as proposed.");

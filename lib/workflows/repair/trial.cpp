@@ -1,7 +1,6 @@
 #include "workflows/repair/trial.h"
 
 #include "rules/all.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "toolchains/edits.h"
 #include "toolchains/link_fixes.h"
@@ -51,15 +50,14 @@ class Repairer {
   /// Returns whether an object, or the options for the command's sources, have changed.
   bool compile_again(const RepairedCommand& result) {
     const std::vector<Symptom>& symptoms = result.last.attempt.log.symptoms;
-    if (std::ranges::find(symptoms, Complaint::extern_without_rdc, &Symptom::kind) != symptoms.end())
+    if (contains(symptoms, Complaint::extern_without_rdc, &Symptom::kind))
       return add_compile_options({CompileNeed::Kind::rdc});
     // Where a compile fix comes first, the link fix is a makeshift.
     std::vector<Finding> faults = result.repair.left;
-    std::ranges::copy_if(result.given.report.findings, std::back_inserter(faults),
-                         [&](const Finding& finding) {
-                           return needs_repair(finding, ignored()) && finding.fixes.size() > 1 &&
-                                  finding.fixes.front().recompile() != nullptr;
-                         });
+    append_if(faults, result.given.report.findings, [&](const Finding& finding) {
+      return needs_repair(finding, ignored()) && finding.fixes.size() > 1 &&
+             finding.fixes.front().recompile() != nullptr;
+    });
     bool changed = false;
     for (const Finding& fault : faults) {
       for (const Fix& fix : fault.fixes) {
@@ -89,8 +87,8 @@ class Repairer {
   void conclude(const Examination& last) {
     using Result = Attempt::Result;
     const Attempt& attempt = last.attempt;
-    const auto fault = std::ranges::find_if(
-        last.report.findings, [&](const Finding& finding) { return needs_repair(finding, ignored()); });
+    const auto fault = find_if(last.report.findings,
+                               [&](const Finding& finding) { return needs_repair(finding, ignored()); });
     const Finding* doubt = contains(ignored(), kNotChecked.id) ? nullptr : first_doubt(last.report);
     const bool was_tried = attempt.result == Result::succeeded || attempt.result == Result::refused;
     const bool has_fault_left = fault != last.report.findings.end();

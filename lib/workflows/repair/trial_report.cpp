@@ -1,6 +1,5 @@
 
 
-#include "support/lists.h"
 #include "workflows/repair/trial.h"
 
 namespace accdoctor {
@@ -12,7 +11,7 @@ void add_later_finding(Report& report, Finding finding) {
     return known.rule == finding.rule && known.message == finding.message &&
            known.files.front() == finding.files.front();
   };
-  if (std::ranges::any_of(report.findings, is_same)) return;
+  if (any_of(report.findings, is_same)) return;
   finding.details.insert(finding.details.begin(), "This shows once the other faults are repaired.");
   report.findings.push_back(std::move(finding));
 }
@@ -25,8 +24,7 @@ void add_round(Report& report, const Report& first, const Repair& repair, bool i
   for (const Finding& finding : first.findings) {
     // What check only notes as the next fault is a fault here.
     const bool is_foreseen =
-        finding.severity == Severity::note &&
-        std::ranges::find(repair.left, finding.message, &Finding::message) != repair.left.end();
+        finding.severity == Severity::note && contains(repair.left, finding.message, &Finding::message);
     if (is_as_given && !is_foreseen && !contains(ignored, finding.rule->id) &&
         finding.bearing != Bearing::routine)
       report.findings.push_back(finding);
@@ -44,11 +42,11 @@ void settle_report(Trial& trial, bool was_tried) {
         is_repaired && trial.compiles.empty() ? commands_of(trial.repaired) : std::vector<Words>{};
   // Where every fault had a link fix, a failure is the fixes' own.
   const bool is_refuted =
-      was_tried && std::ranges::all_of(report.findings, [](const Finding& finding) {
-        return finding.severity == Severity::note || std::ranges::any_of(finding.fixes, &Fix::changes_link);
+      was_tried && all_of(report.findings, [](const Finding& finding) {
+        return finding.severity == Severity::note || any_of(finding.fixes, &Fix::changes_link);
       });
   for (Finding& finding : report.findings) {
-    const auto fix = std::ranges::find_if(finding.fixes, &Fix::changes_link);
+    const auto fix = find_if(finding.fixes, &Fix::changes_link);
     if (fix == finding.fixes.end() || finding.severity == Severity::note) continue;
     // A compile fix that stands before it has taken its place.
     const bool is_replaced = !trial.compiles.empty() && finding.fixes.front().kind == FixKind::compile;

@@ -2,7 +2,6 @@
 
 #include "rules/rules.h"
 #include "rules/text_diagnosis.h"
-#include "support/lists.h"
 #include "support/system.h"
 #include "workflows/repair/evidence.h"
 
@@ -10,9 +9,8 @@ namespace accdoctor {
 namespace {
 
 bool has_fault_at(const Report& report, Stage stage) {
-  return std::ranges::any_of(report.findings, [&](const Finding& finding) {
-    return is_fault(finding) && finding.fails_at == stage;
-  });
+  return any_of(report.findings,
+                [&](const Finding& finding) { return is_fault(finding) && finding.fails_at == stage; });
 }
 
 /// A note on what the model could not see.
@@ -22,7 +20,7 @@ bool is_gap(const Finding& finding) {
 
 void sort_findings(Report& report) {
   sort_by_severity(report);
-  report.complete = std::ranges::none_of(report.findings, is_gap);
+  report.complete = none_of(report.findings, is_gap);
 }
 
 }  // namespace
@@ -37,8 +35,7 @@ void weigh_success(Report& report, Report of_output) {
   const bool says_why_not = has_fault_at(report, Stage::load);
   const bool says_why_not_run = has_fault_at(report, Stage::run);
   for (Finding& finding : of_output.findings) {
-    const bool is_known =
-        std::ranges::find(report.findings, finding.rule, &Finding::rule) != report.findings.end();
+    const bool is_known = contains(report.findings, finding.rule, &Finding::rule);
     bool is_told = !is_gap(finding) && is_known;
     if (finding.fails_at == Stage::load) is_told = says_why_not;
     if (finding.fails_at == Stage::run) is_told = says_why_not_run;
@@ -67,10 +64,9 @@ void weigh_refusal(Report& report, const Attempt& attempt, const std::string& ou
   std::erase_if(report.findings, [](const Finding& finding) { return finding.bearing == Bearing::doubt; });
   Finding quoted =
       explain_refusal(attempt.source.empty() ? output : attempt.source, attempt.tool, attempt.complaint);
-  const bool has_cause =
-      attempt.source.empty() && std::ranges::any_of(report.findings, [&](const Finding& finding) {
-        return finding.fails_at == Stage::link && is_shown_fault(finding, ignores);
-      });
+  const bool has_cause = attempt.source.empty() && any_of(report.findings, [&](const Finding& finding) {
+                           return finding.fails_at == Stage::link && is_shown_fault(finding, ignores);
+                         });
   if (has_cause) {
     // A tool stops at its first trouble, and often words a known one in an unknown way.
     quoted.severity = Severity::note;
@@ -100,7 +96,7 @@ void weigh_loader(Report& report, const Words& complaints, const Link& finished)
     return;
   }
   // A library that needs the output by its name gets the old one, so the loader has not seen the new.
-  const bool loads_old_output = std::ranges::any_of(finished.libraries, [&](const Binary* library) {
+  const bool loads_old_output = any_of(finished.libraries, [&](const Binary* library) {
     return contains(library->dynamic.needed, file_name(finished.output));
   });
   // ldd brings a loader of its own.

@@ -4,7 +4,6 @@
 
 #include <llvm/BinaryFormat/ELF.h>
 
-#include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
 #include "toolchains/cuda/nvlink.h"
 

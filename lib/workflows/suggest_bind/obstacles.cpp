@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include "abi/relation.h"
-#include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
 #include "workflows/suggest_bind/steps.h"
 

@@ -1,5 +1,4 @@
 
-#include <algorithm>
 
 #include "abi/identifiers.h"
 #include "workflows/suggest_bind/steps.h"
@@ -14,7 +13,7 @@ void tell_apart(Type& type, Layouts& layouts) {
   for (Type& part : type.parts) tell_apart(part, layouts);
   if (!type.is(Type::Kind::record) || type.parts.empty()) return;
   std::vector<Type>& known = layouts[lower(to_identifier(type.name))];
-  auto same = std::ranges::find_if(known, [&](const Type& other) { return have_same_layout(type, other); });
+  auto same = find_if(known, [&](const Type& other) { return have_same_layout(type, other); });
   if (same == known.end()) same = known.insert(same, type);
   if (same != known.begin())
     type.name = to_identifier(type.name) + "_" + std::to_string(same - known.begin() + 1);

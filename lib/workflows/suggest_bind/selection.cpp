@@ -1,6 +1,4 @@
 
-#include <algorithm>
-#include <functional>
 #include <tuple>
 
 #include "abi/relation.h"
@@ -51,7 +49,7 @@ void drop_static_twins(Entries& entries) {
   const Entries all = entries;
   std::erase_if(entries, [&](const Entry* stub) {
     return stub->obstacle == Obstacle::is_static && stub->archs.empty() &&
-           std::ranges::any_of(all, [&](const Entry* other) {
+           any_of(all, [&](const Entry* other) {
              return !other->archs.empty() &&
                     std::tie(other->file, other->name.base, other->name.parameters) ==
                         std::tie(stub->file, stub->name.base, stub->name.parameters);
@@ -60,8 +58,7 @@ void drop_static_twins(Entries& entries) {
 }
 
 Entries sorted(Entries entries) {
-  if (!std::ranges::all_of(entries, &Entry::is_on_host_only))
-    std::erase_if(entries, std::mem_fn(&Entry::is_on_host_only));
+  if (!all_of(entries, &Entry::is_on_host_only)) std::erase_if(entries, std::mem_fn(&Entry::is_on_host_only));
   drop_static_twins(entries);
   // The order of a symbol table changes from build to build. Kernels are many, and least likely to be meant.
   std::ranges::sort(entries, {}, [](const Entry* entry) {

@@ -7,7 +7,6 @@
 #include "abi/declaration.h"
 #include "abi/identifiers.h"
 #include "abi/mangled_signature.h"
-#include "support/lists.h"
 #include "workflows/suggest_bind/steps.h"
 
 namespace accdoctor {

@@ -5,7 +5,6 @@
 #include "abi/identifiers.h"
 #include "formats/device/fatbin.h"
 #include "formats/elf/elf.h"
-#include "support/lists.h"
 #include "toolchains/cuda/device_names.h"
 
 namespace accdoctor {
@@ -39,7 +38,7 @@ Words notes_on_origin(const Entry& entry) {
     notes.emplace_back(
         "It is a weak symbol: unless it is an explicit instantiation, another build of its file may leave it "
         "out.");
-  if (std::ranges::any_of(entry.archs, [](const std::string& arch) { return arch.starts_with("lto_"); }))
+  if (any_of(entry.archs, [](const std::string& arch) { return arch.starts_with("lto_"); }))
     notes.emplace_back(
         "Its file holds only LTO IR, which cannot be read here and needs -dlto at the device link.");
   if (entry.name.in_module())
@@ -76,7 +75,7 @@ class Suggester {
     if (request_.names.empty() && !pair_open_calls()) {
       const Entries all = entries_to_list(catalogue_);
       for (const Entry* entry : all) add({}, *entry, "");
-      result_.satisfied &= std::ranges::any_of(all, &Entry::is_callable);
+      result_.satisfied &= any_of(all, &Entry::is_callable);
     }
     return std::move(result_);
   }
@@ -105,7 +104,7 @@ class Suggester {
   }
 
   void answer(Suggestion question, const Entries& entries, const std::string& local_name = "") {
-    result_.satisfied &= std::ranges::any_of(entries, &Entry::is_callable);
+    result_.satisfied &= any_of(entries, &Entry::is_callable);
     for (const Entry* entry : entries) add(question, *entry, local_name);
     if (!entries.empty()) return;
     question.symbol = question.asked_as;
