@@ -84,6 +84,10 @@ void duplicate_symbol(Diagnosis& diagnosis) {
                           : says("defines {}, and so does {}", symbol_listing(finding),
                                  listing({finding.files.begin() + 1, finding.files.end()}));
     finding.fixes.push_back(choose_fix(diagnosis, definers, finding));
+    // The driver's own main also misses the Fortran program that it would call.
+    std::erase_if(diagnosis.host, [&](const Unresolved* symbol) {
+      return symbol->name == diagnosis.link.plan.main_program && symbol->users == Files{definers.front()};
+    });
     diagnosis.findings.push_back(std::move(finding));
   }
 }
