@@ -58,9 +58,7 @@ Link resolve_loose_files(const Files& files, Workspace& workspace) {
             .targets = workspace.targets};
   link.gaps.push_back({GapKind::unknown_libraries, "", ""});
   // Without a main program nothing would be extracted from an archive, and any member may be needed later.
-  const bool has_main = any_of(files, [names = main_program_names()](const Binary* file) {
-    return any_of(names, [&](const std::string& name) { return file->defines(name); });
-  });
+  const bool has_main = has_main_program(files);
   for (const Binary* file : files) {
     link.inputs.push_back(
         {.file = file, .argument = link.inputs.size(), .mode = {.whole_archive = !has_main, .group = 1}});

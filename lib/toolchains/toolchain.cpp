@@ -27,4 +27,10 @@ std::vector<LibraryFolder> with_rank(const Words& paths, LibraryFolder::Rank ran
   return folders;
 }
 
+bool has_main_program(const Files& files) {
+  return any_of(main_program_names(), [&](const std::string& name) {
+    return any_of(files, [&](const Binary* file) { return file->defines(name); });
+  });
+}
+
 }  // namespace accdoctor

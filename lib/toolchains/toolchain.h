@@ -86,6 +86,7 @@ const Toolchain& toolchain_of(const Runtime& runtime);
 bool is_made_by_device_link(std::string_view symbol);
 /// "main", and what the Fortran compilers call a main program.
 Words main_program_names();
+bool has_main_program(const Files& files);
 
 /// Calls that function of each toolchain which has one.
 template <class Hook, class... Values>

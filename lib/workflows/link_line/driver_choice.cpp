@@ -60,6 +60,11 @@ Driver best_driver(const DriverWish& wish, const Needs& needs, const Driver& nvh
   if (needs.nvhpc() || (needs.built_by_nvhpc && !needs.gcc_offload))
     return needs.mpi && wraps_nvhpc(wrapper, needs, queries) ? wrapper : nvhpc;
   if (needs.mpi) return wrapper;
+  // A Fortran runtime that knows a main program of its own is best brought by its driver.
+  for (const RuntimeId id : needs.runtimes) {
+    if (!runtime(id).main_program.empty())
+      return driver_for(**toolchain_of(runtime(id)).drivers.begin(), Language::fortran);
+  }
   Driver gnu = driver_for(drivers::gcc, needs.language);
   if (needs.gcc_offload) return gnu;
   if (needs.has(runtime_ids::flang))

@@ -59,7 +59,7 @@ class LineMaker {
     const bool names_absent_compiler = uses_nvhpc_as_host_compiler() && !choice_.has_nvhpc;
     if (!first.plan.derived || names_absent_compiler || !find_program(choice_.driver.program))
       line.confidence = Confidence::documented;
-    if (!request_.shared && !needs_.has_main && !needs_.nvhpc_fortran_main) note_missing_main(line.report);
+    if (!request_.shared && !has_main_program(loose_.objects)) note_missing_main(line.report);
     note_variables(vendor, line.report);
     return line;
   }
