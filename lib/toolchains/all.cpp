@@ -4,10 +4,10 @@
 
 namespace accdoctor {
 
-extern const Toolchain kNvhpc, kGnu, kLlvm, kCuda, kWrappers;
+extern const Toolchain kNvhpc, kGnu, kLlvm, kIntel, kCuda, kWrappers;
 
 std::span<const Toolchain* const> all_toolchains() {
-  static constexpr std::array kAll{&kNvhpc, &kGnu, &kLlvm, &kCuda, &kWrappers};
+  static constexpr std::array kAll{&kNvhpc, &kGnu, &kLlvm, &kIntel, &kCuda, &kWrappers};
   return kAll;
 }
 
