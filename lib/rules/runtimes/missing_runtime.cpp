@@ -14,12 +14,14 @@ using namespace runtime_ids;
 constexpr std::string_view kLacksDeviceRuntime =
     "needs the CUDA device runtime, libcudadevrt, which the device link leaves out";
 
-/// The library of this runtime that defines the symbol on this machine, or null.
+/// The library of this runtime that defines the symbol on this machine, or null. A vendor's copy of what the
+/// system's own libraries have, such as sin, does not count.
 const Provider* provider_within(const Diagnosis& diagnosis, const Unresolved& symbol, const Runtime& owner) {
-  const std::vector<Provider>& providers = diagnosis.link.providers_of(symbol);
-  const auto found =
-      find_if(providers, [&](const Provider& provider) { return is_library_of(owner, provider.path); });
-  return found == providers.end() ? nullptr : &*found;
+  for (const Provider& provider : diagnosis.link.providers_of(symbol)) {
+    if (is_library_of(owner, provider.path)) return &provider;
+    if (is_system_library(provider.path)) break;
+  }
+  return nullptr;
 }
 
 bool is_linked_in(const Link& link, const Runtime& owner) {
