@@ -1,7 +1,5 @@
 #include "abi/arch.h"
 
-#include <llvm/ADT/StringRef.h>
-
 #include "support/text.h"
 
 namespace accdoctor {

@@ -1,7 +1,5 @@
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "abi/declaration.h"
 #include "abi/identifiers.h"
 

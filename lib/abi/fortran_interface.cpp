@@ -1,7 +1,4 @@
-#include <map>
 #include <utility>
-
-#include <fmt/format.h>
 
 #include "abi/declaration.h"
 #include "abi/identifiers.h"

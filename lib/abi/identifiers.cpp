@@ -1,7 +1,5 @@
 #include "abi/identifiers.h"
 
-#include <array>
-#include <map>
 #include <utility>
 
 #include <llvm/ADT/StringExtras.h>

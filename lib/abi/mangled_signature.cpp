@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <utility>
 
-#include <llvm/ADT/StringRef.h>
 #include <llvm/Demangle/ItaniumDemangle.h>
 
 #include "abi/name_tree.h"

@@ -7,6 +7,8 @@
 #include <llvm/Demangle/ItaniumDemangle.h>
 #include <llvm/Support/Allocator.h>
 
+#include "support/lists.h"
+
 namespace accdoctor {
 namespace {
 

@@ -1,6 +1,5 @@
 #include "abi/relation.h"
 
-#include <array>
 #include <utility>
 
 #include <llvm/ADT/StringExtras.h>

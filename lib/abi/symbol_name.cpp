@@ -1,6 +1,5 @@
 #include "abi/symbol_name.h"
 
-#include <array>
 #include <cstdlib>
 
 #include <llvm/ADT/StringExtras.h>

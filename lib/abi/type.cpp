@@ -1,9 +1,6 @@
 #include "abi/type.h"
 
-#include <array>
 #include <utility>
-
-#include <llvm/ADT/StringRef.h>
 
 namespace accdoctor {
 namespace {

@@ -1,4 +1,3 @@
-#include <array>
 
 #include "builds/build_system.h"
 

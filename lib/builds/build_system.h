@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "builds/build_folder.h"
 #include "findings/finding.h"
 

@@ -1,6 +1,5 @@
 #include "builds/folder_search.h"
 
-#include <array>
 #include <filesystem>
 #include <fstream>
 

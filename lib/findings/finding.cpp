@@ -1,7 +1,5 @@
 #include "findings/finding.h"
 
-#include <array>
-
 namespace accdoctor {
 
 bool is_fault(const Finding& finding) { return finding.severity != Severity::note; }

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <map>
-
-#include <fmt/format.h>
-
 #include "abi/place.h"
 #include "findings/remedy.h"
 #include "findings/rule.h"

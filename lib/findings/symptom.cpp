@@ -1,7 +1,5 @@
 #include "findings/symptom.h"
 
-#include <array>
-
 namespace accdoctor {
 namespace {
 

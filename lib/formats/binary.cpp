@@ -1,7 +1,5 @@
 #include "formats/binary.h"
 
-#include <array>
-
 #include <llvm/BinaryFormat/ELF.h>
 
 namespace accdoctor {

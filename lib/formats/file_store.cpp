@@ -1,7 +1,5 @@
 #include "formats/file_store.h"
 
-#include <ranges>
-
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Object/Archive.h>

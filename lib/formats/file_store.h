@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <unordered_set>
 
 #include "formats/binary.h"

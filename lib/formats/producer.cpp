@@ -1,7 +1,5 @@
 #include "formats/producer.h"
 
-#include <array>
-
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/BinaryFormat/ELF.h>
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "logs/run_output.h"
 #include "support/folders.h"
 

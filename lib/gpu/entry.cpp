@@ -1,5 +1,7 @@
 #include "gpu/entry.h"
 
+#include <functional>
+
 #include "abi/symbol_name.h"
 #include "formats/debug/signatures.h"
 #include "support/error.h"

@@ -1,6 +1,5 @@
 #include "gpu/host_list.h"
 
-#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
 namespace accdoctor {

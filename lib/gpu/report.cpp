@@ -1,7 +1,5 @@
 #include "gpu/report.h"
 
-#include <array>
-
 #include "abi/symbol_name.h"
 
 namespace accdoctor {

@@ -1,7 +1,5 @@
 #include "logs/log.h"
 
-#include <ranges>
-
 #include <llvm/ADT/StringExtras.h>
 
 #include "logs/shell_line.h"

@@ -1,6 +1,5 @@
 #include "logs/log_text.h"
 
-#include <array>
 #include <cstring>
 
 #include <llvm/ADT/StringExtras.h>

@@ -1,6 +1,5 @@
 #include "logs/run_output.h"
 
-#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "logs/messages.h"

@@ -1,6 +1,5 @@
 #include "output/baseline.h"
 
-#include <llvm/ADT/StringRef.h>
 #include <nlohmann/json.hpp>
 
 #include "output/identity.h"

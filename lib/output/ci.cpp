@@ -1,7 +1,5 @@
 #include "output/ci.h"
 
-#include <llvm/ADT/StringRef.h>
-
 #include "output/text_writer.h"
 
 namespace accdoctor {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "findings/finding.h"
 #include "support/error.h"
 

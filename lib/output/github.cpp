@@ -1,4 +1,3 @@
-#include <array>
 
 #include "output/ci.h"
 #include "output/text.h"

@@ -1,4 +1,3 @@
-#include <array>
 
 #include "output/text.h"
 #include "support/jobs.h"

@@ -1,7 +1,5 @@
 #include "output/json.h"
 
-#include <array>
-
 #include "output/json_parts.h"
 #include "output/text.h"
 #include "support/jobs.h"

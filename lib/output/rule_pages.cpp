@@ -1,14 +1,12 @@
 
-#include <array>
-
-#include <llvm/ADT/StringRef.h>
+#include "output/ci.h"
 
 namespace accdoctor {
 namespace {
 
 constexpr std::array kPages{
-#include "output/ci.h"
 #include "rule_pages.inc"
+
 };
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "output/text_writer.h"
 
-#include <array>
-
 #include <llvm/ADT/StringExtras.h>
 
 #include "support/system.h"

@@ -1,5 +1,6 @@
 
 #include "resolver/elf/faults.h"
+#include "resolver/elf/inputs.h"
 #include "resolver/loader/symbol_lookup.h"
 #include "resolver/resolve.h"
 #include "resolver/search/search.h"

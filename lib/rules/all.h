@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "findings/rule.h"
 
 namespace accdoctor {

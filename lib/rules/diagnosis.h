@@ -83,6 +83,11 @@ class Diagnosis {
   /// A finding with its files, symbols and stage filled in.
   [[nodiscard]] Finding about(const HostSymbols& symbols) const;
   [[nodiscard]] static Finding about(const DeviceSymbols& symbols);
+  /// Adds such a one. The reference holds until the next is added.
+  template <class Symbols>
+  Finding& add(const Symbols& symbols) {
+    return findings.emplace_back(about(symbols));
+  }
 
  private:
   struct Uses {

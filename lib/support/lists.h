@@ -1,7 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <ranges>
 #include <set>
+#include <span>
 #include <vector>
 
 namespace accdoctor {

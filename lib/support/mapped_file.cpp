@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <csignal>
-#include <map>
 #include <mutex>
 
 #include <llvm/Support/FileSystem.h>

@@ -1,7 +1,5 @@
 #include "support/permissions.h"
 
-#include <array>
-
 #include "support/system.h"
 
 namespace accdoctor {

@@ -1,12 +1,10 @@
 #include "support/process.h"
 
-#include <array>
 #include <cstring>
 #include <thread>
 
 #include <fcntl.h>
 #include <llvm/ADT/ScopeExit.h>
-#include <llvm/ADT/StringRef.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/resource.h>

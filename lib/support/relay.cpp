@@ -1,6 +1,5 @@
 #include "support/relay.h"
 
-#include <array>
 #include <cerrno>
 #include <climits>
 #include <csignal>

@@ -1,6 +1,5 @@
 #include "support/text.h"
 
-#include <fmt/format.h>
 #include <fnmatch.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>

@@ -6,6 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include <fmt/format.h>
+#include <llvm/ADT/StringRef.h>
+
 #include "support/lists.h"
 
 namespace accdoctor {

@@ -1,7 +1,5 @@
 #include "toolchains/arguments.h"
 
-#include <ranges>
-
 #include "support/error.h"
 #include "support/reading.h"
 #include "support/system.h"

@@ -1,7 +1,5 @@
 #include "toolchains/driver.h"
 
-#include <ranges>
-
 #include "support/system.h"
 #include "toolchains/toolchain.h"
 

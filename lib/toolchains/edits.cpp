@@ -1,7 +1,5 @@
 #include "toolchains/edits.h"
 
-#include <ranges>
-
 #include <llvm/ADT/STLExtras.h>
 
 namespace accdoctor {

@@ -1,7 +1,5 @@
 #include "toolchains/host_driver.h"
 
-#include <fmt/format.h>
-
 #include "support/system.h"
 #include "toolchains/installations.h"
 

@@ -1,7 +1,5 @@
 #include "toolchains/installations.h"
 
-#include <ranges>
-
 #include "support/system.h"
 
 namespace accdoctor {

@@ -1,7 +1,5 @@
 #include "toolchains/known_libraries.h"
 
-#include <array>
-
 #include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
@@ -14,8 +12,7 @@ constexpr std::array kLibraries{
     KnownLibrary{"BLAS",
                  "blas blas_* cblas lapack* openblas* mkl* sci_* flexiblas* blis* essl* nvpl_* scalapack*",
                  "cblas_* i[sdcz]amax_ [sdcz]axpy_ [sdcz]copy_ [sdcz]scal_ [sdcz]swap_ [sd]dot_ [cz]dot[cu]_ "
-                 "[sd]nrm2_ "
-                 "[sd]asum_ [sdcz]gem[mv]_ [sd]ger_ [sdcz]symm_ [sd]symv_ [sdcz]syrk_ [cz]her[k2]_ "
+                 "[sd]nrm2_ [sd]asum_ [sdcz]gem[mv]_ [sd]ger_ [sdcz]symm_ [sd]symv_ [sdcz]syrk_ [cz]her[k2]_ "
                  "[cz]hem[mv]_ [sdcz]tr[ms][mv]_",
                  "", "-lblas"},
     KnownLibrary{
@@ -23,10 +20,8 @@ constexpr std::array kLibraries{
         "LAPACKE_* [sdcz][gps][ebtoy]sv_ [sdcz][gp][ebo]tr[fis]_ [sdcz][gsh][ey]ev_ [sdcz][sh][ye]ev[drx]_ "
         "[sdcz][sh][ye]gv_ [sdcz]ges[vd]d_ [sdcz]geqrf_ [sdcz]gels_ [sd]lamch_",
         "[sdczilpx]??_ [sdczilpx]???_ [sdczilpx]????_ [sdczilpx]?????_ [sdczilpx]??????_ [sdcz]???? "
-        "[sdcz]????? *_64_ "
-        "[sdcz]??[mt]*_batch* [SDCZILX]* *blacs* *blas* *lapack* mkl* MKL* Dfti* dfti_* v[sdczm][A-Zl]* "
-        "pardiso* *fftw* "
-        "numroc_ descinit_ bli_* goto*",
+        "[sdcz]????? *_64_ [sdcz]??[mt]*_batch* [SDCZILX]* *blacs* *blas* *lapack* mkl* MKL* Dfti* dfti_* "
+        "v[sdczm][A-Zl]* pardiso* *fftw* numroc_ descinit_ bli_* goto*",
         "-llapack"},
     KnownLibrary{"HDF5", "hdf5*", "H5[A-Z]*[a-z]* H5open H5check_version __h5*_MOD_* _ZN2H5*",
                  "H5[A-Z_][A-Z_]* H5[A-Z]_* H5[a-z]* h5* _h5* _ZNK2H5* _ZT[VIS]N2H5*", ""},

@@ -1,7 +1,5 @@
 #include "toolchains/linker.h"
 
-#include <array>
-
 #include <llvm/Support/MemoryBuffer.h>
 
 #include "support/system.h"
@@ -61,11 +59,10 @@ constexpr std::array kHabits{
 
 constexpr std::string_view kKnownToGnuLd =
     "[lLzuTeohO]* E s S x X g ( ) rpath* soname* *as-needed *whole-archive *-group push-state pop-state "
-    "Bstatic "
-    "Bdynamic Bsymbolic Bsymbolic-functions *gc-sections *-new-dtags *export-dynamic version-script* wrap* "
-    "dynamic-list* defsym* no-undefined *allow-shlib-undefined hash-style* build-id* strip-* Map* *pie "
-    "static "
-    "shared relax no-relax sort-common fatal-warnings dependency-file* compress-debug-sections* *demangle";
+    "Bstatic Bdynamic Bsymbolic Bsymbolic-functions *gc-sections *-new-dtags *export-dynamic version-script* "
+    "wrap* dynamic-list* defsym* no-undefined *allow-shlib-undefined hash-style* build-id* strip-* Map* *pie "
+    "static shared relax no-relax sort-common fatal-warnings dependency-file* compress-debug-sections* "
+    "*demangle";
 // These start like the one-letter options above.
 constexpr std::string_view kUnknownToGnuLd =
     "lto-* error-limit* error-handling* execute-only opt* use-* undefined-glob* undefined-version";

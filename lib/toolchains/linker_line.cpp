@@ -1,9 +1,5 @@
 #include "toolchains/linker_line.h"
 
-#include <array>
-
-#include <llvm/ADT/StringRef.h>
-
 #include "support/reading.h"
 #include "support/system.h"
 

@@ -1,6 +1,5 @@
 #include "toolchains/loader_facts.h"
 
-#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/DataExtractor.h>
 #include <llvm/Support/MemoryBuffer.h>

@@ -1,6 +1,5 @@
 #include "toolchains/options.h"
 
-#include <array>
 #include <mutex>
 
 #include <llvm/ADT/StringExtras.h>

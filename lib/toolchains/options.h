@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "support/text.h"
 
 namespace accdoctor {

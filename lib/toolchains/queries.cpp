@@ -1,7 +1,5 @@
 #include "toolchains/queries.h"
 
-#include <ranges>
-
 #include "formats/device/device_code.h"
 #include "support/permissions.h"
 #include "support/process.h"

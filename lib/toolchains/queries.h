@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "findings/gap.h"
 #include "formats/device/image.h"
 
@@ -23,6 +21,9 @@ class DriverQueries {
 
   /// The gap for a driver that gave none.
   [[nodiscard]] Gap unanswered(const std::string& program) const;
+
+  /// By the linker's file; see linker_defaults.cpp.
+  std::map<std::string, bool> writes_runpath;
 
  private:
   bool asks_from_elsewhere_ = false;

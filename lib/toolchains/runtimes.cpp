@@ -1,7 +1,5 @@
 #include "toolchains/runtimes.h"
 
-#include <array>
-
 #include "toolchains/toolchain.h"
 
 namespace accdoctor {

@@ -4,6 +4,8 @@
 #include <span>
 #include <string_view>
 
+#include "support/text.h"
+
 namespace accdoctor {
 
 /// Each toolchain names its own, in the namespace runtime_ids.
@@ -59,14 +61,13 @@ bool is_start_up_file(std::string_view path);
 inline constexpr std::string_view kOpenAccApi =
     "acc_get_* acc_set_* acc_init acc_init_* acc_shutdown* acc_async_* acc_wait* acc_on_device* acc_malloc* "
     "acc_free* acc_copyin* acc_copyout* acc_create* acc_delete* acc_update_device* acc_update_self* "
-    "acc_present* "
-    "acc_pcopy* acc_pcreate* acc_map_data* acc_unmap_data* acc_deviceptr* acc_hostptr* acc_is_present* "
-    "acc_memcpy_* "
-    "acc_attach* acc_detach* acc_prof_* acc_clear_freelists* acc_bytes* openacc_";
+    "acc_present* acc_pcopy* acc_pcreate* acc_map_data* acc_unmap_data* acc_deviceptr* acc_hostptr* "
+    "acc_is_present* acc_memcpy_* acc_attach* acc_detach* acc_prof_* acc_clear_freelists* acc_bytes* "
+    "openacc_";
 inline constexpr std::string_view kOpenMpApi =
     "omp_get_* omp_set_* omp_in_* omp_is_* omp_init_* omp_destroy_* omp_unset_* omp_test_* omp_target_* "
-    "omp_alloc* "
-    "omp_aligned_* omp_calloc* omp_realloc* omp_free* omp_pause_* omp_display_* omp_capture_* omp_fulfill_*";
+    "omp_alloc* omp_aligned_* omp_calloc* omp_realloc* omp_free* omp_pause_* omp_display_* omp_capture_* "
+    "omp_fulfill_*";
 
 /// A library that only redirects other libraries' symbols, and so is never the answer.
 bool is_interposer(std::string_view path);

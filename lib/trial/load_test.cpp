@@ -3,9 +3,6 @@
 #include <deque>
 #include <filesystem>
 
-#include <fmt/format.h>
-#include <llvm/ADT/StringRef.h>
-
 #include "logs/log_symptom.h"
 #include "support/system.h"
 #include "trial/aside.h"

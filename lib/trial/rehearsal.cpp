@@ -1,7 +1,5 @@
 #include "trial/rehearsal.h"
 
-#include <fmt/format.h>
-
 #include "support/error.h"
 #include "support/reading.h"
 #include "support/system.h"

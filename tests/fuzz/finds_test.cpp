@@ -1,8 +1,8 @@
 #include <llvm/BinaryFormat/ELF.h>
 
-#include "harness/sandbox.h"
 #include "abi/declaration.h"
 #include "abi/mangled_signature.h"
+#include "harness/sandbox.h"
 
 namespace accdoctor {
 namespace {

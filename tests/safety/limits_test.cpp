@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "formats/file_store.h"
 #include "formats/device/image.h"
+#include "formats/file_store.h"
 #include "harness/sandbox.h"
 #include "support/error.h"
 #include "support/mapped_file.h"

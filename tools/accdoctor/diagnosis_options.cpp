@@ -1,5 +1,5 @@
-#include "output/identity.h"
 #include "output/ci.h"
+#include "output/identity.h"
 #include "output/json.h"
 #include "rules/ignores.h"
 #include "subcommands.h"

@@ -3,10 +3,10 @@
 #include <llvm/Support/Path.h>
 #include <sys/statvfs.h>
 
-#include "workflows/repair/trial.h"
 #include "output/json.h"
 #include "subcommands.h"
 #include "support/system.h"
+#include "workflows/repair/trial.h"
 
 namespace accdoctor {
 namespace {

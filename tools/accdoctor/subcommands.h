@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <string>
 
-#include "workflows/check/checker.h"
 #include "output.h"
-#include "workflows/probe/confirm.h"
 #include "support/text.h"
 #include "toolchains/command.h"
+#include "workflows/check/checker.h"
+#include "workflows/probe/confirm.h"
 
 namespace accdoctor {
 

@@ -1,8 +1,8 @@
 #include <map>
 
-#include "workflows/suggest_bind/suggestions.h"
 #include "output/json.h"
 #include "subcommands.h"
+#include "workflows/suggest_bind/suggestions.h"
 
 namespace accdoctor {
 

@@ -87,16 +87,19 @@ void read_cmake_files(Build& build) {
   if (has_ninja_manifest(build.root)) read_cmake_ninja(build);
 }
 
+bool has_cache(const std::string& folder) { return is_file(in_folder(folder, "CMakeCache.txt")); }
+bool has_own_files(const std::string& folder) { return is_folder(in_folder(folder, "CMakeFiles")); }
+size_t line_of(const BuildTarget& target) { return read_lists_facts(target).line; }
+
 }  // namespace
 
-extern const BuildSystem kCMake{
-    .is_root = [](const std::string& folder) { return is_file(in_folder(folder, "CMakeCache.txt")); },
-    .is_subfolder = [](const std::string& folder) { return is_folder(in_folder(folder, "CMakeFiles")); },
-    .read = read_cmake_files,
-    .describe = cmake_fix,
-    .line_of = [](const BuildTarget& target) { return read_lists_facts(target).line; },
-    .dependency_holders = dependency_holders,
-    .knows_openacc = true,
-    .has_default_archs = true};
+extern const BuildSystem kCMake{.is_root = has_cache,
+                                .is_subfolder = has_own_files,
+                                .read = read_cmake_files,
+                                .describe = cmake_fix,
+                                .line_of = line_of,
+                                .dependency_holders = dependency_holders,
+                                .knows_openacc = true,
+                                .has_default_archs = true};
 
 }  // namespace accdoctor

@@ -1,5 +1,7 @@
 #include "builds/ninja/ninja.h"
 
+#include <filesystem>
+
 #include <llvm/ADT/StringExtras.h>
 
 #include "builds/cmake/cmake.h"

@@ -88,6 +88,8 @@ void mark_new_commands(Build& build, const std::string& manifest) {
     target_of(output)->second->has_new_command = true;
 }
 
+void read_plain_build(Build& build) { read_ninja_links(build, kNinjaManifest); }
+
 }  // namespace
 
 void read_ninja_links(Build& build, const std::string& manifest) {
@@ -112,7 +114,6 @@ std::vector<NinjaOutput> linker_outputs(const Build& build, const std::string& m
 
 bool has_ninja_manifest(const std::string& folder) { return is_file(in_folder(folder, kNinjaManifest)); }
 
-extern const BuildSystem kNinja{.is_root = has_ninja_manifest,
-                                .read = [](Build& build) { read_ninja_links(build, kNinjaManifest); }};
+extern const BuildSystem kNinja{.is_root = has_ninja_manifest, .read = read_plain_build};
 
 }  // namespace accdoctor

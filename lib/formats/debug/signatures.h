@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "abi/type.h"
 #include "formats/binary.h"
 

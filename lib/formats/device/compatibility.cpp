@@ -1,6 +1,5 @@
 #include "formats/device/compatibility.h"
 
-#include <array>
 #include <tuple>
 
 namespace accdoctor {

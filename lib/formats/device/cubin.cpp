@@ -1,6 +1,5 @@
 
 #include <cstddef>
-#include <map>
 
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/Support/DataExtractor.h>

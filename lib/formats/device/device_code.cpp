@@ -1,9 +1,5 @@
 #include "formats/device/device_code.h"
 
-#include <array>
-
-#include <llvm/ADT/StringRef.h>
-
 #include "formats/device/fatbin.h"
 #include "formats/elf/gcc_sections.h"
 #include "support/mapped_file.h"

@@ -1,7 +1,5 @@
 #include "formats/device/image.h"
 
-#include <array>
-
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/device/device_code.h"

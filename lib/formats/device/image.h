@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "abi/arch.h"
 #include "formats/binary.h"
 

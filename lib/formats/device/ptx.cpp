@@ -1,5 +1,4 @@
 
-#include <map>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>

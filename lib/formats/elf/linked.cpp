@@ -1,7 +1,6 @@
 #include <bit>
 #include <climits>
 #include <cstring>
-#include <map>
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/DataExtractor.h>

@@ -1,8 +1,5 @@
 #include "resolver/elf/inputs.h"
 
-#include <fmt/format.h>
-#include <llvm/ADT/StringRef.h>
-
 #include "formats/elf/elf.h"
 #include "resolver/elf/scripts.h"
 #include "support/system.h"

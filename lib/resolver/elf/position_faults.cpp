@@ -1,5 +1,4 @@
 
-#include <array>
 
 #include <llvm/BinaryFormat/ELF.h>
 

@@ -1,4 +1,3 @@
-#include <ranges>
 
 #include "resolver/elf/symbol_table.h"
 

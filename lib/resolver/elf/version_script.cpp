@@ -1,6 +1,5 @@
 
 #include <fnmatch.h>
-#include <llvm/ADT/StringRef.h>
 
 #include "abi/symbol_name.h"
 #include "resolver/elf/scripts.h"

@@ -1,7 +1,6 @@
 
 
 #include <llvm/ADT/DenseSet.h>
-#include <llvm/ADT/StringRef.h>
 
 #include "resolver/elf/inputs.h"
 #include "resolver/loader/loader.h"

@@ -66,7 +66,7 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
     add_unique(targets, to_string(module.target));
     add_unique(need.archs, module.target);
   }
-  Finding finding = Diagnosis::about(symbols);
+  Finding& finding = diagnosis.add(symbols);
   finding.files.clear();
   add_files(finding, skipped);
   add_files(finding, users_of(symbols));
@@ -94,7 +94,6 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
        .description = fmt::format("compile {} for {}", listing(names_of(skipped)), listing(targets)),
        .remedies = {to_suit_link(need, skipped)}});
   if (std::optional<Fix> fix = link_for_common_arch(diagnosis, device)) finding.fixes.push_back(*fix);
-  diagnosis.findings.push_back(std::move(finding));
 }
 
 /// Code for a newer GPU may use what an older one lacks.

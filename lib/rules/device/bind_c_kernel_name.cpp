@@ -50,7 +50,7 @@ void bind_c_kernel_name(Diagnosis& diagnosis) {
     return file == symbol->users.end() ? nullptr : *file;
   };
   for (const auto& [file, symbols] : take_groups(diagnosis.host, owner)) {
-    Finding finding = diagnosis.about(symbols);
+    Finding& finding = diagnosis.add(symbols);
     const std::string_view wanted = symbols.front()->name;
     finding.message = says("refers to its own bind(C) procedure {} by the Fortran name {}",
                            bound_twin(*file, wanted)->name, wanted);
@@ -67,7 +67,6 @@ void bind_c_kernel_name(Diagnosis& diagnosis) {
              "compile (not only link) that source with -ta=tesla:nordc, provided that its kernels call no "
              "routine in another file");
     }
-    diagnosis.findings.push_back(std::move(finding));
   }
 }
 

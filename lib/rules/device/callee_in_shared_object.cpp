@@ -8,7 +8,7 @@ void callee_in_shared_object(Diagnosis& diagnosis) {
   if (!diagnosis.sees_device_code()) return;
   const auto definer = [](const DeviceSymbolInLink& symbol) { return symbol.definer(Reach::shared_object); };
   for (const auto& [file, symbols] : take_groups(diagnosis.device, definer)) {
-    Finding finding = Diagnosis::about(symbols);
+    Finding& finding = diagnosis.add(symbols);
     finding.message = says("uses {} on the device, but that is inside the shared object {}",
                            symbol_listing(finding), file->name());
     finding.details.emplace_back(
@@ -18,7 +18,6 @@ void callee_in_shared_object(Diagnosis& diagnosis) {
             "put the code that defines it, compiled as relocatable device code, into a static library, and "
             "link that");
     propose(finding, FixKind::source, "define it in a header, as an inline device function");
-    diagnosis.findings.push_back(std::move(finding));
   }
 }
 

@@ -8,7 +8,7 @@ void callee_not_rdc(Diagnosis& diagnosis) {
   if (!diagnosis.sees_device_code()) return;
   const auto definer = [](const DeviceSymbolInLink& symbol) { return symbol.definer(Reach::not_rdc); };
   for (const auto& [file, symbols] : take_groups(diagnosis.device, definer)) {
-    Finding finding = Diagnosis::about(symbols);
+    Finding& finding = diagnosis.add(symbols);
     finding.message = says("uses {} on the device, but {} was compiled without relocatable device code",
                            symbol_listing(finding), file->name());
     finding.details.emplace_back(
@@ -20,7 +20,6 @@ void callee_not_rdc(Diagnosis& diagnosis) {
          .description = fmt::format("compile {} again {}", file->name(),
                                     by_nvhpc ? "without nordc" : "with nvcc -dc in place of -c"),
          .remedies = {recompile({CompileNeed::Kind::rdc}, {file})}});
-    diagnosis.findings.push_back(std::move(finding));
   }
 }
 

@@ -1,5 +1,7 @@
-namespace accdoctor {
+
 #include "rules/diagnosis.h"
+
+namespace accdoctor {
 namespace {
 
 void compiler_failure(TextDiagnosis& diagnosis) {

@@ -1,5 +1,4 @@
 
-#include <llvm/ADT/StringRef.h>
 
 #include "rules/diagnosis.h"
 

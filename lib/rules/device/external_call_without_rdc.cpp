@@ -1,5 +1,7 @@
-namespace accdoctor {
+
 #include "rules/diagnosis.h"
+
+namespace accdoctor {
 namespace {
 
 void external_call_without_rdc(TextDiagnosis& diagnosis) {

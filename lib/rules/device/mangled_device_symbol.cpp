@@ -81,7 +81,7 @@ Fix declaration_fix(const DeviceReference& reference, const Candidates& candidat
 
 void report(Diagnosis& diagnosis, const DeviceSymbolInLink& symbol, const Candidates& candidates) {
   const DeviceReference& reference = *symbol.reference;
-  Finding finding = Diagnosis::about(DeviceSymbols{symbol});
+  Finding& finding = diagnosis.add(DeviceSymbols{symbol});
   Words names;
   Files definers;
   for (const DeviceDefinition* candidate : candidates) {
@@ -109,7 +109,6 @@ void report(Diagnosis& diagnosis, const DeviceSymbolInLink& symbol, const Candid
     finding.fixes.insert(by_nvcc ? finding.fixes.end() : finding.fixes.begin(),
                          bind_fix(reference, candidates, caller));
   }
-  diagnosis.findings.push_back(std::move(finding));
 }
 
 void mangled_device_symbol(Diagnosis& diagnosis) {

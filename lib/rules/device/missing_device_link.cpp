@@ -27,7 +27,7 @@ void missing_device_link(Diagnosis& diagnosis) {
   for (const Reach reach : {Reach::not_offered, Reach::already_linked, Reach::merged}) {
     const auto definer = [&](const DeviceSymbolInLink& symbol) { return symbol.definer(reach); };
     for (const auto& [file, symbols] : take_groups(diagnosis.device, definer)) {
-      Finding finding = Diagnosis::about(symbols);
+      Finding& finding = diagnosis.add(symbols);
       finding.message = says("uses {} from {}, which this device link does not cover",
                              symbol_listing(finding), file->name());
       finding.details.emplace_back(why_not_covered(reach));
@@ -36,7 +36,6 @@ void missing_device_link(Diagnosis& diagnosis) {
           reach == Reach::merged
               ? Fix{.description = "link the objects themselves, or put them into an archive"}
               : one_device_link(diagnosis.link));
-      diagnosis.findings.push_back(std::move(finding));
     }
   }
 }

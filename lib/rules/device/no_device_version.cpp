@@ -17,9 +17,8 @@ void explain_host_only_api(const HostOnlyApi& api, Finding& finding) {
 }
 
 void report_api(Diagnosis& diagnosis, const HostOnlyApi& api, const DeviceSymbols& symbols) {
-  Finding finding = Diagnosis::about(symbols);
+  Finding& finding = diagnosis.add(symbols);
   explain_host_only_api(api, finding);
-  diagnosis.findings.push_back(std::move(finding));
 }
 
 std::string how_to_offload(const DeviceSymbolInLink& symbol, const Binary& definer) {
@@ -40,7 +39,7 @@ std::string how_to_offload(const DeviceSymbolInLink& symbol, const Binary& defin
 }
 
 void report_cuda_code(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
-  Finding finding = Diagnosis::about(symbols);
+  Finding& finding = diagnosis.add(symbols);
   finding.message =
       says("uses {} in device code, but GCC's device link reads nothing out of {}, which nvcc built",
            symbol_listing(finding), definer.name());
@@ -49,11 +48,10 @@ void report_cuda_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
           "define it in a source that GCC compiles with -fopenacc, under acc routine seq");
   propose(finding, FixKind::source,
           "give that link the PTX of a __device__ function: see GCC in the manual's suggest-bind page");
-  diagnosis.findings.push_back(std::move(finding));
 }
 
 void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
-  Finding finding = Diagnosis::about(symbols);
+  Finding& finding = diagnosis.add(symbols);
   finding.message =
       says("uses {} in device code, but {} has only a host version", symbol_listing(finding), definer.name());
   finding.details.emplace_back(
@@ -63,7 +61,6 @@ void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
     propose(finding, FixKind::source, how_to_offload(symbols.front(), definer));
   }
   propose(finding, FixKind::source, "use it on the host only, outside the kernel");
-  diagnosis.findings.push_back(std::move(finding));
 }
 
 /// nvfortran pools a module's device variables as _MODULE_16 or _17. On the host it has MODULE_ and
@@ -80,7 +77,7 @@ const Binary* module_without_device_data(const Link& link, const DeviceReference
 }
 
 void report_module_data(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
-  Finding finding = Diagnosis::about(symbols);
+  Finding& finding = diagnosis.add(symbols);
   finding.message =
       says("uses a module's data in device code, but {} has only a host version", definer.name());
   add_files(finding, {&definer});
@@ -89,7 +86,6 @@ void report_module_data(Diagnosis& diagnosis, const Binary& definer, const Devic
       fmt::format(
           "name the variables in !$acc declare create in that module, and compile the source of {} with -acc",
           definer.name()));
-  diagnosis.findings.push_back(std::move(finding));
 }
 
 void no_device_version(Diagnosis& diagnosis) {

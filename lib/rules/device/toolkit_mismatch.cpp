@@ -107,7 +107,7 @@ void check_driver(Diagnosis& diagnosis, Version driver) {
 }
 
 void toolkit_mismatch(Diagnosis& diagnosis) {
-  const LinkPlan& plan = diagnosis.link.plan;
+  const CudaPlan& plan = cuda_plan(diagnosis.link.plan);
   if (const std::optional<Version> driver = diagnosis.link.targets.driver) check_driver(diagnosis, *driver);
   if (const std::string& number = diagnosis.link.targets.unknown_driver; !number.empty()) {
     diagnosis.findings.push_back(
@@ -115,16 +115,16 @@ void toolkit_mismatch(Diagnosis& diagnosis) {
                                                      "not known; give the one that nvidia-smi shows",
                                                      number)));
   }
-  if (cuda_plan(plan).toolkit && !cuda_plan(plan).unknown_archs.empty()) {
-    report_unknown_target(diagnosis, cuda_plan(plan).unknown_archs.front(), *cuda_plan(plan).toolkit);
-  } else if (cuda_plan(plan).nvlink && cuda_plan(plan).toolkit) {
-    check_nvcc_targets(diagnosis, cuda_plan(plan).nvlink->archs, *cuda_plan(plan).toolkit);
+  if (plan.toolkit && !plan.unknown_archs.empty()) {
+    report_unknown_target(diagnosis, plan.unknown_archs.front(), *plan.toolkit);
+  } else if (plan.nvlink && plan.toolkit) {
+    check_nvcc_targets(diagnosis, plan.nvlink->archs, *plan.toolkit);
   }
   for (const DeviceLink& device : diagnosis.link.device_links) {
     if (!device.toolkit) continue;
     const Version toolkit = *device.toolkit;
     if (device.linker == &device_linkers::gcc) check_gcc_target(diagnosis, device, toolkit);
-    if (device.linker == &device_linkers::nvlink && !cuda_plan(plan).nvlink)
+    if (device.linker == &device_linkers::nvlink && !plan.nvlink)
       check_nvcc_targets(diagnosis, device.archs, toolkit);
     check_newer_objects(diagnosis, device, toolkit);
   }

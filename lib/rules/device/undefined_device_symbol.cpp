@@ -31,7 +31,7 @@ void undefined_device_symbol(Diagnosis& diagnosis) {
   constexpr size_t kMostHints = 10;
   const auto link_of = [](const DeviceSymbolInLink& symbol) { return symbol.link; };
   for (const auto& [device, symbols] : take_groups(diagnosis.device, link_of)) {
-    Finding finding = Diagnosis::about(symbols);
+    Finding& finding = diagnosis.add(symbols);
     for (size_t i = 0; i < std::min(symbols.size(), kMostHints); ++i) {
       if (const std::string hint = hint_for(symbols[i]); !hint.empty()) add_unique(finding.details, hint);
     }
@@ -46,7 +46,6 @@ void undefined_device_symbol(Diagnosis& diagnosis) {
       finding.message =
           says("leaves {} to device code that was not read", counted(symbols.size(), "device symbol"));
     }
-    diagnosis.findings.push_back(std::move(finding));
   }
 }
 

@@ -62,7 +62,7 @@ void symbol_not_exported(Diagnosis& diagnosis) {
   };
   if (!diagnosis.sees_user_code()) return;
   for (const auto& [privacy, symbols] : take_groups(diagnosis.host, cause)) {
-    Finding finding = diagnosis.about(symbols);
+    Finding& finding = diagnosis.add(symbols);
     finding.message = says("uses {}, which {} defines but {} does not export", symbol_listing(finding),
                            symbols.front()->private_in->name(), diagnosis.link.output);
     for (const Unresolved* symbol : symbols) add_files(finding, {symbol->private_in});
@@ -76,7 +76,6 @@ void symbol_not_exported(Diagnosis& diagnosis) {
                                             diagnosis.link.plan.linker.name()));
       finding.fixes = add_to_link(diagnosis.link, {}, {AddOptions{{"--export-dynamic"}, Receiver::linker}});
     }
-    diagnosis.findings.push_back(std::move(finding));
   }
 }
 
@@ -93,7 +92,7 @@ void hidden_symbol(Diagnosis& diagnosis) {
     return found == private_definitions.end() || (elsewhere && !symbol->hidden) ? nullptr : found->second;
   };
   for (const auto& [file, symbols] : take_groups(diagnosis.host, definer)) {
-    Finding finding = diagnosis.about(symbols);
+    Finding& finding = diagnosis.add(symbols);
     finding.message =
         says("uses {}, which {} defines but keeps to itself", symbol_listing(finding), file->name());
     if (file->kind == FileKind::shared && file->defines(symbols.front()->name)) {
@@ -102,7 +101,6 @@ void hidden_symbol(Diagnosis& diagnosis) {
     }
     add_files(finding, {file});
     finding.fixes.push_back(choose_fix(*file, finding));
-    diagnosis.findings.push_back(std::move(finding));
   }
 }
 

@@ -1,6 +1,7 @@
 #include <unordered_map>
 
 #include "rules/all.h"
+#include "rules/diagnosis.h"
 #include "support/system.h"
 #include "toolchains/gnu/gnu.h"
 #include "toolchains/link_fixes.h"

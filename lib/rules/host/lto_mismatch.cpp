@@ -68,7 +68,7 @@ void report_host(Diagnosis& diagnosis, const std::vector<const UnreadLto*>& grou
   const bool is_lost = any_of(files, [](const Binary* file) { return file->member.empty(); });
   if (symbols.empty() && !stops_link && !is_lost) return;
 
-  Finding finding = diagnosis.about(symbols);
+  Finding& finding = diagnosis.add(symbols);
   const Words users = std::exchange(finding.files, names_of(files));
   for (const std::string& user : users) add_unique(finding.files, user);
   if (stops_link) finding.fails_at = Stage::link;
@@ -91,7 +91,6 @@ void report_host(Diagnosis& diagnosis, const std::vector<const UnreadLto*>& grou
     }
   }
   finding.fixes.push_back(compile_again(first));
-  diagnosis.findings.push_back(std::move(finding));
 }
 
 void lto_mismatch(Diagnosis& diagnosis) {

@@ -77,7 +77,7 @@ void report_known_libraries(Diagnosis& diagnosis) {
     return is_absent ? library : nullptr;
   };
   for (const auto& [library, symbols] : take_groups(diagnosis.host, library_of)) {
-    Finding finding = diagnosis.about(symbols);
+    Finding& finding = diagnosis.add(symbols);
     finding.message = says("needs {}, which is not linked", library->title);
     const std::string option(library->usual_option);
     if (is_by_nvhpc(link.plan) && matches("-lblas -llapack", option)) {
@@ -88,7 +88,6 @@ void report_known_libraries(Diagnosis& diagnosis) {
                                                    library->title, option.empty() ? "its libraries" : option),
                         .confidence = Confidence::documented}};
     }
-    diagnosis.findings.push_back(std::move(finding));
   }
 }
 
@@ -105,11 +104,10 @@ void report_gcc_device_libraries(Diagnosis& diagnosis) {
   };
   for (const auto& [library, symbols] : take_groups(diagnosis.device, library_of)) {
     const std::string option = library.value_or("");
-    Finding finding = Diagnosis::about(symbols);
+    Finding& finding = diagnosis.add(symbols);
     say_device_link_lacks(option, finding);
     finding.fixes =
         add_to_link(diagnosis.link, {}, {AddOptions{{"-foffload-options=" + option}, Receiver::compiler}});
-    diagnosis.findings.push_back(std::move(finding));
   }
 }
 
@@ -133,10 +131,9 @@ void report_missing_mpi(Diagnosis& diagnosis) {
            (!symbol->name.starts_with("MPI_") && link.command->driver.language != Language::fortran);
   });
   if (symbols.empty()) return;
-  Finding finding = diagnosis.about(symbols);
+  Finding& finding = diagnosis.add(symbols);
   finding.message = says("needs a library of {} that is not linked", to_string(family));
   finding.fixes = {link_with_mpi(link, family)};
-  diagnosis.findings.push_back(std::move(finding));
 }
 
 void missing_library(Diagnosis& diagnosis) {

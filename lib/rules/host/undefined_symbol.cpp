@@ -48,7 +48,7 @@ void report_left_out(Diagnosis& diagnosis) {
   };
   for (const auto& [cause, symbols] : take_groups(diagnosis.host, definer_of)) {
     const auto [path, is_certain] = cause.value_or(std::pair("", false));
-    Finding finding = diagnosis.about(symbols);
+    Finding& finding = diagnosis.add(symbols);
     finding.message =
         says("uses {}, which {} defines, and the link leaves that out", symbol_listing(finding), path);
     finding.fixes = {{.description = fmt::format("add {} to the link", path)}};
@@ -61,7 +61,6 @@ void report_left_out(Diagnosis& diagnosis) {
       finding.bearing = Bearing::doubt;
       finding.details.emplace_back("That is a fault unless a file that was not read defines the same.");
     }
-    diagnosis.findings.push_back(std::move(finding));
   }
 }
 

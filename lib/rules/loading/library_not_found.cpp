@@ -190,7 +190,7 @@ void library_lacks_version(Diagnosis& diagnosis) {
     return symbol->version.empty() || found == diagnosis.link.libraries.end() ? nullptr : *found;
   };
   for (const auto& [library, symbols] : take_groups(diagnosis.host, other_release)) {
-    Finding finding = diagnosis.about(symbols);
+    Finding& finding = diagnosis.add(symbols);
     finding.message = says("needs {} in version {}, which {} lacks", symbol_listing(finding),
                            symbols.front()->version, library->path);
     finding.details.emplace_back(
@@ -201,7 +201,6 @@ void library_lacks_version(Diagnosis& diagnosis) {
     propose(finding, FixKind::environment,
             fmt::format("use the release that {} was built with, or build it again against this one",
                         finding.files.front()));
-    diagnosis.findings.push_back(std::move(finding));
   }
 }
 

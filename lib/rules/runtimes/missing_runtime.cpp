@@ -169,7 +169,7 @@ void report_device_runtime(Diagnosis& diagnosis) {
            none_of(symbol.link->modules, is_device_runtime);
   });
   if (symbols.empty()) return;
-  Finding finding = Diagnosis::about(symbols);
+  Finding& finding = diagnosis.add(symbols);
   finding.message = says(kLacksDeviceRuntime);
   finding.details.emplace_back("Its kernels launch kernels, or call the CUDA API.");
   if (std::optional<Fix> fix = take_off_link(diagnosis.link, "-cudadevrt")) {
@@ -181,7 +181,6 @@ void report_device_runtime(Diagnosis& diagnosis) {
     }
     finding.fixes = add_to_link(diagnosis.link, {}, {library});
   }
-  diagnosis.findings.push_back(std::move(finding));
 }
 
 void missing_runtime(Diagnosis& diagnosis) {

@@ -41,7 +41,8 @@ Vendor parallel_runtime_vendor(std::string_view soname) {
   // Python's wheels add a hash to the name of each library that they bring.
   if (matches("gomp gomp-*", library_stem(soname))) return Vendor::gcc;
   if (matches("omp omp-* iomp5 iomp5-*", library_stem(soname))) return Vendor::llvm;
-  return is_library_of(runtime(nvhpc_openmp), soname) || is_library_of(runtime(nvhpc_openacc), soname)
+  return is_library_of(runtime(runtime_ids::nvhpc_openmp), soname) ||
+                 is_library_of(runtime(runtime_ids::nvhpc_openacc), soname)
              ? Vendor::nvidia
              : Vendor::none;
 }

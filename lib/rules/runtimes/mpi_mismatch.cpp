@@ -1,5 +1,6 @@
 
 #include "rules/all.h"
+#include "rules/diagnosis.h"
 #include "toolchains/wrappers/wrappers.h"
 
 namespace accdoctor {

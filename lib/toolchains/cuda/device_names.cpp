@@ -1,7 +1,5 @@
 #include "toolchains/cuda/device_names.h"
 
-#include <array>
-
 #include "support/text.h"
 
 namespace accdoctor {
@@ -9,8 +7,7 @@ namespace {
 
 constexpr std::string_view kCallFromHost =
     "move the call out of the kernel: make it on the host, and give it device pointers (in OpenACC, under "
-    "host_data "
-    "use_device)";
+    "host_data use_device)";
 constexpr std::string_view kHostData =
     "#pragma acc host_data use_device(x)\n{ /* the library call, with x */ }";
 
@@ -51,10 +48,9 @@ bool is_nvhpc_device_symbol(std::string_view symbol) {
 bool is_maths_function(std::string_view symbol) {
   constexpr std::string_view kFunctions =
       "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh sincos exp exp2 exp10 expm1 log "
-      "log2 log10 log1p pow sqrt cbrt "
-      "hypot erf erfc tgamma lgamma fmod remainder fmin fmax fma floor ceil trunc round lround llround rint "
-      "lrint nearbyint frexp ldexp scalbn modf j[01n] y[01n] "
-      "cabs carg cexp clog cpow csqrt csin ccos";
+      "log2 log10 log1p pow sqrt cbrt hypot erf erfc tgamma lgamma fmod remainder fmin fmax fma floor ceil "
+      "trunc round lround llround rint lrint nearbyint frexp ldexp scalbn modf j[01n] y[01n] cabs carg cexp "
+      "clog cpow csqrt csin ccos";
   return matches(kFunctions, symbol) ||
          (symbol.ends_with('f') && matches(kFunctions, symbol.substr(0, symbol.size() - 1)));
 }

@@ -1,5 +1,4 @@
 
-#include <array>
 
 #include "toolchains/cuda/cuda.h"
 
@@ -28,12 +27,12 @@ constexpr std::array kCudaErrorRows{
                  "CUDA driver version is insufficient for CUDA runtime version|cudaErrorInsufficientDriver",
                  "build with a CUDA of the driver's major release or older, or run with a newer driver"},
     GpuErrorKind{36, machine,
-                 "API call is not supported in the installed CUDA driver|cudaErrorCallRequiresNewerDriver|"
-                 "CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER",
+                 "API call is not supported in the installed CUDA "
+                 "driver|cudaErrorCallRequiresNewerDriver|CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER",
                  "build with a CUDA that is no newer than the driver, or run with a newer driver"},
     GpuErrorKind{kUnavailableError, busy,
-                 "CUDA-capable device(s) is/are busy or unavailable|cudaErrorDevicesUnavailable|"
-                 "all CUDA-capable devices are busy or unavailable|CUDA_ERROR_DEVICE_UNAVAILABLE",
+                 "CUDA-capable device(s) is/are busy or unavailable|cudaErrorDevicesUnavailable|all "
+                 "CUDA-capable devices are busy or unavailable|CUDA_ERROR_DEVICE_UNAVAILABLE",
                  "see in nvidia-smi which process has the GPU; in exclusive mode only one can, and in any "
                  "other the GPU may need a reset"},
     GpuErrorKind{98, no_code, "invalid device function|cudaErrorInvalidDeviceFunction", ""},
@@ -45,10 +44,11 @@ constexpr std::array kCudaErrorRows{
     GpuErrorKind{200, other,
                  "device kernel image is invalid|cudaErrorInvalidKernelImage|CUDA_ERROR_INVALID_IMAGE",
                  "build it again with a CUDA that is no newer than the driver"},
-    GpuErrorKind{209, no_code,
-                 "no kernel image is available for execution on the device|cudaErrorNoKernelImageForDevice|"
-                 "CUDA_ERROR_NO_BINARY_FOR_GPU|to use NVIDIA Tesla GPU",
-                 ""},
+    GpuErrorKind{
+        209, no_code,
+        "no kernel image is available for execution on the "
+        "device|cudaErrorNoKernelImageForDevice|CUDA_ERROR_NO_BINARY_FOR_GPU|to use NVIDIA Tesla GPU",
+        ""},
     GpuErrorKind{214, broken_gpu, "uncorrectable ECC error encountered|cudaErrorECCUncorrectable",
                  kAskTheSite},
     GpuErrorKind{218, other, "a PTX JIT compilation failed|cudaErrorInvalidPtx|CUDA_ERROR_INVALID_PTX",
@@ -58,16 +58,16 @@ constexpr std::array kCudaErrorRows{
         221, machine, "PTX JIT compiler library not found|cudaErrorJitCompilerNotFound",
         "add machine code for this GPU, or make the driver's libnvidia-ptxjitcompiler.so.1 reachable"},
     GpuErrorKind{222, ptx_too_new,
-                 "the provided PTX was compiled with an unsupported toolchain|cudaErrorUnsupportedPtxVersion|"
-                 "CUDA_ERROR_UNSUPPORTED_PTX_VERSION",
+                 "the provided PTX was compiled with an unsupported "
+                 "toolchain|cudaErrorUnsupportedPtxVersion|CUDA_ERROR_UNSUPPORTED_PTX_VERSION",
                  ""},
     GpuErrorKind{223, other, "PTX JIT compilation was disabled|cudaErrorJitCompilationDisabled",
                  "unset CUDA_DISABLE_PTX_JIT, or add machine code for this GPU"},
     GpuErrorKind{226, broken_gpu, "Invalid access of peer GPU memory over nvlink or a hardware error",
                  kAskTheSite},
     GpuErrorKind{303, machine,
-                 "shared object initialization failed|cudaErrorSharedObjectInitFailed|"
-                 "CUDA_ERROR_SHARED_OBJECT_INIT_FAILED",
+                 "shared object initialization "
+                 "failed|cudaErrorSharedObjectInitFailed|CUDA_ERROR_SHARED_OBJECT_INIT_FAILED",
                  "make the GPU driver's own libraries reachable, in a container too"},
     GpuErrorKind{304, machine, "OS call failed or operation not supported on this OS", kAskTheSite},
     GpuErrorKind{500, no_code, "named symbol not found|cudaErrorSymbolNotFound", ""},
@@ -93,19 +93,18 @@ constexpr std::array kCudaErrorRows{
     GpuErrorKind{802, machine,
                  "system not yet initialized|cudaErrorSystemNotReady|CUDA_ERROR_SYSTEM_NOT_READY",
                  "have the site's administrators start nvidia-fabricmanager on this node"},
-    GpuErrorKind{
-        803, machine,
-        "system has unsupported display driver / cuda driver combination|cudaErrorSystemDriverMismatch|"
-        "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
-        "libcuda.so.1 and the kernel's module differ: take any other libcuda off LD_LIBRARY_PATH, or "
-        "have the node restarted"},
+    GpuErrorKind{803, machine,
+                 "system has unsupported display driver / cuda driver "
+                 "combination|cudaErrorSystemDriverMismatch|CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
+                 "libcuda.so.1 and the kernel's module differ: take any other libcuda off LD_LIBRARY_PATH, "
+                 "or have the node restarted"},
     GpuErrorKind{804, machine,
-                 "forward compatibility was attempted on non supported HW|"
-                 "cudaErrorCompatNotSupportedOnDevice|CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE",
+                 "forward compatibility was attempted on non supported "
+                 "HW|cudaErrorCompatNotSupportedOnDevice|CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE",
                  "take CUDA's compat folder off LD_LIBRARY_PATH"},
     GpuErrorKind{805, machine,
-                 "MPS client failed to connect to the MPS control daemon or the MPS server|"
-                 "cudaErrorMpsConnectionFailed|CUDA_ERROR_MPS_CONNECTION_FAILED",
+                 "MPS client failed to connect to the MPS control daemon or the MPS "
+                 "server|cudaErrorMpsConnectionFailed|CUDA_ERROR_MPS_CONNECTION_FAILED",
                  "start nvidia-cuda-mps-control on this node, or correct CUDA_MPS_PIPE_DIRECTORY"},
     GpuErrorKind{999, machine, "unknown error|cudaErrorUnknown|CUDA_ERROR_UNKNOWN", kAskTheSite},
 };

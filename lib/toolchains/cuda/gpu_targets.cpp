@@ -1,5 +1,4 @@
 
-#include <array>
 
 #include "support/error.h"
 #include "toolchains/cuda/cuda.h"

@@ -1,7 +1,5 @@
 #include "toolchains/options.h"
 
-#include <array>
-
 namespace accdoctor {
 
 namespace cuda_tables {
@@ -25,26 +23,23 @@ constexpr std::array kNvcc{
               "--target-directory",
               value, reads},
     OptionRow{"-D -U -O -m -t", attached},
-    OptionRow{
-        "-cudart|--cudart -cudadevrt|--cudadevrt -arch|--gpu-architecture -code|--gpu-code "
-        "-gencode|--generate-code -x|--x --define-macro --undefine-macro --optimize --machine --threads -e "
-        "--entries -std --std -rdc --relocatable-device-code -maxrregcount --maxrregcount -Werror --Werror "
-        "-ftz --ftz -fmad --fmad -prec-* --prec-* -dopt --dopt -default-stream --default-stream -diag-* "
-        "--diag-* -split-compile* --split-compile* -compress-mode --compress-mode -Ofc --Ofast-compile "
-        "-opt-info --optimization-info -ftemplate-* --ftemplate-* -static-global-template-stub "
-        "--static-global-template-stub -device-entity-has-hidden-visibility "
-        "--device-entity-has-hidden-visibility -device-stack-protector --device-stack-protector -MT "
-        "--dependency-target-name -frandom-seed --frandom-seed -sanitize --sanitize -hls "
-        "--host-linker-script "
-        "-brief-diag --brief-diagnostics -jtd --jump-table-density -qpp-config --qpp-config",
-        value},
-    OptionRow{
-        "-dlto|--dlink-time-opt -shared|--shared -dlink|--device-link -nodlink|--no-device-link "
-        "-G|--device-debug -c|--compile -dc|--device-c -lib|--lib -r|--relocatable-link -g --debug -w -v -pg "
-        "-lineinfo -link -lto -ltoir -use_fast_math --use_fast_math -expt-* --expt-* "
-        "-extended-lambda --extended-lambda -forward-unknown-* --forward-unknown-* -Wno-deprecated-* "
-        "-Wreorder "
-        "-Wdefault-stream-launch -Wmissing-launch-bounds -Wext-lambda-captures-this"},
+    OptionRow{"-cudart|--cudart -cudadevrt|--cudadevrt -arch|--gpu-architecture -code|--gpu-code "
+              "-gencode|--generate-code -x|--x --define-macro --undefine-macro --optimize --machine "
+              "--threads -e --entries -std --std -rdc --relocatable-device-code -maxrregcount --maxrregcount "
+              "-Werror --Werror -ftz --ftz -fmad --fmad -prec-* --prec-* -dopt --dopt -default-stream "
+              "--default-stream -diag-* --diag-* -split-compile* --split-compile* -compress-mode "
+              "--compress-mode -Ofc --Ofast-compile -opt-info --optimization-info -ftemplate-* --ftemplate-* "
+              "-static-global-template-stub --static-global-template-stub "
+              "-device-entity-has-hidden-visibility --device-entity-has-hidden-visibility "
+              "-device-stack-protector --device-stack-protector -MT --dependency-target-name -frandom-seed "
+              "--frandom-seed -sanitize --sanitize -hls --host-linker-script -brief-diag --brief-diagnostics "
+              "-jtd --jump-table-density -qpp-config --qpp-config",
+              value},
+    OptionRow{"-dlto|--dlink-time-opt -shared|--shared -dlink|--device-link -nodlink|--no-device-link "
+              "-G|--device-debug -c|--compile -dc|--device-c -lib|--lib -r|--relocatable-link -g --debug -w "
+              "-v -pg -lineinfo -link -lto -ltoir -use_fast_math --use_fast_math -expt-* --expt-* "
+              "-extended-lambda --extended-lambda -forward-unknown-* --forward-unknown-* -Wno-deprecated-* "
+              "-Wreorder -Wdefault-stream-launch -Wmissing-launch-bounds -Wext-lambda-captures-this"},
     OptionRow{"-MF --dependency-output -odir --output-directory -keep-dir --keep-dir -time --time "
               "-fdevice-time-trace --fdevice-time-trace",
               value, leaves_files},
@@ -62,8 +57,8 @@ constexpr std::array kNvlink{
               "--variables-used -cpu-arch --cpu-arch -ghls --gen-host-linker-script",
               value},
     OptionRow{"-nvvmpath|--nvvmpath -uidx --uidx-file", value, reads},
-    OptionRow{"-ignore-host-info|--ignore-host-info -Werror|--warning-as-error -dlto|--dlto "
-              "-lto|--link-time-opt"},
+    OptionRow{
+        "-ignore-host-info|--ignore-host-info -Werror|--warning-as-error -dlto|--dlto -lto|--link-time-opt"},
     OptionRow{"-register-link-binaries|--register-link-binaries -dot --dot-file", value, writes},
     OptionRow{"--Xptxas --Xnvvm", value, passes_on},
 };

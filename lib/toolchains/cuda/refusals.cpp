@@ -16,13 +16,12 @@ bool nvcc_refuses(const Argument& argument, bool forwards) {
   if (argument.role == Role::source) return is_fortran_name(argument.values.front());
   if (is_header_name(argument.name) || matches("-Ofast -O[gsz]", argument.name)) return true;
   // A later nvcc may have learnt one of the host's rarer options.
-  return !forwards &&
-         (is_nvhpc_option(argument) ||
-          (is_host_option(argument) && matches("-Wl -Wall -Wextra -fopenmp* -fopenacc -fPI[CE] -fpi[ce] "
-                                               "-fsanitize=* -flto* -fuse-ld=* -pthread "
-                                               "-rdynamic -static -static-lib* -pie -no-pie -march=* "
-                                               "-mtune=* -mcmodel=* --coverage -ggdb* -s",
-                                               argument.name)));
+  return !forwards && (is_nvhpc_option(argument) ||
+                       (is_host_option(argument) &&
+                        matches("-Wl -Wall -Wextra -fopenmp* -fopenacc -fPI[CE] -fpi[ce] -fsanitize=* -flto* "
+                                "-fuse-ld=* -pthread -rdynamic -static -static-lib* -pie -no-pie -march=* "
+                                "-mtune=* -mcmodel=* --coverage -ggdb* -s",
+                                argument.name)));
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 
 
-#include <llvm/ADT/StringRef.h>
-
 #include "support/system.h"
 #include "toolchains/cuda/nvlink.h"
 

@@ -25,8 +25,7 @@ constexpr std::array kRuntimes{
     Runtime{gfortran, Supplier::library, "gfortran's runtime", "_gfortran_*", "", "gfortran", "", ""},
     Runtime{cxx, Supplier::library, "the C++ runtime",
             "__gxx_personality_v0 __cxa_guard_* __cxa_*_catch __cxa_*throw* __cxa_*_exception* "
-            "__cxa_pure_virtual "
-            "__cxa_bad_* __dynamic_cast _Zn[wa]m* _Zd[la]Pv* _ZT[VI]N10__cxxabiv1*",
+            "__cxa_pure_virtual __cxa_bad_* __dynamic_cast _Zn[wa]m* _Zd[la]Pv* _ZT[VI]N10__cxxabiv1*",
             "_ZSt* _ZNS[tsaiod]* _ZNKS[tsaiod]* _ZT[VIT]S[tsaiod]* _ZT[VIT]NSt*", "stdc++", "-c++libs",
             "-pgc++libs"},
 };

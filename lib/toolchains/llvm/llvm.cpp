@@ -1,7 +1,5 @@
 #include "toolchains/llvm/llvm.h"
 
-#include <ranges>
-
 #include "formats/elf/gcc_sections.h"
 #include "support/system.h"
 #include "toolchains/host_driver.h"

@@ -42,17 +42,15 @@ constexpr std::array kRuntimes{
     Runtime{nvhpc_pinned, Supplier::own_driver, "pinned-memory",
             "malloc_pinned calloc_pinned free_pinned __pgi_pinned_*", "", kAccLibraries,
             "-acc -gpu=mem:separate:pinnedalloc", "-acc -ta=tesla:pinned"},
-    Runtime{
-        nvhpc_fortran, Supplier::own_driver, "Fortran",
-        "pgf90io_* pghpfio_* pgf90_* pghpf_* f90_compiled __io_environ __io_set_arg? __pgio_* __get_size_of "
-        "iso_c_binding_ _iso_c_binding_*_ pgi_acc_common_* _pgi_acc_common_*_ nvf_acc_common_* "
-        "_nvf_acc_common_*_",
-        "fio_* ftn_* flush_ getarg_ iargc_ getenv_ getcwd_ hostnm_ system_ etime_ dtime_ fdate_ erf_",
-        "nvf pgf90* pgftnrtl", "", "", "MAIN_"},
+    Runtime{nvhpc_fortran, Supplier::own_driver, "Fortran",
+            "pgf90io_* pghpfio_* pgf90_* pghpf_* f90_compiled __io_environ __io_set_arg? __pgio_* "
+            "__get_size_of iso_c_binding_ _iso_c_binding_*_ pgi_acc_common_* _pgi_acc_common_*_ "
+            "nvf_acc_common_* _nvf_acc_common_*_",
+            "fio_* ftn_* flush_ getarg_ iargc_ getenv_ getcwd_ hostnm_ system_ etime_ dtime_ fdate_ erf_",
+            "nvf pgf90* pgftnrtl", "", "", "MAIN_"},
     Runtime{nvhpc_support, Supplier::own_driver, "C",
             "__c_mcopy[0-9]* __c_mset[0-9]* __c_mzero[0-9]* __nv_init_env __daz __flushz __abort_init "
-            "__ctrl_init "
-            "__pgi_abort_init __pgi_ctrl_init __builtin__pgi_* __mth_i_* __[fpr][sdcz]_*_[0-9]* "
+            "__ctrl_init __pgi_abort_init __pgi_ctrl_init __builtin__pgi_* __mth_i_* __[fpr][sdcz]_*_[0-9]* "
             "__[fg][sv][sdz]_*",
             "__c_m* __sync_* __[fp][sdz]_*", "nvc pgc nvcpumath* pgmath nvhpcatm pgatm nsnvc nspgc", "", ""},
 };
@@ -104,9 +102,8 @@ constexpr std::array kEquivalents{
 constexpr std::string_view kNvhpcModeFlags =
     "-shared -r -acc -acc[=:]* -noacc -ta[=:]* -gpu[=:]* -cuda -cuda=* -Mcuda -Mcuda=* -cudalib* -Mcudalib* "
     "-mp -mp=* -nomp -cudaforlibs -fopenmp -stdpar -stdpar=* -fortranlibs -pgf90libs -c++libs -pgc++libs "
-    "-pgcpplibs "
-    "-Mnomain -static-nvidia -Bstatic_pgi -pie -fPIC -fpic -pthread -nostdlib -Mnostdlib -nostartfiles "
-    "-Mnostartup";
+    "-pgcpplibs -Mnomain -static-nvidia -Bstatic_pgi -pie -fPIC -fpic -pthread -nostdlib -Mnostdlib "
+    "-nostartfiles -Mnostartup";
 
 void read_mode(LinkPlan& plan, const InputFacts& facts) {
   const NvhpcMode mode = read_nvhpc_mode(plan.host_driver, plan.host_arguments, nvhpc_release(facts.files));

@@ -4,10 +4,10 @@
 #include <iterator>
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/ADT/StringRef.h>
 
 #include "support/error.h"
 #include "support/system.h"
+#include "toolchains/driver.h"
 #include "toolchains/installations.h"
 #include "toolchains/runtimes.h"
 

@@ -1,7 +1,5 @@
 #include "toolchains/wrappers/mpi_family.h"
 
-#include <array>
-
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/Support/Endian.h>
 #include <llvm/Support/MemoryBuffer.h>

@@ -6,7 +6,7 @@
 namespace accdoctor {
 
 void judge_mpi_use(Link& link, Workspace& workspace) {
-  MpiUse& use = link.extras.edit<MpiUse>();
+  auto& use = link.extras.edit<MpiUse>();
   const Files files = link.loaded();
   const auto is_part_of_mpi = [](const Binary* file) {
     return matches(mpi_library().libraries, library_stem(file->path));

@@ -1,7 +1,5 @@
 #include "workflows/check/log_places.h"
 
-#include <ranges>
-
 #include "logs/shell_line.h"
 #include "support/error.h"
 #include "support/system.h"

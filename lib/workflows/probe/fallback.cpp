@@ -14,7 +14,7 @@ constexpr const char* kGompPlugin = "libgomp-plugin-nvptx.so.1";
 std::string setting_for_host(const Trace& trace, bool has_openacc) {
   const std::string name = has_openacc ? "ACC_DEVICE_TYPE" : "OMP_TARGET_OFFLOAD";
   const Event* seen = trace.child.find("runtime");
-  std::string value = environment_variable(name.c_str());
+  std::string value = environment_variable(name);
   if (seen != nullptr) value = seen->field(has_openacc ? 2 : 3);
   return matches("host multicore disabled", lower(value)) ? name + "=" + value : "";
 }

@@ -1,7 +1,5 @@
 
 
-#include <llvm/ADT/StringRef.h>
-
 #include "toolchains/installations.h"
 #include "workflows/probe/steps.h"
 

@@ -2,10 +2,12 @@
 #include <filesystem>
 #include <tuple>
 
+#include "rules/rules.h"
 #include "support/error.h"
 #include "support/system.h"
 #include "trial/aside.h"
 #include "workflows/link_line/link_line.h"
+#include "workflows/probe/steps.h"
 #include "workflows/repair/repair.h"
 
 namespace accdoctor {
@@ -18,7 +20,6 @@ struct RecipeSource {
 
 constexpr std::array kSources{
 #include "recipe_sources.inc"
-#include "workflows/probe/steps.h"
 };
 
 // Thrust is slow to compile, and for each architecture anew.

@@ -1,7 +1,5 @@
 
 
-#include <llvm/ADT/StringRef.h>
-
 #include "support/system.h"
 #include "workflows/probe/files.h"
 #include "workflows/probe/steps.h"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "workflows/repair/repair.h"
 #include "rules/ignores.h"
 #include "trial/rehearsal.h"
+#include "workflows/repair/repair.h"
 
 namespace accdoctor {
 

@@ -1,5 +1,4 @@
 
-#include <fmt/format.h>
 
 #include "abi/relation.h"
 #include "toolchains/cuda/device_names.h"

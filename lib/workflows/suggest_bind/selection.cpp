@@ -1,4 +1,5 @@
 
+#include <functional>
 #include <tuple>
 
 #include "abi/relation.h"

@@ -1,7 +1,5 @@
 
 
-#include <fmt/format.h>
-#include <llvm/ADT/StringRef.h>
 #include <llvm/ADT/bit.h>
 
 #include "abi/declaration.h"

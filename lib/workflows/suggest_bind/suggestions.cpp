@@ -1,7 +1,5 @@
 #include "workflows/suggest_bind/suggestions.h"
 
-#include <fmt/format.h>
-
 #include "abi/identifiers.h"
 #include "formats/device/fatbin.h"
 #include "formats/elf/elf.h"

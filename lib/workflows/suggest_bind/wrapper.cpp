@@ -1,7 +1,5 @@
 #include "workflows/suggest_bind/wrapper.h"
 
-#include <fmt/format.h>
-
 #include "abi/identifiers.h"
 
 namespace accdoctor {
