@@ -49,7 +49,7 @@ std::optional<PrintedLine> link_in(const Words& line) {
   if (line.size() < 2 || line.front() != "#$" || contains(line, "-c") || contains(line, "-E"))
     return std::nullopt;
   const std::optional<Driver> driver = identify_driver(line[1]);
-  if (!driver || driver->kind == &drivers::nvlink) return std::nullopt;
+  if (!driver || driver->kind->runs_no_linker) return std::nullopt;
   return PrintedLine{line[1], Tool::compiler, {line.begin() + 2, line.end()}};
 }
 
