@@ -43,7 +43,7 @@ bool is_build_root(const std::string& folder) { return system_of(folder) != null
 
 Build read_build(const std::string& root) {
   Build build{.system = system_of(root), .root = real_path(root)};
-  if (build.system == nullptr) throw InputError(root, "is no build folder");
+  if (build.system == nullptr) throw InputError(root, "is not a build directory");
   build.system->read(build);
   return build;
 }

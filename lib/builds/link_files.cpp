@@ -49,7 +49,7 @@ void require_carried(const LinkSteps& steps, std::string_view refused, std::stri
       if (printable(word) != word || word.find_first_of(refused) != std::string::npos)
         throw InputError(
             word,
-            fmt::format("has a character that {} cannot carry; rename it, or use --format shell", format));
+            fmt::format("has a character that {} cannot quote; rename it, or use --format shell", format));
     }
   }
 }
@@ -140,7 +140,7 @@ std::string to_cmake(const LinkSteps& steps) {
   require_carried(steps, kRefused, "CMake");
   if (const std::string folder = absolute(".");
       folder.find_first_of(kRefused) != std::string::npos || printable(folder) != folder)
-    throw InputError(folder, "has a character that CMake cannot carry; use --format shell");
+    throw InputError(folder, "has a character that CMake cannot quote; use --format shell");
   Parts parts = divide(steps.link);
   const bool shared =
       std::erase_if(parts.flags, [](const Argument& flag) { return flag.name == "-shared"; }) != 0;

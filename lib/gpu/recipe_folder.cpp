@@ -25,13 +25,13 @@ void write_manifest(const std::string& folder, const RecipeManifest& manifest) {
 
 RecipeManifest read_manifest(const std::string& folder) {
   const std::string path = in_folder(folder, kManifest);
-  if (!is_folder(folder)) throw InputError(folder, "no such folder");
+  if (!is_folder(folder)) throw InputError(folder, "no such directory");
   if (!is_file(path))
-    throw InputError(folder, "holds no recipe; accdoctor probe --recipe --build-only DIR builds one");
+    throw InputError(folder, "has no sample program; accdoctor probe --recipe --build-only DIR builds one");
   try {
     const nlohmann::json document = nlohmann::json::parse(read_text_file(path));
     if (document.at(kVersionKey) != kVersion)
-      throw InputError(path, "is from a later accdoctor; build the recipe again");
+      throw InputError(path, "is from a later accdoctor; run --build-only again");
     RecipeManifest manifest{document.at("openacc"), document.at("cuda"), document.at("built")};
     std::erase_if(manifest.built,
                   [](const std::string& name) { return name != kRecipeProgram && name != kRecipeLibrary; });
@@ -43,25 +43,25 @@ RecipeManifest read_manifest(const std::string& folder) {
 
 void require_built_recipe(const std::string& folder) {
   const RecipeManifest manifest = read_manifest(folder);
-  if (manifest.built.empty()) throw InputError(folder, "the recipe's build did not succeed there");
+  if (manifest.built.empty()) throw InputError(folder, "the sample program failed to build there");
   for (const std::string& name : manifest.built) {
     const std::string path = in_folder(folder, name);
-    if (!is_file(path)) throw InputError(path, "is missing; build the recipe again");
+    if (!is_file(path)) throw InputError(path, "is missing; run --build-only again");
     if (name == kRecipeProgram && !find_program(path))
       throw InputError(path, "is not executable; a copy may have dropped its mode");
   }
 }
 
 void require_free_folder(const std::string& folder) {
-  if (is_file(folder)) throw InputError(folder, "is a file; --build-only needs a folder");
+  if (is_file(folder)) throw InputError(folder, "is a file; --build-only needs a directory");
   if (list_folder(folder, "*").empty()) return;
   if (!is_file(in_folder(folder, kManifest)))
-    throw InputError(folder, "has other files in it; give --build-only a new or empty folder");
+    throw InputError(folder, "has other files in it; give --build-only a new or empty directory");
   read_manifest(folder);
 }
 
 std::string recipe_subject(const std::string& file) {
-  return file == kRecipeProgram ? "the recipe's program" : "the recipe's shared object";
+  return file == kRecipeProgram ? "the sample program" : "the sample shared object";
 }
 
 }  // namespace accdoctor

@@ -60,17 +60,16 @@ class Planner {
     // Only the user, or the search for the HPC SDK, gives one by its path.
     if (program.find('/') != std::string::npos) permit_program(program);
     if (!find_program(program))
-      throw InputError("", fmt::format("the recipe needs {} for {}, and that is not on PATH. Build it where "
-                                       "the compilers are, with --build-only DIR, and "
-                                       "then give --run DIR here",
-                                       program, part));
+      throw InputError(
+          "", fmt::format("the sample program needs {} for {}, and that is not on PATH. Build it where the "
+                          "compilers are, with --build-only DIR, and then give --run DIR here",
+                          program, part));
   }
 
   void read_link(const Command& command) {
     if (command.driver.kind == &drivers::linker || command.driver.kind == &drivers::nvlink ||
         find_option(command.arguments, "-r -dlink") != nullptr)
-      throw InputError(
-          "", "the recipe needs the flags of a compiler driver's final link, which this command is not");
+      throw InputError("", "--recipe needs a compiler's final link command, and this is not one");
     options_ = options_of(command);
     const LinkPlan link = plan_link(command, {.machine = this_machine()}, queries_);
     plan_.is_nvhpc = is_by_nvhpc(link) || !matching(options_, kNvhpcLibraries).empty();
@@ -83,7 +82,7 @@ class Planner {
     if (!plan_.openacc && (wants_openacc || !plan_.cuda))
       throw InputError("", fmt::format("the link has no OpenACC flag (-fopenacc or -acc){}",
                                        plan_.cuda ? " for --lang or --compiler to try"
-                                                  : " and no CUDA, so the recipe has nothing to try"));
+                                                  : " and no CUDA, so there is nothing to try"));
     if (is_by_nvhpc(link) && !nvhpc_mode(link).archs.empty()) archs_ = nvhpc_mode(link).archs;
     const bool is_wrapper = command.driver.kind->is_wrapper;
     if (is_by_nvhpc(link) == plan_.is_nvhpc && link.host_driver.kind != &drivers::clang)

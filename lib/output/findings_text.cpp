@@ -25,10 +25,10 @@ void write_commands(const Report& report, TextWriter& writer) {
 std::string why_sound(const Report& report) {
   if (report.accepted != 0 || report.has_ignored_fault)
     return report.accepted != 0 ? "no new fault was found" : "no fault was found but those that are ignored";
-  if (report.witness == Witness::text) return "no step of this log fails in a way that is known";
+  if (report.witness == Witness::text) return "this log shows no failure that accdoctor knows";
   if (report.witness == Witness::model)
     return report.has_finished_file ? "no fault found in the files, and no linker was run"
-                                    : "no fault found in what these files show by themselves";
+                                    : "no fault found in these files by themselves";
   if (report.linker.empty()) return "the linker has accepted each link that is built, and no fault was found";
   return report.linker + " linked it" + (report.has_finished_file ? ", and its libraries resolve" : "");
 }
@@ -48,7 +48,7 @@ std::string summary_of(const Report& report) {
   const size_t targets = std::ranges::count_if(
       report.links, [](const FoundLink& link) { return link.judged && !link.target.empty(); });
   Words parts;
-  if (targets != 0) parts.push_back(counted(targets, "target") + " judged.");
+  if (targets != 0) parts.push_back(counted(targets, "target") + " checked.");
   if (report.accepted != 0)
     parts.push_back(fmt::format("The baseline accepts {}.", counted(report.accepted, "finding")));
   if (has_fault(report)) {
@@ -75,9 +75,9 @@ std::string to_text(const LinkLine& line, TextStyle style) {
   TextWriter writer(style);
   for (const Finding& finding : line.report.findings) writer.finding(finding);
   if (has_fault(line.report)) {
-    writer.heading("The line will not do until these faults are repaired.", kRed);
+    writer.heading("The link command will fail until these faults are repaired.", kRed);
   } else if (line.confidence == Confidence::documented) {
-    writer.line("The line is from built-in knowledge: its driver could not be asked.");
+    writer.line("The command is from built-in knowledge: its driver could not be asked.");
   }
   return std::move(writer).finish();
 }

@@ -78,7 +78,7 @@ std::string to_text(const Trial& trial, TextStyle style) {
   TextWriter writer(style);
   for (const Finding& finding : trial.report.findings) writer.finding(finding);
   write_changes(trial, writer);
-  if (!trial.runs.empty()) writer.heading("Tried aside:", kBold);
+  if (!trial.runs.empty()) writer.heading("Tried in a temporary directory:", kBold);
   for (const Run& run : trial.runs) write_run(run, trial.verified, style, writer);
   if (!trial.runs.empty()) writer.blank();
   if (trial.verified && !trial.compiles.empty()) {

@@ -177,7 +177,7 @@ class CommandResolver {
     } else {
       link_.gaps.push_back(
           {GapKind::missing_library, stem,
-           fmt::format("{} was not found, but may lie in a folder that the driver adds", name)});
+           fmt::format("{} was not found, but may lie in a directory that the driver adds", name)});
     }
   }
 

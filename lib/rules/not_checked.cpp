@@ -21,7 +21,7 @@ void not_checked(Diagnosis& diagnosis) {
   if (!diagnosis.lacks({GapKind::missing_library}) || (absent.empty() && diagnosis.host.empty())) return;
   diagnosis.findings.push_back(
       unchecked(diagnosis.link.output,
-                fmt::format("{} not judged, since {} could not be read",
+                fmt::format("{} not checked, since {} could not be read",
                             diagnosis.host.empty() ? "symbols were"
                                                    : counted(diagnosis.host.size(), "symbol") +
                                                          (diagnosis.host.size() == 1 ? " was" : " were"),

@@ -15,7 +15,7 @@ TemporaryFolder::TemporaryFolder(const std::string& parent) {
   llvm::SmallString<128> made;
   const std::string prefix = parent.empty() ? ".accdoctor" : in_folder(real_path(parent), ".accdoctor");
   if (const std::error_code error = llvm::sys::fs::createUniqueDirectory(prefix, made))
-    throw InputError(parent, std::string("no scratch folder can be made") +
+    throw InputError(parent, std::string("no temporary directory can be made") +
                                  (parent.empty() ? " (see TMPDIR): " : " in it: ") + error.message());
   path_ = real_path(made.str());
 }

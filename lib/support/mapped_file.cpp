@@ -66,7 +66,7 @@ MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
   llvm::sys::fs::file_status status;
   if (const std::error_code error = llvm::sys::fs::status(located(path_), status))
     throw InputError(path_, error.message());
-  if (is_directory(status)) throw InputError(path_, "a folder; name the files in it");
+  if (is_directory(status)) throw InputError(path_, "a directory; name the files in it");
   if (!is_regular_file(status)) throw InputError(path_, "not a regular file");
   protect_read_file(status.getUniqueID());
   if (status.getSize() == 0) throw InputError(path_, "the file is empty");

@@ -72,7 +72,7 @@ void read_in_pieces(const std::string& path, const std::function<void(std::strin
   struct stat facts{};
   fstat(file, &facts);
   protect_read_file({facts.st_dev, facts.st_ino});
-  if (S_ISDIR(facts.st_mode)) throw InputError(path, "a folder, not a text file");
+  if (S_ISDIR(facts.st_mode)) throw InputError(path, "a directory, not a text file");
   if (is_named && (S_ISCHR(facts.st_mode) || S_ISBLK(facts.st_mode)) && isatty(file) == 0)
     throw InputError(path, "a device, not a text file");
 

@@ -98,7 +98,7 @@ std::vector<Fix> link_runtime(const Link& link, const Runtime& owner, const File
   std::vector<Fix> fixes =
       add_to_link(link, users, {AddLibrary{split(owner.libraries, ' ').front()}}, Confidence::documented);
   if (link.subject == Subject::loose_files) return fixes;
-  fixes.front().description += ", and -L with its folder: the library was not found on this machine";
+  fixes.front().description += ", and -L with its directory: the library is not on this machine";
   for (Fix& fix : fixes) fix.remedies.clear();
   return fixes;
 }

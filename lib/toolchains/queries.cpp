@@ -29,7 +29,7 @@ const std::optional<std::string>& DriverQueries::ask(const std::string& program,
 std::string DriverQueries::why_unanswered(const std::string& program) const {
   const Permission permission = permission_for(program);
   if (permission.file.empty()) return to_string(permission.denial);
-  return silent_.contains(permission.file) ? silent_.at(permission.file) : "did not print its link line";
+  return silent_.contains(permission.file) ? silent_.at(permission.file) : "did not print its link command";
 }
 
 Gap DriverQueries::unanswered(const std::string& program) const {

@@ -102,7 +102,7 @@ class Redirector {
         stop(fmt::format("{} could write anywhere", option.name));
         break;
       case Effect::sets_output:
-        if (is_passed_on) stop(fmt::format("{} names the output behind the driver's back", option.name));
+        if (is_passed_on) stop(fmt::format("{} names the output without telling the driver", option.name));
         return {};
       case Effect::writes:
         if (value.empty()) break;
@@ -292,7 +292,7 @@ Words with_stand_ins(const Command& command, const StandIns& stand_ins) {
 
 void require_sane_output(const Command& command) {
   const std::string output = command.output();
-  if (is_folder(output)) throw InputError(output, "the command's output is a folder");
+  if (is_folder(output)) throw InputError(output, "the command's output is a directory");
   if (is_source_name(output)) throw InputError(output, "the command's output has the name of a source file");
   for (const Argument& argument : is_file(output) ? command.arguments : Arguments{}) {
     if ((argument.role == Role::input || argument.role == Role::source) &&

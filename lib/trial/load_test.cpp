@@ -117,7 +117,7 @@ LoadResult ask_loader(const Link& finished, const std::string& path, bool keeps_
     return contains(ignored_names, one.library + one.symbol);
   });
   if (!ignored.empty())
-    add_unique(notes, fmt::format("The loader misses {}, which --ignore excuses.", listing(ignored)));
+    add_unique(notes, fmt::format("The loader misses {}, which --ignore allows.", listing(ignored)));
   LoadResult result;
   for (const LoaderComplaint& complaint : complaints)
     result.complaints.push_back(replaced(join(split(complaint.line, '\t'), " "), path, finished.output));

@@ -62,7 +62,7 @@ bool Recompiler::meet(const CompileNeed& need, const Binary& object, Words& note
                fmt::format("{} was not compiled again: {}.", object.name(),
                            is_folder(known.folder)
                                ? known.words.front() + " is not a compiler whose option for that is known"
-                               : "its folder " + known.folder + " is gone"));
+                               : "its directory " + known.folder + " is gone"));
     return false;
   }
   const PlacedCommand changed{known.folder, with_options(known.words, options)};

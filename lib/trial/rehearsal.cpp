@@ -158,7 +158,7 @@ Attempt Rehearsal::attempt(const Command& command, const std::string& output, co
   if (!aside.obstacle.empty()) return {.reason = aside.obstacle};
   if (const auto own = find_if(aside.chosen_tools, is_projects_own);
       !runs_own_tools_ && own != aside.chosen_tools.end())
-    return {.reason = *own + " is part of this folder, and could write anywhere"};
+    return {.reason = *own + " is part of this directory, and could write anywhere"};
   const Run run =
       scratch_.run({.words = within_system_limit(aside.words, output + ".rsp")}, writing_variables());
   if (run.succeeded()) {
@@ -167,7 +167,7 @@ Attempt Rehearsal::attempt(const Command& command, const std::string& output, co
       return {Result::inconclusive,
               fmt::format("it writes into {}, which does not exist", aside.absent_folder)};
     if (is_file(output)) return {.result = Result::succeeded, .output = output};
-    return {Result::inconclusive, "it ends well, and writes no output"};
+    return {Result::inconclusive, "it succeeds, but writes no output"};
   }
   if (std::string reason = why_inconclusive(run); !reason.empty())
     return {run.ending == Ending::not_installed ? Result::withheld : Result::inconclusive, std::move(reason)};

@@ -10,7 +10,7 @@ namespace accdoctor {
 std::string Scratch::new_path(const std::string& name) {
   const std::string own_folder = in_folder(folder(), std::to_string(++paths_));
   if (std::error_code error; !std::filesystem::create_directory(own_folder, error))
-    throw InputError(folder(), "the scratch folder cannot be written (see TMPDIR): " + error.message());
+    throw InputError(folder(), "the temporary directory cannot be written (see TMPDIR): " + error.message());
   return in_folder(own_folder, name);
 }
 
@@ -38,7 +38,7 @@ std::string why_inconclusive(const Run& run) {
         "bad_alloc", "Too many open files", "CPU time limit exceeded", "Killed signal", "signal 9 [Killed]",
         "command: Killed", "Disk full"}) {
     if (run.output.find(cause) != std::string::npos)
-      return fmt::format("{} met a limit of this machine or of TMPDIR ({})", program, cause);
+      return fmt::format("{} hit a limit of this machine or of TMPDIR ({})", program, cause);
   }
   return "";
 }

@@ -52,7 +52,7 @@ TEST_F(Tree, APluginMayUseWhatItsProgramExports) {
 
 TEST_F(Tree, NothingToJudgeIsNoPass) {
   run("mkdir empty");
-  EXPECT_THAT(json_of("check", "empty", 2).dump(), HasSubstr("nothing in this folder"));
+  EXPECT_THAT(json_of("check", "empty", 2).dump(), HasSubstr("nothing in this directory"));
 }
 
 }  // namespace

@@ -100,7 +100,7 @@ TEST_F(LinkLineTest, OddNamesStayText) {
   run("rm app; accdoctor link-line --format make -o app -- main.o " + name + R"( >Makefile
     printf 'all:\n\t$(LINKER) $(LDFLAGS) $(OBJECTS) $(LDLIBS) -o $(OUTPUT)\n' >>Makefile; make; ./app; test ! -e pwned)");
   EXPECT_THAT(shell("accdoctor link-line --format cmake -- main.o " + name).err,
-              HasSubstr("CMake cannot carry"));
+              HasSubstr("CMake cannot quote"));
 }
 
 TEST_F(LinkLineTest, AFaultThatNoLineRepairsGivesStatusOne) {

@@ -61,7 +61,7 @@ TEST_F(Recipe, FlagsThatLoseTheGpuCodeFailTheBuild) {
   REQUIRE_NVCC();
   const Json probed = json_of("probe", "--build-only r -- gcc -fopenacc -fuse-ld=lld main.o", 1, kNoGpu);
   EXPECT_EQ(loud_rules(probed), "no-offload-image");
-  EXPECT_THAT(probe("--run r", 2).at("error").at("message"), HasSubstr("did not succeed"));
+  EXPECT_THAT(probe("--run r", 2).at("error").at("message"), HasSubstr("failed to build"));
 }
 
 // The stand-in is GCC behind NVHPC's flags, so this shows only which flags are given.

@@ -34,7 +34,7 @@ TEST_F(CommandLine, BadFilesGetOneLineThatNamesThem) {
                                                         {"cut.a", "cut short"},
                                                         {"text.o", "text.o: a text file"},
                                                         {"pipe.o", "pipe.o: not a regular file"},
-                                                        {"folder.o", "folder"},
+                                                        {"folder.o", "directory"},
                                                         {"pe.o", "pe.o: a Windows"},
                                                         {"mac.o", "mac.o: a macOS"},
                                                         {"old.o", "old.o: a 32-bit"}}) {

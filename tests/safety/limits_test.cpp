@@ -40,7 +40,7 @@ TEST_F(Limits, WhatACrashLeavesInAFolderIsNoted) {
   run("cmake -S . -B build -G 'Unix Makefiles' -DWITH_CUDA=OFF; make -C build gauge; : "
       ">build/CMakeFiles/print.dir/link.txt;"
       "mkdir t; cp build/gauge t; head -c 4096 /dev/zero >t/libzero.so");
-  EXPECT_THAT(check("build").dump(), HasSubstr("print.dir: was not judged: link.txt"));
+  EXPECT_THAT(check("build").dump(), HasSubstr("print.dir: was not checked: link.txt"));
   EXPECT_THAT(check("t").dump(), HasSubstr("libzero.so: cannot be read: zeros"));
 }
 

@@ -22,7 +22,7 @@ void validate(const CheckOptions& options) {
   if (has_subject && !options.log.empty())
     throw InputError("", "give either --log, or files or a command, not both");
   if (!has_subject && options.log.empty() && !has_piped_input())
-    throw InputError("", "nothing to check: give files, a folder, --log FILE, or -- LINK COMMAND");
+    throw InputError("", "nothing to check: give files, a directory, --log FILE, or -- LINK COMMAND");
   if (options.update_baseline && options.baseline.empty())
     throw InputError("", "--update-baseline needs --baseline FILE");
 }

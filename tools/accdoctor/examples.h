@@ -5,8 +5,8 @@ namespace accdoctor {
 // What each --help ends with.
 
 inline constexpr const char* kExamples = R"(Examples:
-  accdoctor -- gfortran main.o kernels.o -o app       judge a link, and propose its repair
-  accdoctor build/                                    judge each target of a CMake or Meson build
+  accdoctor -- gfortran main.o kernels.o -o app       check a link, and propose its repair
+  accdoctor build/                                    check each target of a CMake or Meson build
   accdoctor --log build.log                           explain a failure; or: make 2>&1 | accdoctor
   accdoctor run -- make                               run it, and explain it if it fails
   accdoctor fix -- gfortran main.o kernels.o -o app   try a repair, and confirm it
@@ -21,16 +21,16 @@ inline constexpr const char* kExamples = R"(Examples:
 Exit status: 0 sound, 1 broken, 2 could not do the job, 3 a probe found no GPU, 4 undecided.)";
 
 inline constexpr const char* kCheckExamples = R"(Examples:
-  accdoctor check -- nvcc main.o kernels.o -o app     judge this link, and run it in a scratch folder
-  accdoctor check --predict -- nvcc main.o -o app     the same by the model alone
+  accdoctor check -- nvcc main.o kernels.o -o app     check this link, and run it in a temporary directory
+  accdoctor check --predict -- nvcc main.o -o app     the same from its files, without running it
   accdoctor check --gpu sm_90 app libsolver.so        will they load, and run on that GPU?
   accdoctor check build/                              each target of a CMake, Meson or Ninja build
-  accdoctor check install/                            each program and library in a folder
+  accdoctor check install/                            each program and library in a directory
   accdoctor check --log build.log                     a saved build or run log
   accdoctor check build --format sarif --output a.sarif
   accdoctor check build --baseline known.json --update-baseline
 
-Exit status: 0 sound, 1 broken, 2 could not do the job or nothing was judged, 4 undecided.)";
+Exit status: 0 sound, 1 broken, 2 could not do the job or nothing was checked, 4 undecided.)";
 
 inline constexpr const char* kRunExamples = R"(Examples:
   accdoctor run -- make -j8
@@ -42,7 +42,7 @@ The report goes to standard error, and only after a failure.
 Exit status: the command's; 127 if it is not found, 126 if it cannot be started.)";
 
 inline constexpr const char* kFixExamples = R"(Examples:
-  accdoctor fix -- gfortran main.o kernels.o -o app           try the repair aside
+  accdoctor fix -- gfortran main.o kernels.o -o app           try the repair in a temporary directory
   accdoctor fix --apply -- gfortran main.o kernels.o -o app   and run it for real if it works
   accdoctor fix --probe -- g++ -shared sort.o -o libsort.so   and try it on the GPU
 
@@ -54,7 +54,7 @@ inline constexpr const char* kProbeExamples = R"(Examples:
   accdoctor probe -- ./app input.nml              run it, and see whether a kernel ran on the GPU
   accdoctor probe --recipe --lang fortran         do these compilers get OpenACC and CUDA to work together?
   accdoctor probe --recipe --build-only r         on a login node; then, on a GPU node: --run r
-  accdoctor probe --launcher "srun -N 64"         find the odd node out
+  accdoctor probe --launcher "srun -N 64"         find the node that differs
 
 Exit status: 0 pass, 1 fail, 2 could not do the job, 3 no GPU, 4 undecided.)";
 
@@ -63,7 +63,7 @@ inline constexpr const char* kLineExamples = R"(Examples:
   accdoctor link-line --driver mpicc --shared solver.o -o libsolver.so
   accdoctor link-line --format cmake main.o kernels.o
 
-Exit status: 0 no fault is known in the line, 1 it has one that no line repairs, 2 could not do the job.)";
+Exit status: 0 no fault is known, 1 a fault that no link command repairs, 2 could not do the job.)";
 
 inline constexpr const char* kBindExamples = R"(Examples:
   accdoctor suggest-bind kernels.o

@@ -65,7 +65,7 @@ std::string manual_page(const CLI::App& app) {
   page += ".SH RULES\n";
   for (const RulePage& rule : rule_pages()) page += ".TP\n" + roff(rule.rule) + roff(rule.summary());
   return page + ".SH FILES\n.TP\n" + roff(".accdoctor.toml") +
-         roff("Options and ignores, in the current folder or above it in the repository.");
+         roff("Options and ignores, in the current directory or above it in the repository.");
 }
 
 std::string bash_completions(const CLI::App& app) {

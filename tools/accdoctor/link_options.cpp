@@ -9,7 +9,7 @@ namespace accdoctor {
 
 void require_search_folders(const Words& folders) {
   for (const std::string& folder : folders) {
-    if (!is_folder(folder)) throw InputError(folder, "--search needs a folder that exists");
+    if (!is_folder(folder)) throw InputError(folder, "--search needs a directory that exists");
   }
 }
 

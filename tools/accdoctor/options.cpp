@@ -73,12 +73,12 @@ void add_diagnosis_options(CLI::App& command, DiagnosisOptions& options, OutputO
       ->allow_extra_args(false);
   command
       .add_option("--ignore-path", options.ignored_paths,
-                  "Leave out findings on this file or folder (repeatable)")
+                  "Leave out findings on this file or directory (repeatable)")
       ->type_name("GLOB")
       ->allow_extra_args(false);
   add_no_exec_option(command, options.no_exec);
   command.add_flag("--trust-build", options.trust_build,
-                   "Ask the drivers that a log or a build folder names, even if they are not on PATH");
+                   "Ask the drivers that a log or a build directory names, even if they are not on PATH");
 }
 
 void add_timeout_option(CLI::App& command, unsigned& seconds) {
@@ -103,14 +103,15 @@ std::vector<CLI::Option*> add_gpu_run_options(CLI::App& command, GpuRunOptions& 
       command
           .add_option("--returns", options.returns, "Which of the two it is, where no debug information says")
           ->check(CLI::IsMember({"int", "void"})),
-      command.add_option("--lang", options.language, "The language of the recipe's OpenACC code")
+      command.add_option("--lang", options.language, "The sample program's OpenACC language")
           ->transform(CLI::IsMember({"c", "c++", "fortran"}, CLI::ignore_case)),
       command
           .add_option("--compiler", options.compiler,
                       "Its compiler: gcc, g++, gfortran, nvc, nvc++, nvfortran, mpif90 ...")
           ->type_name("NAME"),
       command
-          .add_option("--build-only", options.build_only, "Build the recipe in this folder, for probe --run")
+          .add_option("--build-only", options.build_only,
+                      "Build the sample program in this directory, for probe --run")
           ->type_name("DIR")
           ->check(not_empty()),
       launcher,
@@ -143,15 +144,14 @@ void add_configuration_options(CLI::App& command, ConfigurationChoice& choice) {
 
 const CLI::App& add_check(CLI::App& app, CheckOptions& options, OutputOptions& output) {
   CLI::App& command = *app.add_subcommand(
-      "check", "Diagnose files, a folder, a log, or the link command after -- (the default)");
-  command.add_option("paths", options.paths, "Programs, shared objects, objects, archives, folders")
+      "check", "Diagnose files, a directory, a log, or the link command after -- (the default)");
+  command.add_option("paths", options.paths, "Programs, shared objects, objects, archives, directories")
       ->type_name("PATH");
   command.add_option("--log", options.log, "A build or run log; - is standard input")
       ->type_name("FILE")
       ->check(not_empty());
   add_diagnosis_options(command, options, output);
-  command.add_flag("--predict", options.predict,
-                   "Judge a link command by the model alone, without running it");
+  command.add_flag("--predict", options.predict, "Check a link command from its files, without running it");
   add_timeout_option(command, options.seconds);
   add_allow_undecided_option(command, options.allow_undecided);
   command.add_option("--fail-on", options.fail_on, "The least severity that gives status 1")
@@ -174,18 +174,20 @@ const CLI::App& add_run(CLI::App& app, DiagnosisOptions& options, OutputOptions&
 
 const CLI::App& add_probe(CLI::App& app, ProbeOptions& options, OutputOptions& output) {
   CLI::App& command = *app.add_subcommand(
-      "probe", "Try the machine, your files, the program after --, or the recipe on the GPU");
+      "probe", "Try the machine, your files, the program after --, or a sample program on the GPU");
   command.add_option("paths", options.paths, "Shared objects, programs, objects, archives, device images")
       ->type_name("PATH");
   command.add_flag("--recipe", options.recipe,
-                   "Build and run a small OpenACC and CUDA program, with the flags of a link command after "
+                   "Build and run an OpenACC and CUDA sample program, with the flags of a link command after "
                    "-- if there is one");
-  command.add_option("--run", options.run_folder, "Run the recipe that --build-only left in this folder")
+  command
+      .add_option("--run", options.run_folder,
+                  "Run the sample program that --build-only left in this directory")
       ->type_name("DIR")
       ->check(not_empty());
   command
       .add_option("--gpu", options.gpus,
-                  "The GPU to build the recipe for; by default those here (repeatable)")
+                  "The GPU to build the sample program for; by default those here (repeatable)")
       ->type_name("GPU")
       ->allow_extra_args(false)
       ->delimiter(',');
@@ -203,19 +205,19 @@ const CLI::App& add_probe(CLI::App& app, ProbeOptions& options, OutputOptions& o
 
 const CLI::App& add_fix(CLI::App& app, FixOptions& options, OutputOptions& output) {
   CLI::App& command =
-      *app.add_subcommand("fix", "Repair the link command after --, try it aside, and confirm it");
+      *app.add_subcommand("fix", "Repair the link command after --, and try it in a temporary directory");
   command.add_flag("--apply", options.apply,
                    "Run the command for real, once it is verified and any probe has passed");
   add_timeout_option(command, options.seconds);
   command
       .add_option("--compile-commands", options.compile_database,
-                  "A compile_commands.json, or its folder, for compile fixes")
+                  "A compile_commands.json, or its directory, for compile fixes")
       ->type_name("FILE");
   add_output_options(command, output);
   add_link_options(command, options.link, output);
   add_allow_undecided_option(command, options.allow_undecided);
-  CLI::Option* probe = command.add_flag("--probe", options.probe,
-                                        "Then try the output, and the recipe with its flags, on the GPU");
+  CLI::Option* probe = command.add_flag(
+      "--probe", options.probe, "Then try the output, and a sample program with its flags, on the GPU");
   for (CLI::Option* option : add_gpu_run_options(command, options.run)) option->needs(probe);
   command.footer(kFixExamples);
   return command;

@@ -16,15 +16,16 @@ void validate(const ProbeOptions& options, bool wants_recipe) {
   if (!options.run_folder.empty() &&
       (!run.build_only.empty() || options.has_command || !run.language.empty() || !run.compiler.empty()))
     throw InputError("",
-                     "--run runs a recipe that is built already; it takes no --build-only, --lang, "
+                     "--run runs a sample program that is built already; it takes no --build-only, --lang, "
                      "--compiler or link command");
   if (wants_recipe && (!options.paths.empty() || !run.entry.empty()))
     throw InputError("", "give either your own files or --recipe, not both");
   if (!wants_recipe && (!run.language.empty() || !run.compiler.empty() || !options.driver_as.empty()))
     throw InputError("", "--lang, --compiler and --driver-as are for --recipe");
   if (!options.gpus.empty() && (!wants_recipe || !options.run_folder.empty()))
-    throw InputError(
-        "", "--gpu names the GPU to build the recipe for; CUDA_VISIBLE_DEVICES chooses the ones to probe");
+    throw InputError("",
+                     "--gpu names the GPU to build the sample program for; CUDA_VISIBLE_DEVICES chooses the "
+                     "ones to probe");
   if (options.has_command && options.command.empty()) throw InputError("", "no command follows --");
 }
 

@@ -51,7 +51,7 @@ std::string read_script(const std::string& path, const std::string& folder,
       if (output.empty() && word.ends_with(".a")) output = word;
     }
   }
-  if (output.empty() && !link && is_file(path)) throw InputError(path, "holds no command that is known");
+  if (output.empty() && !link && is_file(path)) throw InputError(path, "has no command that accdoctor knows");
   return output.empty() ? "" : real_path(in_folder(folder, output));
 }
 

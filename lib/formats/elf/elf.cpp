@@ -134,7 +134,7 @@ void read_elf(Binary& file) {
   } else if (type == ET_EXEC || type == ET_DYN) {
     read_linked(elf, file);
   } else {
-    throw InputError(file.name(), "an ELF file that is no object, library or program (a core dump?)");
+    throw InputError(file.name(), "an ELF file that is not an object, library or program (a core dump?)");
   }
 }
 

@@ -119,7 +119,7 @@ class Loader {
         is_foreign = false;
       }
       missing.rejected =
-          fmt::format("{} is not a sound shared library for {}{}", path, to_string(root_.machine),
+          fmt::format("{} is not a valid shared library for {}{}", path, to_string(root_.machine),
                       is_foreign ? "" : ", and the loader stops there");
       if (!is_foreign) break;
     }

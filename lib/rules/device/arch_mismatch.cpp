@@ -43,7 +43,7 @@ std::optional<Fix> link_for_common_arch(const Diagnosis& diagnosis, const Device
     if (argument.index && matches(kArchOptions, argument.name))
       remedies.emplace_back(DropArgument{*argument.index});
   }
-  Fix fix{.description = fmt::format("link for what all the objects hold: {}", shell_join(options)),
+  Fix fix{.description = fmt::format("link for a target that all objects have: {}", shell_join(options)),
           .remedies = remedies};
   for (const Arch gpu : wanted_gpus(diagnosis.link, device)) {
     if (any_of(archs, [&](Arch arch) { return machine_code_fits(arch, gpu); })) continue;
@@ -86,8 +86,7 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
   } else if (symbols.empty() && !refused) {
     finding.severity = Severity::note;
     finding.details.emplace_back(
-        "The GPU driver can still link its machine code or PTX at load time, on a GPU that it was built "
-        "for.");
+        "The GPU driver can still link it at load time, on a GPU that it was built for.");
   }
   finding.fixes.push_back(
       {.kind = FixKind::compile,

@@ -12,7 +12,7 @@ void callee_not_rdc(Diagnosis& diagnosis) {
     finding.message = says("uses {} on the device, but {} was compiled without relocatable device code",
                            symbol_listing(finding), file->name());
     finding.details.emplace_back(
-        "Such a file keeps its device code to itself. What nm shows under that name is only a host stub.");
+        "No other file can call its device code. What nm shows under that name is only a host stub.");
     add_files(finding, {file});
     const bool by_nvhpc = identify_producer(*file).family == Family::nvhpc;
     finding.fixes.push_back(

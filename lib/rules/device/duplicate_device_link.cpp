@@ -17,7 +17,7 @@ Fix choose_fix(const Diagnosis& diagnosis, const Files& links) {
     const auto wider = find_if(
         links, [&](const Binary* other) { return other != input.file && covers(*other, *input.file); });
     if (wider == links.end()) continue;
-    return {.description = fmt::format("take {} off the line: {} covers all of its code", input.file->path,
+    return {.description = fmt::format("take {} out of the link: {} covers all of its code", input.file->path,
                                        (*wider)->name()),
             .remedies = {DropArgument{*input.argument}, LinkDeviceCode{.ends_repeat = true}}};
   }

@@ -32,13 +32,12 @@ std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_dr
     add_files(finding, files);
     if (finding.files.size() > 1) {
       finding.details.push_back(
-          fmt::format("The same holds for {}.", listing({finding.files.begin() + 1, finding.files.end()})));
+          fmt::format("The same goes for {}.", listing({finding.files.begin() + 1, finding.files.end()})));
     }
     if (first.in_part && !first.by_design) {
       finding.severity = Severity::warning;
       finding.details.emplace_back(
-          "Its other kernels can run there. That happens where -arch changes and not every file is compiled "
-          "again.");
+          "Its other kernels can run there. Perhaps not every file was rebuilt after -arch changed.");
     }
     if (first.by_design) {
       finding.severity = Severity::note;

@@ -55,7 +55,7 @@ void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
   finding.message =
       says("uses {} in device code, but {} has only a host version", symbol_listing(finding), definer.name());
   finding.details.emplace_back(
-      "A declaration, or an acc routine bind, promises device code; only the definition can bring it.");
+      "Device code comes from the definition, not from a declaration or an acc routine bind.");
   add_files(finding, {&definer});
   if (!definer.is_linked() && !is_compiler_library(definer.path)) {
     propose(finding, FixKind::source, how_to_offload(symbols.front(), definer));
@@ -81,11 +81,9 @@ void report_module_data(Diagnosis& diagnosis, const Binary& definer, const Devic
   finding.message =
       says("uses a module's data in device code, but {} has only a host version", definer.name());
   add_files(finding, {&definer});
-  advise(
-      finding, FixKind::source,
-      fmt::format(
-          "name the variables in !$acc declare create in that module, and compile the source of {} with -acc",
-          definer.name()));
+  advise(finding, FixKind::source,
+         fmt::format("put the module's variables in !$acc declare create, and compile {} with -acc",
+                     definer.name()));
 }
 
 void no_device_version(Diagnosis& diagnosis) {
@@ -129,9 +127,9 @@ void no_device_version(TextDiagnosis& diagnosis) {
   for (const Symptoms& step : diagnosis.take_steps(Complaint::device_undefined, is_module_data)) {
     Finding& finding = diagnosis.add(step);
     finding.message = says("uses a Fortran module's data in device code, which has no device version");
-    advise(finding, FixKind::source,
-           "name the variables in !$acc declare create in that module, compile it with -acc, and link its "
-           "object or a static library of it");
+    advise(
+        finding, FixKind::source,
+        "put the module's variables in !$acc declare create, compile it with -acc, and link it statically");
   }
   diagnosis.explain({Complaint::no_routine,
                      "calls {symbols} in a compute region, where no acc routine declares it", "",

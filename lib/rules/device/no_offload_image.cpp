@@ -76,7 +76,7 @@ Finding start_finding(const Link& link, const Files& files, bool is_unmeant) {
   finding.severity = is_unmeant ? Severity::warning : Severity::note;
   finding.details.emplace_back(
       is_unmeant ? "The objects were compiled for a GPU, and the link loses that code."
-                 : "That is sound for a build that is meant for the host; --gpu makes it a fault.");
+                 : "That is fine for a build that is meant for the host; --gpu makes it a fault.");
   return finding;
 }
 

@@ -111,7 +111,7 @@ void toolkit_mismatch(Diagnosis& diagnosis) {
   if (const std::optional<Version> driver = diagnosis.link.targets.driver) check_driver(diagnosis, *driver);
   if (const std::string& number = diagnosis.link.targets.unknown_driver; !number.empty()) {
     diagnosis.findings.push_back(
-        unchecked(diagnosis.link.output, fmt::format("was not held against driver {}, whose CUDA release is "
+        unchecked(diagnosis.link.output, fmt::format("was not compared with driver {}, whose CUDA release is "
                                                      "not known; give the one that nvidia-smi shows",
                                                      number)));
   }
@@ -185,7 +185,7 @@ void toolkit_mismatch(TextDiagnosis& diagnosis) {
   diagnosis.explain({Complaint::ptx_newer_than_ptxas,
                      "has PTX {names}, but the ptxas that runs knows only {other}",
                      "Parts of two toolkits are mixed.", FixKind::environment,
-                     "put one toolkit's bin folder first in PATH, and build again"});
+                     "put one toolkit's bin directory first in PATH, and build again"});
   diagnosis.explain(
       {Complaint::newer_than_toolkit, "was compiled with a newer CUDA than that of the nvlink which links it",
        "", FixKind::environment,

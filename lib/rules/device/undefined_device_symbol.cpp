@@ -44,7 +44,7 @@ void undefined_device_symbol(Diagnosis& diagnosis) {
       finding.severity = Severity::note;
       if (diagnosis.link.subject != Subject::loose_files) finding.bearing = Bearing::doubt;
       finding.message =
-          says("leaves {} to device code that was not read", counted(symbols.size(), "device symbol"));
+          says("needs {} from device code that was not read", counted(symbols.size(), "device symbol"));
     }
   }
 }

@@ -19,7 +19,7 @@ void explain_stale(const HostSymbols& stale, const Files& uncovered, Finding& fi
           ? fmt::format("{} covers device code that is not in this link.", listing(names_of(old_links)))
           : fmt::format("{} is out of date: {} was compiled again after that device link.",
                         listing(names_of(old_links)), listing(names_of(uncovered))));
-  if (uncovered.empty()) finding.message = says("is a device link of other objects than those on the line");
+  if (uncovered.empty()) finding.message = says("is a device link of other objects than those linked");
 }
 
 void report_unlinked(TextDiagnosis& diagnosis, const Symptoms& step, bool is_shared) {

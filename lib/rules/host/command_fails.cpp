@@ -30,7 +30,7 @@ Finding explain_refusal(const std::string& file, const std::string& tool, const 
   if (first == lines.end()) first = lines.begin();
   Finding finding{.rule = &kCommandFails,
                   .message = says("{} fails: {}", file_name(tool), first == lines.end() ? "" : *first),
-                  .details = {"No rule explains that, so these are the tool's own words."},
+                  .details = {"No rule explains that, so this is the tool's own message."},
                   .files = {file}};
   // The line before often names the function or the file.
   const auto start = first - std::min<ptrdiff_t>(first - lines.begin(), 2);

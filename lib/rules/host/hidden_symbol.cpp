@@ -94,9 +94,9 @@ void hidden_symbol(Diagnosis& diagnosis) {
   for (const auto& [file, symbols] : take_groups(diagnosis.host, definer)) {
     Finding& finding = diagnosis.add(symbols);
     finding.message =
-        says("uses {}, which {} defines but keeps to itself", symbol_listing(finding), file->name());
+        says("uses {}, which {} defines but keeps private", symbol_listing(finding), file->name());
     if (file->kind == FileKind::shared && file->defines(symbols.front()->name)) {
-      finding.message = says("declares {} as hidden, so the definition in {} cannot serve",
+      finding.message = says("declares {} as hidden, so it cannot use the definition in {}",
                              symbol_listing(finding), file->name());
     }
     add_files(finding, {file});

@@ -71,12 +71,12 @@ bool is_unseen_need(const Link& link, const Places& places, const Input& library
 void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const HostSymbols& symbols,
                          Finding& finding) {
   const std::string spelling = diagnosis.link.spelling_of(library);
-  finding.message = says("needs {}, which is on the line, but is left out", spelling);
+  finding.message = says("needs {}, which is in the link command, but is dropped", spelling);
   Remedies remedies;
   if (library.file->kind == FileKind::shared) {
     finding.details.push_back(
-        fmt::format("With --as-needed, which some drivers add unseen, {} drops a shared library that none of "
-                    "the given objects needs.",
+        fmt::format("With --as-needed, which some drivers add silently, {} drops a shared library that none "
+                    "of the given objects needs.",
                     diagnosis.link.plan.linker.name()));
     remedies = {keep_library(spelling, true)};
     // mold reads a library only at its first mention.
@@ -84,8 +84,8 @@ void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const
       remedies.emplace_back(DropArgument{*library.argument, true});
   } else {
     finding.details.emplace_back(
-        "The linker learns of that need too late to take an archive member: from a library that is not on "
-        "its line or, under LTO, after the compilation.");
+        "The linker learns of that need too late to take an archive member: from a library that the command "
+        "does not name or, under LTO, after the compilation.");
     Words options;
     for (const Unresolved* symbol : symbols) options.push_back("--undefined=" + std::string(symbol->name));
     remedies = {AddOptions{options, Receiver::linker}};
@@ -117,13 +117,13 @@ void link_order(Diagnosis& diagnosis) {
       continue;
     }
     finding.message =
-        says("needs {}, which stands too early on the link line", diagnosis.link.spelling_of(*library));
+        says("needs {}, which comes too early in the link command", diagnosis.link.spelling_of(*library));
     finding.details.push_back(
         library->file->kind == FileKind::archive
             ? fmt::format("The linker takes from an archive only what earlier files need, and {} comes "
                           "before this one.",
                           library->file->path)
-            : fmt::format("With --as-needed, which some drivers add unseen, the linker drops a shared "
+            : fmt::format("With --as-needed, which some drivers add silently, the linker drops a shared "
                           "library that no earlier file needs. It has dropped {}.",
                           library->file->path));
     finding.fixes.push_back(reorder(diagnosis, *library));

@@ -40,7 +40,7 @@ void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbo
   };
   if (any_of(diagnosis.link.libraries, is_that_file)) {
     finding.details.emplace_back(
-        "Another library on the line depends on it, but a program must name each library that it calls.");
+        "Another linked library depends on it, but a program must name each library that it calls.");
   }
   Words others;
   for (const Provider& other : diagnosis.link.providers_of(*symbols.front())) {
@@ -175,8 +175,8 @@ void missing_library(TextDiagnosis& diagnosis) {
     advise(finding, FixKind::link, fmt::format("add -foffload-options={} to the link", option));
   }
   diagnosis.explain(
-      {Complaint::library_not_named, "uses {symbols} from {other_files}, which is not on the link's line",
-       "Another library on the line depends on it, but a program must name each library that it calls.",
+      {Complaint::library_not_named, "uses {symbols} from {other_files}, which is not in the link command",
+       "Another linked library depends on it, but a program must name each library that it calls.",
        FixKind::link, "add {other_files} to the link, after the objects"});
 }
 

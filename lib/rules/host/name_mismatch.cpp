@@ -127,14 +127,13 @@ std::vector<NameMismatch> take_name_mismatches(Diagnosis& diagnosis,
     add_files(mismatch.finding, {mismatch.pairs.front().definition->file});
     if (const std::vector<Provider>& providers = diagnosis.link.providers_of(*symbols.front());
         !providers.empty()) {
-      mismatch.finding.details.push_back(
-          providers.front().path +
-          " has the very name, but is not on the line; link it if that one is meant.");
+      mismatch.finding.details.push_back(providers.front().path +
+                                         " has exactly that name; link it if that is the one you mean.");
     }
     if (symbols.size() > 1) {
       Words others;
       for (size_t i = 1; i < symbols.size(); ++i) others.push_back(demangle(symbols[i]->name));
-      mismatch.finding.details.push_back("The same holds for " + listing(others) + ".");
+      mismatch.finding.details.push_back("The same goes for " + listing(others) + ".");
     }
     mismatches.push_back(std::move(mismatch));
   }

@@ -37,7 +37,7 @@ void report(Diagnosis& diagnosis, const std::vector<NonPic>& objects) {
   }
   if (finding.files.size() > 1) {
     finding.details.push_back(
-        fmt::format("The same holds for {}.", listing({finding.files.begin() + 1, finding.files.end()})));
+        fmt::format("The same goes for {}.", listing({finding.files.begin() + 1, finding.files.end()})));
   }
   if (!shared && !is_by_nvhpc(link.plan) && !first.is_protected &&
       find_option(link.plan.host_arguments, "-static-pie") == nullptr &&

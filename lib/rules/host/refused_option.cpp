@@ -43,8 +43,7 @@ void refused_option(Diagnosis& diagnosis) {
           fmt::format("Only {}'s compilers have such options.", first.meant_for->title));
     } else if (first.instead) {
       finding.details.emplace_back(
-          "nvcc takes only its own options and the file names that it knows, and must be told to pass others "
-          "on.");
+          "nvcc must be told to pass on options and file names that it does not know.");
     }
     finding.fixes.push_back(first.instead
                                 ? respell(refusals)

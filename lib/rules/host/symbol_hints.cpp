@@ -116,8 +116,7 @@ std::vector<LikelyCause> causes_by_name(const Symptom& symptom) {
   }
   if (matches("vtable?for* typeinfo?for*", name))
     return {{&kUndefinedSymbol,
-             "the class's first virtual function that is not inline is not defined or not linked, or its "
-             "file has -fno-rtti"}};
+             "the class's first non-inline virtual function is not linked, or its file has -fno-rtti"}};
   if (is_template(&symptom)) {
     std::vector<LikelyCause> causes{
         {&kUndefinedSymbol, "the template is not defined in its header, and no file instantiates it"}};
@@ -131,14 +130,13 @@ std::vector<LikelyCause> causes_by_name(const Symptom& symptom) {
              "it and the library differ in _GLIBCXX_USE_CXX11_ABI, which gives std::string two names"}};
   if (name.find('(') != std::string::npos)
     return {{&kCxxNameMismatch,
-             "the definition is C's or Fortran's and this declaration lacks extern \"C\", or its parameters "
-             "differ"}};
+             "a C or Fortran function is declared without extern \"C\", or the parameters differ"}};
   if (parse_symbol_name(symptom.name).in_module())
     return {{&kFortranNameMismatch,
              "the module was built by another compiler, or has changed since this file was compiled"}};
   if (!name.ends_with('_')) {
-    return {{&kCxxNameMismatch, "the definition is C++'s or CUDA's, and lacks extern \"C\""},
-            {&kFortranNameMismatch, "the definition is Fortran's, and lacks bind(C)"}};
+    return {{&kCxxNameMismatch, "the definition is in C++ or CUDA, and lacks extern \"C\""},
+            {&kFortranNameMismatch, "the definition is in Fortran, and lacks bind(C)"}};
   }
   std::vector<LikelyCause> causes{
       {&kFortranNameMismatch, "only one side has bind(C), or the two compilers spell the name differently"}};

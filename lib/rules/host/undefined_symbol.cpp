@@ -27,7 +27,7 @@ std::optional<Fix> drop_unneeded_users(const Diagnosis& diagnosis, const Files& 
     }
     if (names.size() == known) return std::nullopt;
   }
-  return Fix{.description = fmt::format("take {} off the line: no object needs it", listing(names)),
+  return Fix{.description = fmt::format("take {} out of the link: no object needs it", listing(names)),
              .remedies = remedies};
 }
 
@@ -59,7 +59,7 @@ void report_left_out(Diagnosis& diagnosis) {
     } else {
       finding.severity = Severity::note;
       finding.bearing = Bearing::doubt;
-      finding.details.emplace_back("That is a fault unless a file that was not read defines the same.");
+      finding.details.emplace_back("That is a fault, unless a file that was not read defines it too.");
     }
   }
 }
@@ -77,7 +77,7 @@ void report(Diagnosis& diagnosis, const HostSymbols& symbols) {
   if (!diagnosis.sees_everything()) {
     finding.severity = Severity::note;
     if (link.subject != Subject::loose_files) finding.bearing = Bearing::doubt;
-    finding.message = says("leaves {} to files that were not read", counted(symbols.size(), "symbol"));
+    finding.message = says("needs {} from files that were not read", counted(symbols.size(), "symbol"));
   } else {
     finding.message = says("uses {}, which nothing defines", symbol_listing(finding));
     if (std::optional<Fix> fix = drop_unneeded_users(diagnosis, users_of(symbols)))
@@ -122,10 +122,10 @@ void report_undefined(TextDiagnosis& diagnosis, const Symptoms& step) {
   std::vector<LikelyCause> general{{&kMissingLibrary, "the object or library that defines it is not linked"}};
   if (first.kind == Complaint::undefined_at_load) {
     general.push_back(
-        {&kLibraryNotFound, "the loader has taken another release of that library than the build had"});
+        {&kLibraryNotFound, "the loader found a different release of that library than the build used"});
   } else {
     general.insert(matches("*.a(*)", finding.files.front()) ? general.begin() : general.end(),
-                   {&kLinkOrder, "that library is on the line, but before the file that uses it"});
+                   {&kLinkOrder, "that library is linked, but before the file that uses it"});
   }
   // A plain name says nothing of its cause, and the common ones then come first.
   if (!matches("*[(<]* _Z* *_ *_MOD_* main vtable?for* typeinfo?for* MPI_* ompi_*", first.name) &&
@@ -142,10 +142,9 @@ void report_not_exported(TextDiagnosis& diagnosis, const Symptoms& step) {
   Finding& finding = diagnosis.add(step);
   finding.message = says("loads, but does not export {}, which Python asks it for", symbol_listing(finding));
   finding.likely_causes = {
-      {&kCxxNameMismatch, "the definition is C++'s or CUDA's, and lacks extern \"C\""},
-      {&kFortranNameMismatch, "the definition is Fortran's, and lacks bind(C)"},
-      {&kHiddenSymbol,
-       "the definition is static, hidden, or in an archive's member that the link did not need"}};
+      {&kCxxNameMismatch, "the definition is in C++ or CUDA, and lacks extern \"C\""},
+      {&kFortranNameMismatch, "the definition is in Fortran, and lacks bind(C)"},
+      {&kHiddenSymbol, "the definition is static, hidden, or in an unused archive member"}};
   finding.settled_by = shell_join({"accdoctor", "inspect", "--symbols", finding.files.front()});
 }
 

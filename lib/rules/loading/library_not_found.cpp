@@ -16,14 +16,12 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
   if (missing.only_shared && !missing.name.starts_with("-l")) {
     finding.message = says("is linked statically, and so cannot take the shared library {}", missing.name);
     propose(finding, FixKind::link,
-            "link its archive instead, and have no -Bdynamic on the line; or let neither -static nor "
-            "-Bstatic hold for it");
+            "link its archive instead, without -Bdynamic; or link it without -static and -Bstatic");
   } else if (missing.only_shared) {
     finding.details.emplace_back(
         "It exists only as a shared library, and -static or -Bstatic asks for an archive.");
     propose(finding, FixKind::link,
-            "link it as a shared library: drop -static, or put -Wl,-Bdynamic before it and at the end of the "
-            "line");
+            "drop -static, or put -Wl,-Bdynamic before it and at the end of the link command");
     if (find_option(diagnosis.link.plan.host_arguments, "-static -static-pie") == nullptr) {
       finding.fixes.back().remedies = {AddOptions{{"-Bdynamic"}, Receiver::linker, true}};
     }
@@ -31,12 +29,12 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
     if (!missing.searched.empty())
       finding.details.push_back(fmt::format("It is not in {}.", listing(missing.searched)));
     advise(finding, FixKind::environment,
-           "install the library or load its module, and add its folder with -L");
+           "install the library or load its module, and add its directory with -L");
   } else if (missing.name.starts_with('/')) {
     propose(finding, FixKind::link, fmt::format("correct the path; {} has the same name", missing.found_at));
   } else {
     finding.details.push_back(
-        fmt::format("It is at {}, in a folder that the linker does not search.", missing.found_at));
+        fmt::format("It is at {}, in a directory that the linker does not search.", missing.found_at));
     finding.fixes = add_to_link(diagnosis.link, {}, {AddFolder{folder_of(missing.found_at)}});
   }
   diagnosis.findings.push_back(std::move(finding));
@@ -73,7 +71,7 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
       .files = {first.needed_by->name()}};
   append(finding.files, names);
   if (!first.rejected.empty())
-    finding.message = says("needs {}, but the file that the loader finds will not do", listing(names));
+    finding.message = says("needs {}, but the loader finds an unsuitable copy", listing(names));
   for (const MissingLibrary* missing : libraries) {
     for (const std::string& name : missing->lacked_symbols) {
       if (!contains(finding.symbols, name, &FindingSymbol::name)) finding.symbols.push_back({.name = name});
@@ -85,7 +83,7 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
   }
   if (!finding.symbols.empty() && !first.rejected.empty())
     finding.details.push_back(fmt::format("It lacks {}.", symbol_listing(finding)));
-  finding.details.push_back(fmt::format("Searched: {}the loader's cache and the system's folders.",
+  finding.details.push_back(fmt::format("Searched: {}the loader's cache and the system's directories.",
                                         first.searched.empty() ? "" : join(first.searched, ", ") + ", "));
   if (first.needed_by->path != link.output && !link.run_path.empty() && first.searched.empty()) {
     finding.details.push_back(
@@ -93,7 +91,7 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
   }
   if (folder.empty()) {
     advise(finding, FixKind::environment,
-           "load the module that the build used, or add the library's folder to LD_LIBRARY_PATH");
+           "load the build's module, or add the library's directory to LD_LIBRARY_PATH");
   } else if (folder.find(':') != std::string::npos) {
     propose(finding, FixKind::environment,
             fmt::format("rename {}: the loader's search paths cannot hold a colon", folder));
@@ -101,7 +99,7 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
     finding.details.push_back(
         fmt::format("{} has that soname, but the loader looks for a file of that name.", first.found_at));
     propose(finding, FixKind::environment,
-            "give the library its soname too, in a folder that the loader searches",
+            "give the library its soname too, in a directory that the loader searches",
             shell_join({"ln", "-s", file_name(first.found_at), in_folder(folder, first.name)}));
   } else {
     finding.details.push_back(fmt::format("{} is at {}.", first.name, first.found_at));
@@ -135,11 +133,11 @@ void report_stubs(Diagnosis& diagnosis) {
     diagnosis.findings.push_back(
         {.severity = Severity::warning,
          .fails_at = Stage::run,
-         .message = says("has the stubs folder {} in its run path", folder),
+         .message = says("has the stubs directory {} in its run path", folder),
          .details = {"Stubs are for linking only. The loader may take them in place of the GPU driver's "
                      "libraries, and every CUDA call then fails."},
          .files = {diagnosis.link.output},
-         .fixes = {{.description = "keep that folder in -L, and take it out of -rpath",
+         .fixes = {{.description = "keep that directory in -L, and take it out of -rpath",
                     .confidence = Confidence::documented}}});
   }
 }
@@ -174,8 +172,8 @@ void report_thin_archives(Diagnosis& diagnosis) {
   diagnosis.findings.push_back(
       {.message = says("is a thin archive whose members nvlink cannot find"),
        .details =
-           {"nvlink looks for them in the current folder, and fails on a name with a slash: it says \"Could "
-            "not open input file\" or \"Memory allocation failure\". nvcc runs it in every link."},
+           {"nvlink looks for them in the current directory, and fails on a name with a slash: it says "
+            "\"Could not open input file\" or \"Memory allocation failure\". nvcc runs it in every link."},
        .files = names_of(archives),
        .fixes = {{.kind = FixKind::compile,
                   .description = fmt::format("make {} again, with ar rcs and no T or --thin",
@@ -267,7 +265,7 @@ void report_for_linker(TextDiagnosis& diagnosis, const Symptoms& step) {
   if (const std::string output = named_output(diagnosis.command_of(*step.front())); !output.empty())
     finding.files = {output};
   say_where(finding, names_in(step));
-  advise(finding, FixKind::link, "add the library's folder with -L, after you install it or load its module");
+  advise(finding, FixKind::link, "install the library or load its module, and add its directory with -L");
 }
 
 void report_needed(TextDiagnosis& diagnosis, const Symptoms& step) {
@@ -277,8 +275,8 @@ void report_needed(TextDiagnosis& diagnosis, const Symptoms& step) {
   say_where(finding, names_in(step));
   // The linker goes on, unless a symbol is missing for it.
   if (all.size() == step.size()) finding.severity = Severity::note;
-  advise(finding, FixKind::link, "add -Wl,-rpath-link,FOLDER to the link, or that folder to LD_LIBRARY_PATH");
-  advise(finding, FixKind::link, fmt::format("link {} again with -Wl,-rpath,FOLDER", finding.files.front()));
+  advise(finding, FixKind::link, "add -Wl,-rpath-link,DIR to the link, or DIR to LD_LIBRARY_PATH");
+  advise(finding, FixKind::link, fmt::format("link {} again with -Wl,-rpath,DIR", finding.files.front()));
 }
 
 void report_for_loader(TextDiagnosis& diagnosis, const Symptoms& step) {
@@ -294,9 +292,8 @@ void report_for_loader(TextDiagnosis& diagnosis, const Symptoms& step) {
   }
   say_where(finding, libraries);
   advise(finding, FixKind::environment,
-         "load the module that the build used, or add the library's folder to LD_LIBRARY_PATH, on the node "
-         "where it runs");
-  advise(finding, FixKind::link, "link the file that needs it again, with -Wl,-rpath,FOLDER");
+         "where it runs, load the build's module, or add the library's directory to LD_LIBRARY_PATH");
+  advise(finding, FixKind::link, "link the file that needs it again, with -Wl,-rpath,DIR");
   finding.settled_by = finding.files.front() == diagnosis.log.name
                            ? diagnosis.how_to_settle(*step.front())
                            : "accdoctor " + shell_join({finding.files.front()});
@@ -305,12 +302,11 @@ void report_for_loader(TextDiagnosis& diagnosis, const Symptoms& step) {
 void report_version(TextDiagnosis& diagnosis, const Symptoms& step) {
   Finding& finding = diagnosis.add(step);
   finding.message = says("needs version {}, which {} lacks", listing(names_in(step)), step.front()->other);
-  finding.details.emplace_back("The loader has found another release of that library than the build had.");
-  advise(
-      finding, FixKind::environment,
-      step.front()->name.starts_with("GLIBC_")
-          ? "build it on this system, or on one whose C library is no newer"
-          : "load the module that the build used, or put the folder of its library first in LD_LIBRARY_PATH");
+  finding.details.emplace_back("The loader found a different release of that library than the build used.");
+  advise(finding, FixKind::environment,
+         step.front()->name.starts_with("GLIBC_")
+             ? "build it on this system, or on one whose C library is no newer"
+             : "load the build's module, or put its library's directory first in LD_LIBRARY_PATH");
 }
 
 void library_not_found(TextDiagnosis& diagnosis) {
@@ -331,7 +327,7 @@ void library_not_found(TextDiagnosis& diagnosis) {
     Finding& finding = diagnosis.add(step);
     finding.message = says("needs {}, but the file that the loader finds is for another processor",
                            listing(names_in(step)));
-    advise(finding, FixKind::environment, "put the folder of the 64-bit library first in LD_LIBRARY_PATH");
+    advise(finding, FixKind::environment, "put the 64-bit library's directory first in LD_LIBRARY_PATH");
   }
   diagnosis.explain({Complaint::library_skipped,
                      "has no device code for this link, so nvlink passes over it for {names}",

@@ -50,16 +50,15 @@ Finding explain_gpu_error(const std::string& file, const GpuError& error, const 
   if (is_kernels) {
     finding.details.push_back(std::string(error.kernel.empty()
                                               ? ""
-                                              : "The kernel below was launched last; kernels run behind the "
-                                                "host, so an earlier one may be at fault. ") +
+                                              : "The kernel below was launched last; kernels run "
+                                                "asynchronously, so an earlier one may be at fault. ") +
                               "The code did reach the GPU.");
     if (error.code == 700)
       finding.details.emplace_back(
           "A host pointer that is handed to a kernel has the same effect as an index out of range.");
   }
   const bool is_machines = cause == ErrorCause::machine || cause == ErrorCause::broken_gpu;
-  if (is_machines)
-    finding.details.emplace_back("That lies with the machine or the environment, not with the link.");
+  if (is_machines) finding.details.emplace_back("The cause is the machine or the environment, not the link.");
   if (error.kind != nullptr) {
     const bool is_environments = is_machines || cause == ErrorCause::busy;
     add_fix(finding, is_environments ? FixKind::environment : FixKind::source, error.kind->advice);
@@ -71,7 +70,7 @@ Finding explain_gpu_error(const std::string& file, const GpuError& error, const 
 Finding explain_crash(const std::string& file, const std::string& signal, bool used_gpu) {
   Finding finding = start(file, says("crashes: {}", signal));
   finding.details.emplace_back(used_gpu ? "The crash is on the host, after the GPU driver had started. Host "
-                                          "code that reads a device pointer ends so."
+                                          "code that reads a device pointer does that."
                                         : "No error on the GPU was seen before it.");
   return finding;
 }

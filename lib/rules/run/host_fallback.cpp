@@ -18,10 +18,10 @@ Finding explain_host_fallback(const std::string& file, const Fallback& facts) {
   }
   if (!facts.runtime_without_plugin.empty()) {
     finding.details.push_back(
-        fmt::format("{} cannot load its GPU plugin ({}), and then uses the host in silence.",
+        fmt::format("{} cannot load its GPU plugin ({}), and then silently uses the host.",
                     facts.runtime_without_plugin, facts.plugin_complaint));
     fix(facts.plugin_folder.empty() ? "install the plugin of that libgomp (Debian: libgomp-plugin-nvptx1), "
-                                      "or add its folder to LD_LIBRARY_PATH"
+                                      "or add its directory to LD_LIBRARY_PATH"
                                     : fmt::format("add {} to LD_LIBRARY_PATH", facts.plugin_folder));
   }
   if (!finding.details.empty()) return finding;

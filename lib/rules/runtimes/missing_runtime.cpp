@@ -280,9 +280,9 @@ void report_other(TextDiagnosis& diagnosis, const Runtime& owner, const Symptoms
   if (owner.supplier == Supplier::toolkit_library) finding.rule = &kMissingLibrary;
   if (is_linked) {
     finding.rule = &kUndefinedSymbol;
-    finding.message = says("uses {} of {}, although the link has that", symbol_listing(finding), owner.title);
+    finding.message = says("uses {} of {}, although that is linked", symbol_listing(finding), owner.title);
     if (named != command.end())
-      finding.likely_causes.push_back({&kLinkOrder, *named + " stands before the files that use it"});
+      finding.likely_causes.push_back({&kLinkOrder, *named + " comes before the files that use it"});
     finding.likely_causes.push_back(other_release);
     finding.settled_by = settled_by;
     return;
@@ -290,8 +290,7 @@ void report_other(TextDiagnosis& diagnosis, const Runtime& owner, const Symptoms
   finding.message = needs(*symptoms.front(), owner.title);
   if (command.empty()) {
     finding.details.emplace_back(
-        "If that is on the link's line already, it stands too early, or is of another release than the code "
-        "was compiled for.");
+        "If it is linked already, it comes too early, or the code was built for another release.");
     finding.settled_by = settled_by;
   }
   const bool by_nvhpc = driver && driver->kind == &drivers::nvhpc;

@@ -22,7 +22,7 @@ constexpr std::array kCudaErrorRows{
         "pass the __device__ variable itself, not its name or address, and build its file for this GPU"},
     GpuErrorKind{kStubDriverError, machine,
                  "CUDA driver is a stub library|cudaErrorStubLibrary|CUDA_ERROR_STUB_LIBRARY",
-                 "take the toolkit's stubs folder off LD_LIBRARY_PATH and the run path"},
+                 "take the toolkit's stubs directory off LD_LIBRARY_PATH and the run path"},
     GpuErrorKind{35, machine,
                  "CUDA driver version is insufficient for CUDA runtime version|cudaErrorInsufficientDriver",
                  "build with a CUDA of the driver's major release or older, or run with a newer driver"},
@@ -40,7 +40,7 @@ constexpr std::array kCudaErrorRows{
                  "no CUDA-capable device is detected|cudaErrorNoDevice|CUDA_ERROR_NO_DEVICE",
                  "ask the scheduler for a GPU, and see whether CUDA_VISIBLE_DEVICES hides it"},
     GpuErrorKind{101, other, "invalid device ordinal",
-                 "hold the GPU's number against CUDA_VISIBLE_DEVICES, after which the numbers start at 0"},
+                 "compare the GPU's number with CUDA_VISIBLE_DEVICES, after which the numbers start at 0"},
     GpuErrorKind{200, other,
                  "device kernel image is invalid|cudaErrorInvalidKernelImage|CUDA_ERROR_INVALID_IMAGE",
                  "build it again with a CUDA that is no newer than the driver"},
@@ -101,7 +101,7 @@ constexpr std::array kCudaErrorRows{
     GpuErrorKind{804, machine,
                  "forward compatibility was attempted on non supported "
                  "HW|cudaErrorCompatNotSupportedOnDevice|CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE",
-                 "take CUDA's compat folder off LD_LIBRARY_PATH"},
+                 "take CUDA's compat directory off LD_LIBRARY_PATH"},
     GpuErrorKind{805, machine,
                  "MPS client failed to connect to the MPS control daemon or the MPS "
                  "server|cudaErrorMpsConnectionFailed|CUDA_ERROR_MPS_CONNECTION_FAILED",

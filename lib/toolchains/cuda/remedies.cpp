@@ -68,7 +68,7 @@ Fix let_nvcc_link(const Link& link, const Command& command) {
       remedies.emplace_back(DropArgument{*input.argument});
   }
   Words steps;
-  if (!dropped.empty()) steps.push_back("take " + listing(dropped) + " off the line");
+  if (!dropped.empty()) steps.push_back("take " + listing(dropped) + " out of the link");
   if (!added.empty())
     steps.push_back("name " + listing(added) +
                     " as a plain input or behind -Xnvlink, since nvlink sees nothing behind -l: or -Xlinker");

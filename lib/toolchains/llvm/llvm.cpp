@@ -87,13 +87,13 @@ void note_offload_code(Link& link, Workspace& /*workspace*/) {
     for (const Binary* part : input.file->parts()) {
       if (part->section(".llvm.offloading") != nullptr)
         link.gaps.push_back({GapKind::device_code, part->name(),
-                             "holds Clang's offload code, whose device link is not judged"});
+                             "holds Clang's offload code, whose device link is not checked"});
     }
   }
   if (link.subject == Subject::finished_file && !link.targets.gpus.empty() &&
       has_unread_device_code(*link.linked))
     link.gaps.push_back({GapKind::device_code, link.output,
-                         "has device code of Clang's or HIP's, which is not held against --gpu"});
+                         "has device code of Clang's or HIP's, which is not compared with --gpu"});
 }
 
 }  // namespace

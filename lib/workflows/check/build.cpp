@@ -28,7 +28,7 @@ class BuildCheck {
       if (!target.damage.empty()) {
         absorb(report_, {.complete = false,
                          .findings = {unchecked(path_within(target.object_folder, "."),
-                                                "was not judged: " + target.damage, Bearing::doubt)}});
+                                                "was not checked: " + target.damage, Bearing::doubt)}});
       } else if (target.link || target.device_link) {
         targets.push_back(&target);
       } else if (is_file(target.output)) {
@@ -66,7 +66,7 @@ class BuildCheck {
       if (first_absent_.empty()) first_absent_ = fmt::format("{} needs {}", target.name, absent);
     } catch (const InputError& error) {
       report_.findings.push_back(unchecked(path_within(target.output, "."),
-                                           fmt::format("was not judged: {}", error.what()), Bearing::doubt));
+                                           fmt::format("was not checked: {}", error.what()), Bearing::doubt));
       report_.findings.back().origin.targets = {target.name};
     }
     report_.complete = false;
@@ -85,7 +85,7 @@ class BuildCheck {
 
   [[nodiscard]] std::string why_nothing() const {
     if (!report_.findings.empty())
-      return "no target can be judged: " + report_.findings.front().files.front() + " " +
+      return "no target can be checked: " + report_.findings.front().files.front() + " " +
              report_.findings.front().message.text;
     return unbuilt_.empty() ? "this build links nothing, and has built no library"
                             : "nothing is built yet: " + first_absent_;

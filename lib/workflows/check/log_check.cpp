@@ -63,7 +63,7 @@ class LogCheck {
     }
     if (log_.is_cut)
       absorb(report_, {.complete = false,
-                       .findings = {unchecked(log_.name, "has too many complaints; only the first were read",
+                       .findings = {unchecked(log_.name, "has too many errors; only the first were read",
                                               Bearing::doubt)}});
     settle(report_);
     return std::move(report_);
@@ -161,8 +161,7 @@ Report check_log(const Log& log, const Words& command, Checker& checker) {
 void require_recognised(const Log& log, const Report& report) {
   if (has_fault(report) || (log.failures.empty() && !report.findings.empty())) return;
   throw InputError(log.name, log.failures.empty()
-                                 ? "no failure that accdoctor knows was recognised in this log; that does "
-                                   "not show the build to be sound"
+                                 ? "no failure was recognised in this log, but the build may still have one"
                                  : fmt::format("a step fails at line {}, but its cause was not recognised; "
                                                "if that is a link, give its command after --",
                                                log.failures.front().line));

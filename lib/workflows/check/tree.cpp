@@ -43,7 +43,7 @@ class TreeCheck {
     for (const std::string& build : contents.builds) attempt([&] { add(check_build(build, checker_)); });
     if (judged_ == 0) {
       throw InputError(
-          folder, "nothing in this folder can be judged: " +
+          folder, "nothing in this directory can be checked: " +
                       (first_error_.empty() ? "it has no build, object, library or program" : first_error_));
     }
     return std::move(report_);
@@ -64,7 +64,7 @@ class TreeCheck {
     if (first_error_.empty()) first_error_ = error.what();
     absorb(report_,
            {.complete = false,
-            .findings = {unchecked(error.file(), "was not judged: " + error.cause(), Bearing::doubt)}});
+            .findings = {unchecked(error.file(), "was not checked: " + error.cause(), Bearing::doubt)}});
   }
 
   void report_damage(const std::string& path, const InputError& error) {
@@ -115,8 +115,8 @@ class TreeCheck {
         unchecked(folder, fmt::format("has {}, whose links are not known",
                                       counted(files.size(), "loose object or archive file"))));
     report_.findings.back().details.emplace_back(
-        "Each was judged alone. To judge a link, name its files, give its command after --, or use accdoctor "
-        "run.");
+        "Each was checked alone. To check a link, name its files, give its command after --, or use "
+        "accdoctor run.");
   }
 
   void note_unlinked(const Files& objects) {

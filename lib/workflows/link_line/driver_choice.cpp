@@ -91,7 +91,7 @@ DriverChoice choose_driver(const DriverWish& wish, const Needs& needs, DriverQue
   const std::optional<std::string> found = find_nvhpc_driver(names, wish.nvhpc_folder, needs.nvhpc_release);
   if (!found && !wish.nvhpc_folder.empty())
     throw InputError(wish.nvhpc_folder, "--nvhpc: there is no " + names.front() +
-                                            " in this folder, its bin or its compilers/bin");
+                                            " in this directory, its bin or its compilers/bin");
 
   for (const std::string& program : {wish.program, found.value_or("")}) permit_program(program);
   DriverChoice choice{.nvhpc = known_driver(found.value_or(names.front())), .has_nvhpc = found.has_value()};

@@ -88,7 +88,8 @@ class LineMaker {
         {.rule = &kNotChecked,
          .severity = Severity::note,
          .fails_at = Stage::none,
-         .message = says("has a variable in {}, which is not expanded: write the folder in its place", *word),
+         .message =
+             says("has a variable in {}, which is not expanded: write the directory in its place", *word),
          .files = {request_.printed_file.empty() ? output_ : request_.printed_file}});
   }
 

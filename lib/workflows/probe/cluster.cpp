@@ -113,7 +113,7 @@ ProbeReport run_on_nodes(const Job& job, const Launcher& launcher) {
     const bool is_explained = any_of(report.nodes, [](const Node& node) { return !node.answered; });
     if (is_explained && run.ending == Ending::failed)
       report.notes.emplace_back(
-          "When one rank dies a launcher stops the others, so some that did not answer may be sound. Its "
+          "When one rank dies a launcher stops the others, so some that did not answer may be healthy. Its "
           "output names the first.");
     if (!is_explained)
       report.add("launcher", Status::fail, command.front(),

@@ -27,7 +27,7 @@ std::optional<RecipePlan> plan_or_skip(const ProbeRequest& request, const Recipe
     return plan_recipe(recipe, queries);
   } catch (const InputError& error) {
     if (!is_optional) throw;
-    report.add("build", Status::skipped, "the recipe", error.what());
+    report.add("build", Status::skipped, "the sample program", error.what());
     return std::nullopt;
   }
 }
@@ -53,7 +53,7 @@ ProbeReport confirm_on_gpu(ProbeRequest request) {
     require_free_folder(request.build_only);
     skip_recipe(build_recipe(recipe, *plan, request.build_only, request.job.settings, built),
                 "left for --run", built);
-    built.success = "The recipe is built, and nothing has run. On a GPU node: " +
+    built.success = "The sample program is built, not run. On a GPU node: " +
                     shell_join({"accdoctor", "probe", "--run", request.build_only});
     return built;
   }

@@ -219,10 +219,10 @@ void validate(const FilesRequest& request, FileStore& store) {
   if (!request.entry.empty()) find_entry(request.entry, request.result, files);
   if (!request.program.empty() && !find_program(request.program.front())) {
     const std::string& name = request.program.front();
-    if (matches("[A-Z_]*=*", name)) throw InputError(name, "is no program; put env before it");
+    if (matches("[A-Z_]*=*", name)) throw InputError(name, "is not a program; put env before it");
     throw InputError(name, is_file(name) && name.find('/') == std::string::npos
                                ? "is not on PATH; write ./" + name
-                               : "is no program that can be run");
+                               : "is not a program that can be run");
   }
   const auto can_be_tried = [](const Binary* file) {
     return file->is_linked() || has_loadable_images(*file);

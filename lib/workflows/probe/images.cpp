@@ -108,7 +108,7 @@ class Loader {
     const Event* log = find_event(events, "log");
     // Loose code may call into files that were not named, and two files may be alternatives.
     if (error != nullptr && error->field(1) == "cuLinkComplete" && !is_linked()) {
-      left_out_ = "its relocatable code fits, but does not link by itself" +
+      left_out_ = "its relocatable code suits the GPU, but does not link by itself" +
                   (log == nullptr ? "" : ": " + log->field(1));
       return;
     }
@@ -144,7 +144,7 @@ class Loader {
           .files = names_of(files_)};
     } else if (refusal_ && is_taken_) {
       result.is_taken = true;
-      check.detail = fmt::format("the GPU is taken: {}", refusal_->describe());
+      check.detail = fmt::format("the GPU is busy: {}", refusal_->describe());
     } else if (refusal_ && (!may_be_partial || resolved_.empty())) {
       check.status = Status::fail;
       check.detail = fmt::format("{} of {} on {}: {}", resolved_.size(), resolving(all_.size()), arch,

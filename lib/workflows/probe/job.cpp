@@ -37,7 +37,7 @@ ProbeReport run_job(const Job& job) {
   if (!job.recipe.empty()) {
     run_recipe(job.recipe, children, report);
     const bool has_run_users = !job.files.entry.empty();
-    report.success = (has_run_users ? report.success + " " : "") + "The recipe is right on the GPU.";
+    report.success = (has_run_users ? report.success + " " : "") + "The sample program is right on the GPU.";
   }
   return report;
 }

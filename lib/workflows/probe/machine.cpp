@@ -18,7 +18,7 @@ void blame_machine(const std::string& subject, const std::string& what, const Gp
   report.add({.rule = &kGpuError,
               .fails_at = Stage::none,
               .message = says("{}", what),
-              .details = {"None of your files took part, so the fault lies with the machine or its driver."},
+              .details = {"None of your files was used, so the fault is in the machine or its driver."},
               .files = {subject},
               .fixes = {{.kind = FixKind::environment,
                          .description = std::string(has_advice ? error->kind->advice : kAskTheSite),
@@ -33,7 +33,7 @@ std::string why_no_gpu(const Observed& child) {
   if (driver == nullptr || (error == nullptr && child.find("done") == nullptr)) return "";
   if (error != nullptr && error->number(2) == kStubDriverError)
     return fmt::format(
-        "There is no GPU driver in reach: {} is the toolkit's stub. Take its folder off LD_LIBRARY_PATH.",
+        "No real GPU driver is found: {} is the toolkit's stub. Take its directory off LD_LIBRARY_PATH.",
         driver->field(2));
   if (error != nullptr && error->number(2) != kNoDeviceError) return "";
   const std::optional<std::string> visible = find_variable("CUDA_VISIBLE_DEVICES");
@@ -142,7 +142,7 @@ ProbeReport probe_machine(Children& children) {
   }
   if (!has_kernels)
     throw InputError(
-        "", std::string(kNoKernels) + "; it can still probe your files, your program and the recipe");
+        "", std::string(kNoKernels) + "; it can still probe your files, your program and the sample program");
   // After a crash or a hang on one GPU, a new child goes on with the next.
   for (size_t next = 0; next < report.devices.size();) {
     if (next != 0) child = children.ask({"machine", std::to_string(next)});

@@ -55,13 +55,13 @@ void withdraw_refuted(Prediction& prediction, const std::string& command, ProbeR
                       finding.rule->id, finding.files.front()));
     finding.severity = Severity::note;
     finding.fails_at = Stage::none;
-    finding.details.insert(finding.details.begin(), "The probe did not bear this out.");
+    finding.details.insert(finding.details.begin(), "The probe did not confirm this.");
   }
 }
 
 Check judge(const Prediction& prediction, const std::string& command) {
   Words rules;
-  const char* otherwise = prediction.findings.empty() ? "no fault" : "no error that the probe bears out";
+  const char* otherwise = prediction.findings.empty() ? "no fault" : "no error that the probe confirms";
   for (const Finding& finding : prediction.findings) {
     if (finding.severity == Severity::error) add_unique(rules, finding.rule->id);
   }

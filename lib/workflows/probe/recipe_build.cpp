@@ -52,7 +52,7 @@ class Builder {
     if (error) throw InputError(folder_, "cannot be made: " + error.message());
     write_manifest(folder_, manifest_);
     if (!compile()) {
-      report_.add("build", Status::fail, "the recipe", describe_failure("compile"));
+      report_.add("build", Status::fail, "the sample program", describe_failure("compile"));
       return manifest_;
     }
     link(kRecipeProgram);
@@ -116,7 +116,7 @@ class Builder {
     if (steps.device_link && !given.device_link) added.emplace_back("a device link");
     if (!added.empty())
       add_unique(report_.notes,
-                 fmt::format("Beyond your link's flags, the recipe's own code needed {}.", listing(added)));
+                 fmt::format("Besides your flags, the sample program needed {}.", listing(added)));
     return steps;
   }
 
@@ -131,7 +131,7 @@ class Builder {
     const auto run_aside = [&](const Command& command) {
       const Aside aside = put_aside(command, command.output(), scratch_.path());
       if (!aside.obstacle.empty())
-        throw InputError("", "the recipe cannot be linked, since " + aside.obstacle);
+        throw InputError("", "the sample program cannot be linked, since " + aside.obstacle);
       return run(aside.words);
     };
     if ((steps.device_link && !run_aside(*steps.device_link)) || !run_aside(steps.link)) {
@@ -156,7 +156,7 @@ class Builder {
       if (finding.rule != &kNoOffloadImage) continue;
       check.status = Status::fail;
       check.detail = "it links, but without GPU code for its OpenACC region";
-      finding.files = {"the recipe"};
+      finding.files = {"the sample program"};
       report_.add(std::move(finding));
       manifest_.built.pop_back();
       break;

@@ -108,7 +108,7 @@ void run_recipe(const std::string& folder, Children& children, ProbeReport& repo
 void skip_recipe(const RecipeManifest& manifest, const std::string& reason, ProbeReport& report) {
   for (const char* name : kChecks) {
     const std::string left_out = why_left_out(name, manifest);
-    report.add(name, Status::skipped, "the recipe", left_out.empty() ? reason : left_out);
+    report.add(name, Status::skipped, "the sample program", left_out.empty() ? reason : left_out);
   }
 }
 

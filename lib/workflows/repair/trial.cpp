@@ -132,7 +132,7 @@ class Repairer {
     if (workspace_.targets.gpus.empty() && !settings_.confirm && file != nullptr &&
         !find_images(*file).empty())
       trial_.notes.emplace_back(
-          "No kernel was run. --gpu judges whether the code fits your GPU, and --probe tries it there.");
+          "No kernel was run. --gpu checks whether the code fits your GPU, and --probe tries it there.");
   }
 
   void probe(const std::string& written) {
