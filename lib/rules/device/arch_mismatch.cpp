@@ -7,6 +7,9 @@
 namespace accdoctor {
 namespace {
 
+constexpr const char* kLinksAtLoad =
+    "The GPU driver can still link it at load time, on a GPU that it was built for.";
+
 std::string built_for(const Binary& file) {
   Words archs;
   for (const Image& image : find_relocatable_images(file)) add_unique(archs, arch_name(image));
@@ -85,8 +88,7 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
     finding.details.push_back(fmt::format("Its kernels cannot run on {}.", listing(targets)));
   } else if (symbols.empty() && !refused) {
     finding.severity = Severity::note;
-    finding.details.emplace_back(
-        "The GPU driver can still link it at load time, on a GPU that it was built for.");
+    finding.details.emplace_back(kLinksAtLoad);
   }
   finding.fixes.push_back(
       {.kind = FixKind::compile,
@@ -145,8 +147,7 @@ void report_skipped(TextDiagnosis& diagnosis, Symptoms step) {
   if (symbols.empty()) {
     finding.severity = Severity::warning;
     finding.fails_at = Stage::none;
-    finding.details.emplace_back(
-        "The GPU driver can still link it at load time, on a GPU that it was built for.");
+    finding.details.emplace_back(kLinksAtLoad);
   }
   advise(finding, FixKind::link, "link with the -arch or -gpu that the objects were compiled with");
   advise(finding, FixKind::compile, fmt::format("compile them for {}", targets));

@@ -5,6 +5,8 @@
 namespace accdoctor {
 namespace {
 
+constexpr std::string_view kSameObjects = "is a device link of the same objects as {}";
+
 bool covers(const Binary& outer, const Binary& inner) {
   const Words ids = module_ids(outer, kRegistrationPrefix, true);
   return all_of(module_ids(inner, kRegistrationPrefix, true),
@@ -41,8 +43,7 @@ void duplicate_device_link(Diagnosis& diagnosis) {
   }
   if (links.empty()) return;
   finding.files = names_of(links);
-  finding.message =
-      says("is a device link of the same objects as {}", listing(names_of({links.begin() + 1, links.end()})));
+  finding.message = says(kSameObjects, listing(names_of({links.begin() + 1, links.end()})));
   finding.details.emplace_back(
       "Each object may go through only one of the device links that end up in a program or library.");
   finding.fixes.push_back(choose_fix(diagnosis, links));
@@ -51,8 +52,7 @@ void duplicate_device_link(Diagnosis& diagnosis) {
 
 void report_linked_twice(TextDiagnosis& diagnosis, const Symptoms& step) {
   Finding& finding = diagnosis.add(step);
-  finding.message = says("is a device link of the same objects as {}",
-                         finding.files.size() > 1 ? finding.files[1] : "another");
+  finding.message = says(kSameObjects, finding.files.size() > 1 ? finding.files[1] : "another");
   advise(finding, FixKind::link, "run one nvcc -dlink on all the objects, and link only its output");
   advise(finding, FixKind::link, "in CMake, turn CUDA_RESOLVE_DEVICE_SYMBOLS off on the static library");
 }

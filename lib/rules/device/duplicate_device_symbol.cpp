@@ -5,6 +5,9 @@
 namespace accdoctor {
 namespace {
 
+constexpr const char* kTakesAll = "Unlike the host linker, nvlink takes all of an archive, needed or not.";
+constexpr const char* kKeepOne = "build that code into one library only, or make the definition inline";
+
 /// A device link that is only supposed may join what the user keeps apart.
 bool is_certain(const Link& link, const DeviceLink& device, const DeviceConflict& conflict) {
   const auto is_extracted = [&](const Binary* file) { return contains(link.objects, file); };
@@ -35,12 +38,8 @@ void duplicate_device_symbol(Diagnosis& diagnosis) {
       if (finding.symbols.front().name.starts_with(kFatbinWrapperPrefix)) {
         finding.message = says("is a copy of the device code in {}", files.front()->name());
       }
-      if (!files.back()->member.empty()) {
-        finding.details.emplace_back(
-            "Unlike the host linker, nvlink takes every member of an archive, needed or not.");
-      }
-      propose(finding, FixKind::source,
-              "keep one copy: build that code into one library or, if a header defines it, make it inline");
+      if (!files.back()->member.empty()) finding.details.emplace_back(kTakesAll);
+      propose(finding, FixKind::source, kKeepOne);
       // Each device symbol has a host twin, which clashes for the same reason.
       std::erase_if(diagnosis.duplicates, [&](const Duplicate* duplicate) {
         return contains(finding.symbols, duplicate->name, &FindingSymbol::name) ||
@@ -53,11 +52,9 @@ void duplicate_device_symbol(Diagnosis& diagnosis) {
 }
 
 void duplicate_device_symbol(TextDiagnosis& diagnosis) {
-  diagnosis.explain(
-      {Complaint::device_duplicate, "defines {symbols} on the device, and so does {other_files}",
-       "nvlink takes the device code of every member of an archive, whether or not it is needed.",
-       FixKind::link,
-       "build the common source into one library only, or make the definition inline or static"});
+  diagnosis.explain({Complaint::device_duplicate,
+                     "defines {symbols} on the device, and so does {other_files}", kTakesAll, FixKind::link,
+                     kKeepOne});
 }
 
 }  // namespace

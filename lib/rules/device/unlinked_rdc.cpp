@@ -7,6 +7,10 @@
 namespace accdoctor {
 namespace {
 
+constexpr std::string_view kUncovered = "has relocatable device code that no device link covers";
+constexpr const char* kNeedsItsOwn =
+    "A shared object needs a device link of its own: the program's does not look inside it.";
+
 void explain_stale(const HostSymbols& stale, const Files& uncovered, Finding& finding) {
   const Files old_links = users_of(stale);
   if (old_links.front()->is_linked()) {
@@ -35,10 +39,8 @@ void report_unlinked(TextDiagnosis& diagnosis, const Symptoms& step, bool is_sha
            "run nvcc -dlink again, and have the build make its output depend on every object that it covers");
     return;
   }
-  finding.message = says("has relocatable device code that no device link covers");
-  if (is_shared)
-    finding.details.emplace_back(
-        "A shared object needs a device link of its own: the program's does not look inside it.");
+  finding.message = says(kUncovered);
+  if (is_shared) finding.details.emplace_back(kNeedsItsOwn);
   if (has(kNvhpcDeviceLinkSymbols)) {
     advise(finding, FixKind::link,
            "link it with NVHPC's driver, and the -acc, -cuda and -gpu that it was compiled with");
@@ -79,7 +81,7 @@ std::optional<Finding> take_unlinked_rdc(Diagnosis& diagnosis, bool in_shared_ob
   Finding finding = diagnosis.about(symbols);
   add_files(finding, files);
   if (symbols.empty()) finding.fails_at = Stage::run;
-  finding.message = says("has relocatable device code that no device link covers");
+  finding.message = says(kUncovered);
   if (link.subject == Subject::loose_files) {
     finding.severity = Severity::note;
     finding.message = says("has relocatable device code, and will need a device link");
@@ -95,6 +97,7 @@ std::optional<Finding> take_unlinked_rdc(Diagnosis& diagnosis, bool in_shared_ob
             ? "NVHPC compiles device code as relocatable by default, and only its own driver can link that."
             : "Code from nvcc -dc (or -rdc=true) cannot run until nvlink has linked it.");
   }
+  if (in_shared_object) finding.details.emplace_back(kNeedsItsOwn);
   append(files, users_of(stale));
   if (nvhpc_code || is_by_nvhpc(link.plan)) {
     finding.fixes = link_with_nvhpc(link, {runtime_ids::nvhpc_offload_support}, files);

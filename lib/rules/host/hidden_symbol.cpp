@@ -130,10 +130,7 @@ void hidden_symbol(TextDiagnosis& diagnosis) {
                      "launches the kernel template {names}, which it does not define",
                      "Since CUDA 13 the stub of a __global__ template is local to the file that instantiates "
                      "it, so the link will fail.",
-                     FixKind::source,
-                     "define the kernel in its header, or compile both files with -rdc=true or "
-                     "-static-global-template-stub=false",
-                     Severity::warning});
+                     FixKind::source, kKernelTemplateFix, Severity::warning});
   diagnosis.explain({Complaint::hidden_from_library, "keeps {symbols} hidden, but a shared library needs it",
                      "", FixKind::link,
                      "link that shared library itself with the code that defines it, or give the symbol "

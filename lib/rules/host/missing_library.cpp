@@ -9,6 +9,9 @@
 namespace accdoctor {
 namespace {
 
+constexpr const char* kMustBeNamed =
+    "Another linked library depends on it, but a program must name each library that it calls.";
+
 /// Of a symbol's providers, the nearest; among those, the one that defines most of what is missing.
 const Provider* best_provider(const Diagnosis& diagnosis, const Unresolved& symbol,
                               const std::map<std::string, size_t>& coverage) {
@@ -39,8 +42,7 @@ void report_host(Diagnosis& diagnosis, const Provider& provider, const HostSymbo
     return library_stem(library->path) == library_stem(provider.path);
   };
   if (any_of(diagnosis.link.libraries, is_that_file)) {
-    finding.details.emplace_back(
-        "Another linked library depends on it, but a program must name each library that it calls.");
+    finding.details.emplace_back(kMustBeNamed);
   }
   Words others;
   for (const Provider& other : diagnosis.link.providers_of(*symbols.front())) {
@@ -174,10 +176,9 @@ void missing_library(TextDiagnosis& diagnosis) {
     say_device_link_lacks(option, finding);
     advise(finding, FixKind::link, fmt::format("add -foffload-options={} to the link", option));
   }
-  diagnosis.explain(
-      {Complaint::library_not_named, "uses {symbols} from {other_files}, which is not in the link command",
-       "Another linked library depends on it, but a program must name each library that it calls.",
-       FixKind::link, "add {other_files} to the link, after the objects"});
+  diagnosis.explain({Complaint::library_not_named,
+                     "uses {symbols} from {other_files}, which is not in the link command", kMustBeNamed,
+                     FixKind::link, "add {other_files} to the link, after the objects"});
 }
 
 }  // namespace

@@ -9,6 +9,8 @@ bool changes_driver(const Finding& finding) {
   return any_of(finding.fixes, [](const Fix& fix) { return fix.changes_driver(); });
 }
 
+constexpr const char* kCorrectIt = "correct the spelling, or drop it if it is for another tool or release";
+
 Fix respell(const std::vector<Refusal>& refusals) {
   Fix fix;
   Words steps;
@@ -45,10 +47,7 @@ void refused_option(Diagnosis& diagnosis) {
       finding.details.emplace_back(
           "nvcc must be told to pass on options and file names that it does not know.");
     }
-    finding.fixes.push_back(first.instead
-                                ? respell(refusals)
-                                : Fix{.description = "correct the spelling, or take it off the link if it "
-                                                     "was meant for another tool or release"});
+    finding.fixes.push_back(first.instead ? respell(refusals) : Fix{.description = kCorrectIt});
     if (!first.argument && !first.instead)
       finding.fixes = {{.description = "the driver adds it, so choose another linker"}};
     if (first.meant_for != nullptr)
@@ -76,8 +75,7 @@ void report_refused(TextDiagnosis& diagnosis, const Symptoms& step) {
       advise(finding, FixKind::link,
              "give nvcc -forward-unknown-to-host-compiler, which passes on all such options");
   } else {
-    advise(finding, FixKind::link,
-           "correct the spelling, or take it off the command if it was meant for another tool or release");
+    advise(finding, FixKind::link, kCorrectIt);
   }
 }
 

@@ -6,11 +6,16 @@
 namespace accdoctor {
 namespace {
 
+constexpr const char* kInstallIt = "install the library or load its module, and add its directory with -L";
+
+constexpr const char* kLoadModule =
+    "load the build's module, or add the library's directory to LD_LIBRARY_PATH";
+constexpr std::string_view kNotFound = "the linker cannot find {}";
+
 using MissingLibraries = std::vector<const MissingLibrary*>;
 
 void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
-  Finding finding{.message = says("the linker cannot find {}", missing.name),
-                  .files = {diagnosis.link.output}};
+  Finding finding{.message = says(kNotFound, missing.name), .files = {diagnosis.link.output}};
   finding.lacks = {missing.name.substr(missing.name.starts_with("-l") ? 2 : 0)};
   if (!missing.rejected.empty()) finding.details.push_back(missing.rejected + ".");
   if (missing.only_shared && !missing.name.starts_with("-l")) {
@@ -28,8 +33,7 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
   } else if (missing.found_at.empty()) {
     if (!missing.searched.empty())
       finding.details.push_back(fmt::format("It is not in {}.", listing(missing.searched)));
-    advise(finding, FixKind::environment,
-           "install the library or load its module, and add its directory with -L");
+    advise(finding, FixKind::environment, kInstallIt);
   } else if (missing.name.starts_with('/')) {
     propose(finding, FixKind::link, fmt::format("correct the path; {} has the same name", missing.found_at));
   } else {
@@ -90,8 +94,7 @@ void report_for_loader(Diagnosis& diagnosis, const MissingLibraries& libraries, 
         fmt::format("The RUNPATH of {} serves only its own needs, not those of its libraries.", link.output));
   }
   if (folder.empty()) {
-    advise(finding, FixKind::environment,
-           "load the build's module, or add the library's directory to LD_LIBRARY_PATH");
+    advise(finding, FixKind::environment, kLoadModule);
   } else if (folder.find(':') != std::string::npos) {
     propose(finding, FixKind::environment,
             fmt::format("rename {}: the loader's search paths cannot hold a colon", folder));
@@ -261,11 +264,11 @@ void report_for_linker(TextDiagnosis& diagnosis, const Symptoms& step) {
   Finding& finding = diagnosis.add(step);
   Words options;
   for (const std::string& name : names_in(step)) options.push_back("-l" + name);
-  finding.message = says("the linker cannot find {}", listing(options));
+  finding.message = says(kNotFound, listing(options));
   if (const std::string output = named_output(diagnosis.command_of(*step.front())); !output.empty())
     finding.files = {output};
   say_where(finding, names_in(step));
-  advise(finding, FixKind::link, "install the library or load its module, and add its directory with -L");
+  advise(finding, FixKind::link, kInstallIt);
 }
 
 void report_needed(TextDiagnosis& diagnosis, const Symptoms& step) {
@@ -291,8 +294,7 @@ void report_for_loader(TextDiagnosis& diagnosis, const Symptoms& step) {
     return;
   }
   say_where(finding, libraries);
-  advise(finding, FixKind::environment,
-         "where it runs, load the build's module, or add the library's directory to LD_LIBRARY_PATH");
+  advise(finding, FixKind::environment, kLoadModule);
   advise(finding, FixKind::link, "link the file that needs it again, with -Wl,-rpath,DIR");
   finding.settled_by = finding.files.front() == diagnosis.log.name
                            ? diagnosis.how_to_settle(*step.front())

@@ -85,15 +85,17 @@ const Runtime* missing_owner(Diagnosis& diagnosis, const Unresolved& symbol) {
   return disproved || is_users_own_name(diagnosis, symbol) ? nullptr : owner;
 }
 
+Sentence needs(std::string_view what, bool is_finished) {
+  return says("needs {}, {}", what, is_finished ? "but was linked without it" : "which the link leaves out");
+}
+
 Finding start_finding(const Diagnosis& diagnosis, const HostSymbols& symbols, const std::string& what) {
   Finding finding = diagnosis.about(symbols);
   if (diagnosis.link.subject == Subject::loose_files) {
     finding.severity = Severity::note;
     finding.message = says("will need {} at the link", what);
-  } else if (symbols.front()->users.front()->is_linked()) {
-    finding.message = says("needs {}, but was linked without it", what);
   } else {
-    finding.message = says("needs {}, which the link leaves out", what);
+    finding.message = needs(what, symbols.front()->users.front()->is_linked());
   }
   return finding;
 }
@@ -217,9 +219,8 @@ const Runtime* owner_of(const Symptom& symptom, bool is_nvhpc) {
 }
 
 Sentence needs(const Symptom& symptom, std::string_view what) {
-  const bool is_finished = symptom.kind == Complaint::undefined_at_load ||
-                           (!symptom.files.empty() && matches("*.so *.so.*", symptom.files.front()));
-  return says("needs {}, {}", what, is_finished ? "but was linked without it" : "which the link leaves out");
+  return needs(what, symptom.kind == Complaint::undefined_at_load ||
+                         (!symptom.files.empty() && matches("*.so *.so.*", symptom.files.front())));
 }
 
 void report_nvhpc(TextDiagnosis& diagnosis, const Symptoms& symptoms) {
