@@ -17,7 +17,9 @@ std::string consequence(Stage stage) {
   return kSentences.at(static_cast<size_t>(stage));
 }
 
-std::string describe(const Origin& origin) {
+std::string describe_origin(const Finding& finding) {
+  constexpr std::array kToRun{"", "-- LINK COMMAND", "PROGRAM", "probe -- PROGRAM"};
+  const Origin& origin = finding.origin;
   Words parts;
   if (!origin.targets.empty())
     parts.push_back((origin.targets.size() == 1 ? "target " : "targets ") + listing(origin.targets));
@@ -25,7 +27,10 @@ std::string describe(const Origin& origin) {
   if (!origin.build_file.empty())
     parts.push_back(fmt::format("see {}:{}", path_within(origin.build_file, "."), origin.build_line));
   if (origin.log_line != 0) parts.push_back(fmt::format("line {} of {}", origin.log_line, origin.log));
-  if (origin.from_text) parts.emplace_back("from its text alone");
+  if (origin.from_text) parts.emplace_back("from the messages alone");
+  if (origin.from_text && finding.settled_by.empty() && finding.fails_at != Stage::none)
+    parts.back() += fmt::format("; for the full answer, run accdoctor {}",
+                                kToRun.at(static_cast<size_t>(finding.fails_at)));
   return join(parts, ", ");
 }
 
@@ -113,7 +118,7 @@ void TextWriter::finding(const Finding& finding) {
                       styled(std::string(to_string(finding.severity)) + ":",
                              kSeverityColours.at(static_cast<size_t>(finding.severity)), style_),
                       styled(finding.message.text, kBold, style_), finding.rule->id);
-  if (const std::string origin = describe(finding.origin); !origin.empty()) paragraph("(" + origin + ")", 2);
+  if (const std::string origin = describe_origin(finding); !origin.empty()) paragraph("(" + origin + ")", 2);
   Words sentences = finding.details;
   if (finding.fails_at != Stage::none) sentences.push_back(consequence(finding.fails_at));
   if (!sentences.empty()) paragraph(join(sentences, " "), 2);
@@ -129,7 +134,7 @@ void TextWriter::finding(const Finding& finding) {
     code(fix.snippet, 9);
   }
   if (!finding.settled_by.empty()) {
-    labelled("check:", kCyan, "where the files are, this settles it", 2);
+    labelled("check:", kCyan, "for the full answer, run this where it failed", 2);
     code(finding.settled_by, 9);
   }
   blank();

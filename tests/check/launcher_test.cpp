@@ -72,6 +72,11 @@ TEST_F(Launcher, ServesAsCMakesLinkerLauncher) {
   EXPECT_EQ(loud_rules(check("build")), "link-order");
 }
 
+TEST_F(Launcher, SaysHowToGetTheFullAnswer) {
+  EXPECT_THAT(shell("accdoctor run -- sh -c 'echo unresolved symbol pow; false'").err,
+              HasSubstr("for the full answer, run accdoctor -- LINK COMMAND"));
+}
+
 TEST_F(Launcher, ExplainsAProgramThatDoesNotStart) {
   run("object work -; shared work work.o; program work; gcc main.o -L. -lwork -o app");
   EXPECT_EQ(shell("accdoctor run --format json --output report -- ./app || echo $?").out, "127\n");

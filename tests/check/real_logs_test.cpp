@@ -110,7 +110,7 @@ TEST_F(RealLog, FilesThatHaveChangedDoNotOverruleIt) {
       "function.c -o other.o");
   const Json finding = check("--log log").at("findings").at(0);
   EXPECT_EQ(finding.at("rule"), "undefined-symbol");
-  EXPECT_THAT(finding.at("details").dump(), HasSubstr("may have changed"));
+  EXPECT_THAT(finding.at("details").dump(), HasSubstr("It may have missed one"));
 }
 
 TEST_F(RealLog, AVersionedSymbolLeadsToTheFiles) {

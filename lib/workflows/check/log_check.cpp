@@ -58,7 +58,8 @@ class LogCheck {
     for (Finding& finding : diagnose_text(log_, open_)) {
       if (contradicted_.contains(finding.origin.log_line))
         finding.details.emplace_back(
-            "The files here, in this environment, do not show this: they may have changed since.");
+            "accdoctor found no cause in the files here. It may have missed one, or the log may come from "
+            "another build or environment.");
       absorb(report_, {.complete = false, .findings = {std::move(finding)}});
     }
     if (log_.is_cut)
