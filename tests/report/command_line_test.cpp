@@ -61,6 +61,56 @@ TEST_F(CommandLine, NothingJudgedIsNeverGreen) {
   expect_refusal("--ignore missing-runtme main.o", "the nearest is missing-runtime");
 }
 
+TEST_F(CommandLine, HelpIsAlsoASubcommand) {
+  for (const auto& [typed, meant] : {std::pair("help", "--help"), std::pair("help fix", "fix --help"),
+                                     std::pair("explain suggest-bind", "suggest-bind --help"),
+                                     std::pair("help not-pic", "explain not-pic")}) {
+    const Outcome outcome = shell(std::string("accdoctor ") + typed);
+    EXPECT_EQ(outcome.status, 0) << typed;
+    EXPECT_EQ(outcome.out, shell(std::string("accdoctor ") + meant).out);
+  }
+  expect_refusal("help chek", "the nearest is check");
+}
+
+TEST_F(CommandLine, FilesMayHaveTheNamesOfCommands) {
+  run("cp function.o help; cp function.o make; cp function.o gcc");
+  for (const std::string arguments : {"./help", "check help", "make", "gcc"})
+    EXPECT_THAT(shell("accdoctor " + arguments).out, HasSubstr("Sound")) << arguments;
+}
+
+TEST_F(CommandLine, BuildToolsArePointedToRun) {
+  expect_refusal("make", "accdoctor run -- make\n");
+  for (const std::string arguments :
+       {"make -j8", "-- make -j8", "-- 'make -j8'", "fix -- make -j8", "run make -j8"})
+    expect_refusal(arguments, "accdoctor run -- make -j8\n");
+  expect_refusal("--gpu sm_90 ninja -C b", "accdoctor run -- ninja -C b\n");
+  run("mkdir -p cmake");
+  expect_refusal("cmake --build b -- -k", "accdoctor run -- cmake --build b -- -k\n");
+}
+
+TEST_F(CommandLine, MissingDashesAreShown) {
+  expect_refusal("g++ main.o -o app",
+                 "-- is missing before the command; use: accdoctor -- g++ main.o -o app\n");
+  expect_refusal("g++ main.o", "accdoctor -- g++ main.o\n");
+  expect_refusal("/opt/bin/g++ main.o -o app", "accdoctor -- /opt/bin/g++ main.o -o app\n");
+  expect_refusal("fix --apply g++ main.o -o app", "accdoctor fix --apply -- g++ main.o -o app\n");
+  expect_refusal("--driver-as gcc mpicc main.o", "accdoctor --driver-as gcc -- mpicc main.o\n");
+  expect_refusal("run ./app input", "accdoctor run -- ./app input\n");
+}
+
+TEST_F(CommandLine, ExplainTakesASymbol) {
+  for (const auto& [symbol, rule] :
+       {std::pair("__cudaRegisterLinkedBinary_0a1b_k_cu", "missing-device-link"),
+        std::pair("__pgi_uacc_enter", "missing-runtime"), std::pair("GOMP_parallel", "missing-runtime"),
+        std::pair("solve_", "fortran-name-mismatch"), std::pair("'solve(int)'", "cxx-name-mismatch")}) {
+    const Outcome outcome = shell(std::string("accdoctor explain ") + symbol);
+    EXPECT_EQ(outcome.status, 0) << symbol;
+    EXPECT_THAT(outcome.out, testing::StartsWith(fmt::format("# {}\n", rule)));
+  }
+  expect_refusal("explain missing-runtme", "the nearest is missing-runtime");
+  expect_refusal("explain link_order", "the nearest is link-order");
+}
+
 TEST_F(CommandLine, FilesThatNameThemselvesAreRefused) {
   run("echo @loop.rsp >loop.rsp; echo 'INPUT(loop.ld)' >loop.ld; echo '-optf loop.optf' >loop.optf");
   expect_refusal("-- gcc @loop.rsp", "loop.rsp");

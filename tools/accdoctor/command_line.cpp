@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "examples.h"
+#include "first_mistakes.h"
 #include "generated_files.h"
 #include "options.h"
 #include "support/error.h"
@@ -45,9 +46,9 @@ int run_command_line(Words words, OutputOptions& output) {
   InspectOptions inspect;
   const CLI::App& inspect_command = add_inspect(app, inspect, output);
   std::string rule;
-  app.add_subcommand("explain", "Print a rule's page, or list the rules")
+  app.add_subcommand("explain", "Print the page of a rule or of an undefined symbol, or list the rules")
       ->footer(kExplainExamples)
-      ->add_option("rule", rule, "A rule's id")
+      ->add_option("rule", rule, "A rule's id, an undefined symbol, or a subcommand")
       ->type_name("RULE");
   ConfigurationChoice configuration;
   for (const char* name : {"check", "run", "fix", "link-line", "inspect"})
@@ -65,10 +66,13 @@ int run_command_line(Words words, OutputOptions& output) {
     print_aside(app.help());
     return kCouldNotJudge;
   }
+  words = with_help_spelt_out(std::move(words), app);
   if (words.empty() ||
       !matches("check run fix probe link-line suggest-bind inspect explain -h --help --version --generate*",
                words.front()))
     words.insert(words.begin(), "check");
+  const Words typed = words;
+  refuse_misplaced_command(typed, app, /*parse_failed=*/false);
   if (matches("check fix", words.front()))
     take_command(words, words.front() == "fix" ? fix.link : check.link);
   if (words.front() == "run") take_command(words, launcher.link);
@@ -82,6 +86,7 @@ int run_command_line(Words words, OutputOptions& output) {
     print(text.str());
     return status;
   } catch (const CLI::ParseError& error) {
+    refuse_misplaced_command(typed, app, /*parse_failed=*/true);
     throw InputError("", std::string(error.what()) + " (see accdoctor --help)");
   }
   CLI::App& chosen = *app.get_subcommands().front();

@@ -16,7 +16,8 @@ inline constexpr const char* kExamples = R"(Examples:
   accdoctor link-line main.o kernels.o -o app         the commands that link these files
   accdoctor suggest-bind --lang fortran kernels.o     call its device functions from OpenACC
   accdoctor inspect --symbols kernels.o               what is in it, host and device side
-  accdoctor explain missing-runtime
+  accdoctor explain missing-runtime                   a rule's page; an undefined symbol works too
+  accdoctor help fix                                  the options of a subcommand
 
 Exit status: 0 sound, 1 broken, 2 could not do the job, 3 a probe found no GPU, 4 undecided.)";
 
@@ -81,6 +82,7 @@ Exit status: 0, or 2 for a file that cannot be read.)";
 inline constexpr const char* kExplainExamples = R"(Examples:
   accdoctor explain
   accdoctor explain missing-runtime
+  accdoctor explain __pgi_uacc_enter   the rule that this undefined symbol points to
 
 Exit status: 0, or 2 for a rule that does not exist.)";
 

@@ -73,6 +73,7 @@ struct CheckOptions : DiagnosisOptions {
 std::string render(const Report& report, const OutputOptions& output);
 /// Whether a log is piped or redirected to standard input.
 bool has_piped_input();
+bool is_build_tool(const std::string& program);
 
 /// What `probe` and `fix --probe` share.
 struct GpuRunOptions {
@@ -154,7 +155,7 @@ int run_suggest_bind(const BindOptions& options, const OutputOptions& output);
 int run_link_line(const LineOptions& options, const OutputOptions& output);
 int run_fix(const FixOptions& options, const OutputOptions& output);
 int run_probe(const ProbeOptions& options, const OutputOptions& output);
-/// Lists the rules when `rule` is empty.
-int run_explain(const std::string& rule);
+/// `name` is a rule's id or a symbol. Lists the rules when it is empty.
+int run_explain(const std::string& name);
 
 }  // namespace accdoctor
