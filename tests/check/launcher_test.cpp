@@ -77,6 +77,16 @@ TEST_F(Launcher, SaysHowToGetTheFullAnswer) {
               HasSubstr("for the full answer, run accdoctor -- LINK COMMAND"));
 }
 
+TEST_F(Launcher, DoesNotBlameTheToolThatItRuns) {
+  write("Makefile", "$(info unresolved symbol pow)\n$(error stop)\n");
+  EXPECT_THAT(shell("accdoctor run -- make").err,
+              HasSubstr("\na link that make runs: error: has device code"));
+  write("load.py",
+        "raise ImportError('dynamic module does not define module export function (PyInit_adder)')");
+  EXPECT_THAT(shell("accdoctor run -- python3 load.py").err,
+              HasSubstr("\na module that python3 loads: error: has no PyInit_adder"));
+}
+
 TEST_F(Launcher, ExplainsAProgramThatDoesNotStart) {
   run("object work -; shared work work.o; program work; gcc main.o -L. -lwork -o app");
   EXPECT_EQ(shell("accdoctor run --format json --output report -- ./app || echo $?").out, "127\n");

@@ -3,11 +3,13 @@
 
 #include <sys/wait.h>
 
+#include "logs/shell_line.h"
 #include "subcommands.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/permissions.h"
 #include "support/relay.h"
+#include "support/system.h"
 #include "workflows/check/checker.h"
 #include "workflows/repair/repair.h"
 
@@ -17,6 +19,21 @@ namespace {
 bool was_stopped(int status) {
   return WIFSIGNALED(status) &&
          contains(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGKILL, SIGPIPE}, WTERMSIG(status));
+}
+
+/// For a finding whose messages name no file. A build tool or an interpreter is not itself at fault.
+std::string subject_of(const Finding& finding, const Words& command) {
+  const std::string& program = command.front();
+  const std::string name = file_name(program);
+  if (identify_driver(program) || is_launcher(program)) {
+    const std::string output = named_output(command);
+    return output.empty() ? "the output of " + name : output;
+  }
+  if (finding.fails_at == Stage::link) return "a link that " + name + " runs";
+  if (matches("python python[0-9]*", name)) return "a module that " + name + " loads";
+  const bool runs_others =
+      is_build_tool(name) || matches("sh bash env time srun mpirun mpiexec *.sh *.py", name);
+  return runs_others ? "a program that " + name + " runs" : program;
 }
 
 void explain(Log log, const DiagnosisOptions& options, OutputOptions output) {
@@ -31,7 +48,7 @@ void explain(Log log, const DiagnosisOptions& options, OutputOptions output) {
   options.set_up(checker);
   Report report = check_log(log, command, checker);
   for (Finding& finding : report.findings) {
-    if (finding.files.front() == log.name) finding.files.front() = command.front();
+    if (finding.files.front() == log.name) finding.files.front() = subject_of(finding, command);
     finding.origin.log.clear();
     finding.origin.log_line = 0;
   }
