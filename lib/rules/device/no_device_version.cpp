@@ -16,20 +16,17 @@ void explain_host_only_api(const HostOnlyApi& api, Finding& finding) {
   }
 }
 
-void report_api(Diagnosis& diagnosis, const HostOnlyApi& api, const DeviceSymbols& symbols) {
-  Finding& finding = diagnosis.add(symbols);
-  explain_host_only_api(api, finding);
-}
-
 std::string how_to_offload(const DeviceSymbolInLink& symbol, const Binary& definer) {
   const bool is_data = symbol.reference->kind == DeviceKind::variable;
   const Producer caller = identify_producer(*symbol.reference->users.front());
   const Producer callee = identify_producer(definer);
-  if (caller.family == Family::nvcc) {
-    return fmt::format("mark it {} in the source of {}, and compile that with nvcc {}-dc",
-                       is_data ? "__device__" : "__host__ __device__", definer.name(),
-                       callee.family == Family::nvcc ? "" : "-x cu ");
-  }
+  const char* mark = is_data ? "__device__" : "__host__ __device__";
+  // Without -dc, nvcc drops device code that its own file does not use.
+  if (caller.family == Family::nvcc && callee.family == Family::nvcc && !has_rdc(definer))
+    return fmt::format("compile {} with nvcc -dc, not -c, and mark it {} if it is not", definer.name(), mark);
+  if (caller.family == Family::nvcc)
+    return fmt::format("mark it {} in the source of {}, and compile that with nvcc {}-dc", mark,
+                       definer.name(), callee.family == Family::nvcc ? "" : "-x cu ");
   return fmt::format("mark it with {}acc {} where it is defined, and compile the source of {} with {}",
                      callee.language == Language::fortran ? "!$" : "#pragma ",
                      is_data ? "declare create" : "routine seq", definer.name(),
@@ -46,8 +43,8 @@ void report_cuda_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
   add_files(finding, {&definer});
   propose(finding, FixKind::source,
           "define it in a source that GCC compiles with -fopenacc, under acc routine seq");
-  propose(finding, FixKind::source,
-          "give that link the PTX of a __device__ function: see GCC in the manual's suggest-bind page");
+  propose(finding, FixKind::source, "give that link the PTX of a __device__ function; this prints the steps",
+          shell_join({"accdoctor", "suggest-bind", "--wrapper", definer.path}));
 }
 
 void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
@@ -89,7 +86,7 @@ void report_module_data(Diagnosis& diagnosis, const Binary& definer, const Devic
 void no_device_version(Diagnosis& diagnosis) {
   const auto api_of = [](const DeviceSymbolInLink& symbol) { return host_only_api(symbol.reference->name); };
   for (const auto& [api, symbols] : take_groups(diagnosis.device, api_of))
-    report_api(diagnosis, *api, symbols);
+    explain_host_only_api(*api, diagnosis.add(symbols));
 
   if (!diagnosis.sees_device_code()) return;
   const auto module_of = [&](const DeviceSymbolInLink& symbol) {
