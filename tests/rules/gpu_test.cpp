@@ -41,6 +41,19 @@ TEST_F(GpuOptions, NoFixAsksForWhatNvccCannotBuild) {
   }
 }
 
+TEST_F(GpuOptions, EachCompilerOfAMixedProgramGetsItsOwnOption) {
+  REQUIRE_NVCC();
+  run("program advance; gcc -c -fopenacc loop.c; nvcc -gencode arch=compute_75,code=sm_75 -c -DENTRY=other "
+      "kernel.cu;"
+      "g++ -fopenacc -foffload-options=-misa=sm_80 main.o loop.o kernel.o -L$CUDA -lcudart_static -o app");
+  const auto fix_for = [&](const std::string& gpu) {
+    return check("app --gpu " + gpu).at("findings").at(0).at("fixes").at(0).at("description");
+  };
+  EXPECT_EQ(fix_for("sm_75"), "compile and link it with -foffload-options=-march-map=sm_75");
+  EXPECT_EQ(fix_for("sm_90"), "compile and link it with -gencode arch=compute_90,code=sm_90");
+  EXPECT_THAT(fix_for("sm_70"), HasSubstr("for nvcc, and -foffload-options=-march-map=sm_70 for GCC"));
+}
+
 TEST_F(GpuOptions, InspectShowsTheImageThatEachGpuTakes) {
   REQUIRE_NVCC();
   run("nvcc -arch=sm_80 -c kernel.cu");

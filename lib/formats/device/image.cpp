@@ -110,10 +110,6 @@ bool has_final_image(const Binary& file, const std::vector<Image>& images) {
   });
 }
 
-bool has_linked_gcc_image(const Binary& file) {
-  return any_of(find_images(file), [](const Image& image) {
-    return image.format == ImageFormat::ptx && image.section == ".rodata";
-  });
-}
+bool has_linked_gcc_image(const Binary& file) { return any_of(find_images(file), &Image::is_linked_by_gcc); }
 
 }  // namespace accdoctor

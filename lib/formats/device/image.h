@@ -19,6 +19,8 @@ struct Image {
   Version ptx_version;
   /// Where its fatbin starts. The images of one fatbin are the same code, and a GPU takes one of them.
   const char* fatbin = nullptr;
+
+  [[nodiscard]] bool is_linked_by_gcc() const { return format == ImageFormat::ptx && section == ".rodata"; }
 };
 
 inline constexpr std::string_view kRdcSection = "__nv_relfatbin";

@@ -7,6 +7,14 @@
 #include "toolchains/nvhpc/nvhpc.h"
 
 namespace accdoctor {
+namespace {
+
+bool is_all_by_gcc(const GpuShortfall& shortfall) {
+  return identify_producer(*shortfall.file).family == Family::gcc ||
+         (shortfall.by_gcc != 0 && shortfall.by_gcc == shortfall.fatbins);
+}
+
+}  // namespace
 
 std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_driver) {
   std::vector<const GpuShortfall*> open;
@@ -53,9 +61,9 @@ std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_dr
   return findings;
 }
 
-std::optional<Fix> change_toolkit_for(const Link& link, const Binary& file, Arch gpu) {
-  const Producer producer = identify_producer_fully(file);
-  if (producer.family == Family::nvhpc || identify_producer(file).family == Family::gcc) return std::nullopt;
+std::optional<Fix> change_toolkit_for(const Link& link, const GpuShortfall& shortfall, Arch gpu) {
+  const Producer producer = identify_producer_fully(*shortfall.file);
+  if (producer.family == Family::nvhpc || is_all_by_gcc(shortfall)) return std::nullopt;
   const std::vector<Arch>& known = link.buildable_archs;
   const Arch oldest = known.empty() ? oldest_arch(producer.version.value_or(Version{})) : known.front();
   const bool is_too_old = gpu.number < oldest.number;
@@ -64,19 +72,21 @@ std::optional<Fix> change_toolkit_for(const Link& link, const Binary& file, Arch
           .description =
               fmt::format("use {} CUDA Toolkit: {} cannot build for {}. Then compile and link with {}",
                           is_too_old ? "an older" : "a newer", known.empty() ? "its own" : "the nvcc here",
-                          to_string(gpu), option_for_gpu(file, gpu))};
+                          to_string(gpu), option_for_gpu(shortfall, gpu))};
   if (!is_too_old && gpu.number > known.back().number)
     fix.description += fmt::format("; or add PTX, which that GPU compiles itself: -arch={}",
                                    to_string(known.back(), "compute_"));
   return fix;
 }
 
-std::string option_for_gpu(const Binary& file, Arch gpu) {
-  const Producer producer = identify_producer(file);
+std::string option_for_gpu(const GpuShortfall& shortfall, Arch gpu) {
+  const Producer producer = identify_producer(*shortfall.file);
   if (producer.family == Family::nvhpc)
     return NvhpcSpelling(producer.version).flags({runtime_ids::nvhpc_openacc}, {gpu}).back();
-  if (producer.family == Family::gcc) return "-foffload-options=-march-map=" + to_string(gpu);
-  return join(gencode_option(gpu), " ");
+  std::string for_gcc = "-foffload-options=-march-map=" + to_string(gpu);
+  const std::string for_nvcc = join(gencode_option(gpu), " ");
+  if (is_all_by_gcc(shortfall)) return for_gcc;
+  return shortfall.by_gcc == 0 ? for_nvcc : for_nvcc + " for nvcc, and " + for_gcc + " for GCC";
 }
 
 }  // namespace accdoctor

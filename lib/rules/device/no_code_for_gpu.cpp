@@ -18,12 +18,11 @@ void no_code_for_gpu(Diagnosis& diagnosis) {
           "Machine code runs on its own GPU and on later ones of the same major number, and PTX on every "
           "later GPU. Code for an `a` target runs on that GPU alone, and for an `f` target within its "
           "family.");
-      finding.fixes.push_back(
-          change_toolkit_for(diagnosis.link, *shortfall->file, gpu)
-              .value_or(Fix{.kind = FixKind::compile,
-                            .description = fmt::format("compile and link it with {}",
-                                                       option_for_gpu(*shortfall->file, gpu)),
-                            .remedies = remedies}));
+      finding.fixes.push_back(change_toolkit_for(diagnosis.link, *shortfall, gpu)
+                                  .value_or(Fix{.kind = FixKind::compile,
+                                                .description = fmt::format("compile and link it with {}",
+                                                                           option_for_gpu(*shortfall, gpu)),
+                                                .remedies = remedies}));
     }
     diagnosis.findings.push_back(std::move(finding));
   }

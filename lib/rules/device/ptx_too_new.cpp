@@ -23,7 +23,7 @@ void ptx_too_new(Diagnosis& diagnosis) {
         finding.fixes.push_back(
             {.kind = FixKind::compile,
              .description =
-                 gpu ? "add machine code: compile and link it with " + option_for_gpu(*shortfall->file, *gpu)
+                 gpu ? "add machine code: compile and link it with " + option_for_gpu(*shortfall, *gpu)
                      : "add machine code for the GPU, with -gencode arch=compute_XY,code=sm_XY",
              .remedies = remedies});
       advise(finding, FixKind::environment,

@@ -16,10 +16,10 @@ struct GpuFinding {
 std::vector<GpuFinding> start_gpu_findings(const Link& link, bool for_lack_of_driver);
 
 /// The fix for a GPU that the nvcc at hand cannot build for.
-std::optional<Fix> change_toolkit_for(const Link& link, const Binary& file, Arch gpu);
+std::optional<Fix> change_toolkit_for(const Link& link, const GpuShortfall& shortfall, Arch gpu);
 
-/// The option that makes the compiler of `file` build machine code for this GPU.
-std::string option_for_gpu(const Binary& file, Arch gpu);
+/// The option that makes the compiler of that code build it for this GPU.
+std::string option_for_gpu(const GpuShortfall& shortfall, Arch gpu);
 
 /// Takes the signs of relocatable device code that no device link covers, in shared objects or elsewhere, and
 /// makes the finding that missing-device-link and rdc-in-shared-object share.

@@ -118,6 +118,7 @@ class Judge {
             std::max(shortfall.needs_driver.value_or(Version{}), driver_for_ptx(ptx->ptx_version));
       }
       bytes += fatbin.front().size;
+      if (fatbin.front().is_linked_by_gcc()) ++shortfall.by_gcc;
     }
     if (shortfall.by_design || bytes > kMostBytesToList) return;
     Words kernels;
