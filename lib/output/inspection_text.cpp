@@ -11,8 +11,10 @@ std::string headline(const Inspection& facts) {
   if (file.kind == FileKind::archive) text += " of " + counted(file.members.size(), "member");
   if (file.machine != Machine::none && file.machine != Machine::gpu)
     text += fmt::format(", {}", to_string(file.machine));
+  // Of the compilers that took part, only one is known.
+  const char* how = file.is_linked() || file.kind == FileKind::archive ? "with code from" : "built by";
   if (facts.producer.family != Family::unknown)
-    text += fmt::format(", built by {}", to_string(facts.producer.family));
+    text += fmt::format(", {} {}", how, to_string(facts.producer.family));
   if (facts.producer.version) text += " " + to_string(*facts.producer.version);
   return text;
 }
@@ -21,7 +23,7 @@ std::string device_summary(const Inspection& facts) {
   if (facts.images.empty()) return "none";
   if (facts.rdc)
     return facts.device_linked ? "relocatable, with a final image" : "relocatable, not device-linked";
-  return facts.device_linked ? "final" : "not yet machine code";
+  return facts.device_linked ? "final" : "portable; the link or the GPU driver compiles it";
 }
 
 std::string image_title(const ImageFacts& facts) {
@@ -53,14 +55,11 @@ std::string head_of(const Inspection& facts, TextStyle style) {
 }
 
 std::string image_counts(const Inspection& facts) {
-  Words titles;
-  std::map<std::string, size_t> counts;
-  for (const ImageFacts& image : facts.images) {
-    if (counts[image_title(image)]++ == 0) titles.push_back(image_title(image));
-  }
+  std::map<std::pair<Arch, std::string>, size_t> counts;
+  for (const ImageFacts& one : facts.images) ++counts[{one.image.arch, image_title(one)}];
   std::string out;
-  for (const std::string& title : titles)
-    add_line(out, "  " + title + (counts[title] > 1 ? fmt::format(" ({} images)", counts[title]) : ""));
+  for (const auto& [kind, count] : counts)
+    add_line(out, "  " + kind.second + (count > 1 ? fmt::format(" ({} images)", count) : ""));
   return out;
 }
 

@@ -64,6 +64,17 @@ TEST_F(GpuOptions, InspectShowsTheImageThatEachGpuTakes) {
   }
 }
 
+TEST_F(GpuOptions, InspectReadsWellForAHealthyFile) {
+  REQUIRE_NVCC();
+  run("nvcc -Xcompiler -fPIC -gencode arch=compute_90,code=sm_90 -c kernel.cu; gcc -c -fopenacc loop.c;"
+      "nvcc -Xcompiler -fPIC -gencode arch=compute_75,code=sm_75 -DENTRY=other -c kernel.cu -o other.o;"
+      "shared both kernel.o other.o");
+  EXPECT_THAT(shell("accdoctor inspect libboth.so").out,
+              testing::AllOf(HasSubstr("with code from nvcc"), testing::ContainsRegex("sm_75.*sm_90")));
+  EXPECT_THAT(shell("accdoctor inspect loop.o").out,
+              testing::AllOf(HasSubstr("built by gcc"), HasSubstr("device code: portable")));
+}
+
 TEST_F(GpuOptions, NonsenseIsRefused) {
   run("object a -");
   for (const std::string option : {"--gpu H100", "--gpu sm_", "--gpu 9", "--driver-version new",
