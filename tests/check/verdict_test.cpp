@@ -45,6 +45,13 @@ TEST_F(Verdicts, UndecidedIsNeverAPass) {
   EXPECT_THAT(shell("accdoctor --format junit" + link).out, HasSubstr("errors=\"1\""));
 }
 
+TEST_F(Verdicts, ALibraryThatIsNotFoundIsNotLeftOut) {
+  run("shared a a.o; gcc main.o -L. -la -o app");
+  const Json report = check("app");
+  EXPECT_EQ(loud_rules(report), "library-not-found");
+  EXPECT_THAT(report.dump(), Not(HasSubstr("undefined-symbol")));
+}
+
 TEST_F(Verdicts, ARefusalThatNoRuleKnowsIsQuoted) {
   run("compile big.c 'static char a[1L << 31], b[1L << 31]; int a_(int n) { return a[n]++ + b[n]++; }'");
   for (const auto& [words, text] :

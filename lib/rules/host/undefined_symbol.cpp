@@ -1,5 +1,6 @@
 
 #include "rules/host/shared.h"
+#include "support/system.h"
 #include "toolchains/cuda/device_names.h"
 #include "toolchains/known_libraries.h"
 
@@ -41,8 +42,10 @@ void report_left_out(Diagnosis& diagnosis) {
     const std::vector<Provider>& providers = diagnosis.link.providers_of(*symbol);
     const auto own =
         find_if(providers, [](const Provider& one) { return one.nearby && !is_compiler_library(one.path); });
+    // A library that is linked, but not found, is not left out.
+    const auto is_own = [&](const MissingLibrary& one) { return is_same_file(one.found_at, own->path); };
     if (own == providers.end() || known_library_of(symbol->name) != nullptr ||
-        diagnosis.sees_definers_of(*symbol))
+        diagnosis.sees_definers_of(*symbol) || any_of(link.missing_libraries, is_own))
       return std::nullopt;
     return std::pair(own->path, false);
   };
