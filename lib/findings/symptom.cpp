@@ -14,6 +14,7 @@ constexpr std::array kComplaints{
     ComplaintFacts{Complaint::text_relocation, Stage::link, Naming::other, true},
     ComplaintFacts{Complaint::thread_local_mismatch, Stage::link, Naming::host_symbol},
     ComplaintFacts{Complaint::lto_mismatch, Stage::link},
+    ComplaintFacts{Complaint::version_mismatch, Stage::link},
     ComplaintFacts{Complaint::no_library, Stage::link, Naming::library},
     ComplaintFacts{Complaint::no_needed_library, Stage::link, Naming::library},
     ComplaintFacts{Complaint::no_library_at_load, Stage::load, Naming::library},

@@ -19,6 +19,7 @@ enum class Complaint : uint8_t {
   text_relocation,
   thread_local_mismatch,
   lto_mismatch,
+  version_mismatch,
   no_library,
   no_needed_library,
   no_library_at_load,

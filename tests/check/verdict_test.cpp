@@ -52,6 +52,18 @@ TEST_F(Verdicts, ALibraryThatIsNotFoundIsNotLeftOut) {
   EXPECT_THAT(report.dump(), Not(HasSubstr("undefined-symbol")));
 }
 
+TEST_F(Verdicts, AVersionFaultExplainsEachLinkersMessage) {
+  write("v.map", "{ global: a; gone; };");
+  run(R"(compile v.c 'int old(void) { return 1; } __asm__(".symver old,b@V1");')");
+  for (const std::string linker : {"bfd", "gold", "lld"}) {
+    for (const char* inputs : {"a.o -Wl,--no-undefined-version,--version-script=v.map", "v.o"}) {
+      const Json report = confirm("-- gcc -shared -B$LLVM -o libout.so -fuse-ld=" + linker + " " + inputs);
+      EXPECT_EQ(loud_rules(report), "version-script-mismatch") << linker;
+      EXPECT_THAT(report.dump(), Not(HasSubstr("command-fails")));
+    }
+  }
+}
+
 TEST_F(Verdicts, ARefusalThatNoRuleKnowsIsQuoted) {
   run("compile big.c 'static char a[1L << 31], b[1L << 31]; int a_(int n) { return a[n]++ + b[n]++; }'");
   for (const auto& [words, text] :

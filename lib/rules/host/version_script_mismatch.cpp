@@ -30,6 +30,8 @@ void version_script_mismatch(Diagnosis& diagnosis) {
 
 }  // namespace
 
-const Rule kVersionScriptMismatch{.id = "version-script-mismatch", .from_files = version_script_mismatch};
+const Rule kVersionScriptMismatch{.id = "version-script-mismatch",
+                                  .from_files = version_script_mismatch,
+                                  .answers = {Complaint::version_mismatch}};
 
 }  // namespace accdoctor
