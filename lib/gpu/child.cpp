@@ -59,9 +59,9 @@ std::string find_probe_program() {
 
 Children::Children(ProbeSettings settings) : settings_(std::move(settings)), program_(find_probe_program()) {
   if (program_.empty())
-    throw InputError(folder_of(own_path()),
-                     "accdoctor-probe, which does all work on the GPU, is not beside accdoctor or in "
-                     "../libexec/accdoctor");
+    throw InputError(
+        folder_of(own_path()),
+        "accdoctor-probe, which uses the GPU, is not beside accdoctor or in ../libexec/accdoctor");
   permit_program(program_);
 }
 

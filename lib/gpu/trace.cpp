@@ -146,8 +146,7 @@ Trace Tracer::run(const std::function<Observed(const Words&)>& start, bool may_g
   read_events(trace, blind_spot_);
   if (may_go_elsewhere && trace.blind_spot.empty())
     trace.blind_spot =
-        "no process here launched one, but a script or a launcher may run its work elsewhere (see "
-        "--launcher)";
+        "no process here launched one, but a script may run its work elsewhere (see --launcher)";
   read_output(trace, has_gomp_trace);
   return trace;
 }

@@ -20,9 +20,7 @@ std::optional<Recompilation> Recompiler::known_command(const Binary& object, Wor
   if (earlier != compiles_.end()) return *earlier;
   if (!database_path_) database_path_ = find_compile_database();
   if (!database_path_) {
-    add_unique(notes,
-               "With a compile_commands.json, here or named by --compile-commands, the compile fixes would "
-               "be tried too.");
+    add_unique(notes, "To try the compile fixes too, name a compile_commands.json with --compile-commands.");
     return std::nullopt;
   }
   if (!database_) database_.emplace(*database_path_);

@@ -15,8 +15,7 @@ void callee_in_shared_object(Diagnosis& diagnosis) {
         "The device linker does not read shared objects, so device code can never reach into one.");
     add_files(finding, {file});
     propose(finding, FixKind::link,
-            "put the code that defines it, compiled as relocatable device code, into a static library, and "
-            "link that");
+            "put the code that defines it, compiled as relocatable device code, into a static library");
     propose(finding, FixKind::source, "define it in a header, as an inline device function");
   }
 }

@@ -16,8 +16,7 @@ void no_code_for_gpu(Diagnosis& diagnosis) {
                                                   to_string(gpu), listing(shortfall->built_for));
       finding.details.emplace_back(
           "Machine code runs on its own GPU and on later ones of the same major number, and PTX on every "
-          "later GPU. Code for an `a` target runs on that GPU alone, and for an `f` target within its "
-          "family.");
+          "later GPU. An `a` target runs on that GPU alone, and an `f` target within its family.");
       finding.fixes.push_back(change_toolkit_for(diagnosis.link, *shortfall, gpu)
                                   .value_or(Fix{.kind = FixKind::compile,
                                                 .description = fmt::format("compile and link it with {}",

@@ -35,8 +35,7 @@ bool lacks_llvm_image(const Link& link, const Binary& file) {
 Fix gcc_fix(const Diagnosis& diagnosis, const Binary& file) {
   if (file.is_linked()) {
     return {.description =
-                "build it again with GCC's -fopenacc or -fopenmp and GNU ld, without -foffload=disable or "
-                "-fno-lto"};
+                "rebuild with -fopenacc or -fopenmp and GNU ld, without -foffload=disable or -fno-lto"};
   }
   if (!has_gcc_offload(file)) {
     return {.kind = FixKind::compile,

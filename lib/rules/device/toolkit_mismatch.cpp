@@ -171,8 +171,7 @@ void report_arch(TextDiagnosis& diagnosis, const Symptoms& step) {
     finding.details.emplace_back(
         "CUDA 12 has dropped the targets before sm_50, and CUDA 13 those before sm_75.");
     advise(finding, FixKind::compile,
-           "build for your GPU, with -arch or CMake's CUDA_ARCHITECTURES; if it is that old, use an older "
-           "toolkit");
+           "set -arch or CMake's CUDA_ARCHITECTURES to your GPU; if it is that old, use an older toolkit");
   } else {
     advise(finding, FixKind::environment, "use a release that is as new as that GPU");
     advise(finding, FixKind::compile, "build for an older target of the same major number, or as PTX");

@@ -54,9 +54,7 @@ void describe_cxx_mismatch(NameMismatch& mismatch) {
     }
     case Relation::abi_tag:
       finding.message = says("{} {}, but {} defines {}", verb, wanted, definer, demangle(defined.symbol));
-      why =
-          "The two differ only by an ABI tag, which a library's headers set for one release or "
-          "configuration.";
+      why = "They differ only by an ABI tag, which a library's headers set by release or configuration.";
       fix = {.kind = FixKind::compile,
              .description = fmt::format("compile {} and {} with the same headers and macros", user, definer)};
       break;
@@ -66,8 +64,7 @@ void describe_cxx_mismatch(NameMismatch& mismatch) {
                 ? "The two are in different namespaces."
                 : "The parameters, qualifiers and template arguments are part of a C++ name.";
       fix.description =
-          "make the declaration agree with the definition, and compile both files again; or link the file "
-          "that defines this one";
+          "make declaration and definition agree, and recompile both; or link the file that defines it";
       break;
   }
   finding.details.insert(finding.details.begin(), why);

@@ -95,8 +95,7 @@ void duplicate_symbol(Diagnosis& diagnosis) {
 void duplicate_symbol(TextDiagnosis& diagnosis) {
   diagnosis.explain({Complaint::duplicate, "defines {symbols}, and so does {other_files}", "",
                      FixKind::source,
-                     "keep one definition: link each source once, and make what a header defines extern, "
-                     "static or inline"});
+                     "link each source once; make what a header defines extern, static or inline"});
 }
 
 }  // namespace

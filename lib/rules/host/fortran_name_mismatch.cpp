@@ -67,11 +67,9 @@ Explanation both_fortran(const Side& caller, const Side& callee, bool is_data) {
             "compile both with the same setting of -fsecond-underscore (-Msecond_underscore)", ""};
   }
   if (caller.is_decorated()) {
-    return {
-        "The definition has bind(C), or was compiled with -fno-underscoring, and the caller sees no "
-        "interface that says so.",
-        fmt::format("use its module in the source of {}, or give it an interface there", caller.file),
-        bind_snippet(name, callee.name.symbol, is_data)};
+    return {"The definition has bind(C) or -fno-underscoring, and the caller sees no interface for it.",
+            fmt::format("use its module in the source of {}, or give it an interface there", caller.file),
+            bind_snippet(name, callee.name.symbol, is_data)};
   }
   return {"The caller's interface has a bind(C) name that the definition has not.",
           fmt::format("give the definition in {} the same name", callee.file),

@@ -133,8 +133,7 @@ void hidden_symbol(TextDiagnosis& diagnosis) {
                      FixKind::source, kKernelTemplateFix, Severity::warning});
   diagnosis.explain({Complaint::hidden_from_library, "keeps {symbols} hidden, but a shared library needs it",
                      "", FixKind::link,
-                     "link that shared library itself with the code that defines it, or give the symbol "
-                     "default visibility"});
+                     "link its definition into that library, or give it default visibility"});
 }
 
 }  // namespace

@@ -74,10 +74,9 @@ void explain_unseen_need(const Diagnosis& diagnosis, const Input& library, const
   finding.message = says("needs {}, which is in the link command, but is dropped", spelling);
   Remedies remedies;
   if (library.file->kind == FileKind::shared) {
-    finding.details.push_back(
-        fmt::format("With --as-needed, which some drivers add silently, {} drops a shared library that none "
-                    "of the given objects needs.",
-                    diagnosis.link.plan.linker.name()));
+    finding.details.push_back(fmt::format(
+        "With --as-needed, which some drivers add, {} drops a shared library that no object needs.",
+        diagnosis.link.plan.linker.name()));
     remedies = {keep_library(spelling, true)};
     // mold reads a library only at its first mention.
     if (library.argument && names_one_file(diagnosis.link, library))
@@ -120,8 +119,7 @@ void link_order(Diagnosis& diagnosis) {
         says("needs {}, which comes too early in the link command", diagnosis.link.spelling_of(*library));
     finding.details.push_back(
         library->file->kind == FileKind::archive
-            ? fmt::format("The linker takes from an archive only what earlier files need, and {} comes "
-                          "before this one.",
+            ? fmt::format("An archive supplies only the files before it, and {} comes before this one.",
                           library->file->path)
             : fmt::format("With --as-needed, which some drivers add silently, the linker drops a shared "
                           "library that no earlier file needs. It has dropped {}.",

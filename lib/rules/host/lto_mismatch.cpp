@@ -18,8 +18,7 @@ Fix compile_again(const UnreadLto& unread) {
 void explain_gcc(const Diagnosis& diagnosis, Finding& finding) {
   const LinkPlan& plan = diagnosis.link.plan;
   finding.details.emplace_back(
-      "GCC's -flto leaves no machine code in an object. Only GCC's own driver can finish it, with its plugin "
-      "in GNU ld, gold or mold.");
+      "GCC's -flto leaves no machine code in an object: only GCC can link it, with GNU ld, gold or mold.");
   if (plan.host_driver.kind == &drivers::clang || diagnosis.link.is_by(drivers::linker)) {
     propose(finding, FixKind::link,
             "link with " + driver_for(drivers::gcc, plan.host_driver.language).program);

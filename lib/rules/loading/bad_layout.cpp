@@ -15,8 +15,7 @@ void bad_layout(Diagnosis& diagnosis) {
                       ? says("has code and data at the same addresses, so one is loaded over the other")
                       : says("must be loaded at the address 0, which Linux does not allow"),
        .files = {link.output},
-       .fixes = {{.description = "correct or remove the --section-start, -Ttext or linker script that sets "
-                                 "those addresses"}}});
+       .fixes = {{.description = "correct or remove its --section-start, -Ttext or linker script"}}});
 }
 
 }  // namespace

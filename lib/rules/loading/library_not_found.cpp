@@ -195,8 +195,7 @@ void library_lacks_version(Diagnosis& diagnosis) {
     finding.message = says("needs {} in version {}, which {} lacks", symbol_listing(finding),
                            symbols.front()->version, library->path);
     finding.details.emplace_back(
-        "The name is there, but not in that version: the file was built against another release of the "
-        "library.");
+        "The name is there in another version: the file was built against another release.");
     add_files(finding, {library});
     for (const Unresolved* symbol : symbols) add_unique(finding.lacks, std::string(symbol->version));
     propose(finding, FixKind::environment,

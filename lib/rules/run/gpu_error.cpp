@@ -113,8 +113,7 @@ void explain_rebuild_request(const Symptom& symptom, Finding& finding) {
       "That covers this GPU, so compiling again will not help: the image was not linked or not registered.");
   finding.fixes.clear();
   advise(finding, FixKind::link,
-         "link the program, and each shared object, with NVHPC's driver and the -acc, -cuda and -gpu that it "
-         "was compiled with");
+         "link the program and each shared object with NVHPC, and their -acc, -cuda and -gpu flags");
 }
 
 void add_likely_causes(const GpuError& error, Finding& finding) {

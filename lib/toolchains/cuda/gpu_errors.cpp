@@ -96,8 +96,7 @@ constexpr std::array kCudaErrorRows{
     GpuErrorKind{803, machine,
                  "system has unsupported display driver / cuda driver "
                  "combination|cudaErrorSystemDriverMismatch|CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
-                 "libcuda.so.1 and the kernel's module differ: take any other libcuda off LD_LIBRARY_PATH, "
-                 "or have the node restarted"},
+                 "libcuda and the kernel module differ: take other copies off LD_LIBRARY_PATH, or reboot"},
     GpuErrorKind{804, machine,
                  "forward compatibility was attempted on non supported "
                  "HW|cudaErrorCompatNotSupportedOnDevice|CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE",

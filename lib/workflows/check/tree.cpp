@@ -115,8 +115,7 @@ class TreeCheck {
         unchecked(folder, fmt::format("has {}, whose links are not known",
                                       counted(files.size(), "loose object or archive file"))));
     report_.findings.back().details.emplace_back(
-        "Each was checked alone. To check a link, name its files, give its command after --, or use "
-        "accdoctor run.");
+        "Each was checked alone. To check a link, give its command after --, or use accdoctor run.");
   }
 
   void note_unlinked(const Files& objects) {

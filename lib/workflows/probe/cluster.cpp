@@ -78,8 +78,7 @@ ProbeReport try_job(const Job& job, const std::string& folder) {
 std::string why_silent(const Run& run, const Launcher& launcher) {
   if (run.ending == Ending::timed_out)
     return fmt::format(
-        "no rank started within {}. If the job waits in a queue, run this in an allocation, or raise "
-        "--launcher-timeout",
+        "no rank started within {}. If the job is queued, use an allocation or raise --launcher-timeout",
         counted(launcher.limit.count(), "second"));
   constexpr size_t kLinesShown = 12;
   Words lines = split(last_lines(run.output, kLinesShown), '\n');
@@ -113,8 +112,7 @@ ProbeReport run_on_nodes(const Job& job, const Launcher& launcher) {
     const bool is_explained = any_of(report.nodes, [](const Node& node) { return !node.answered; });
     if (is_explained && run.ending == Ending::failed)
       report.notes.emplace_back(
-          "When one rank dies a launcher stops the others, so some that did not answer may be healthy. Its "
-          "output names the first.");
+          "A launcher stops all ranks when one dies, so some may be healthy. Its output names the first.");
     if (!is_explained)
       report.add("launcher", Status::fail, command.front(),
                  run.ending == Ending::timed_out ? "it did not end, so a rank may be lost"

@@ -47,8 +47,7 @@ std::string explain_obstacle(const Entry& entry) {
   switch (entry.obstacle) {
     case Obstacle::kernel:
       return "It is a kernel, which can be launched but not called. Launch it from the host, with device "
-             "pointers from host_data use_device; or move its body into a __device__ function, and bind "
-             "that.";
+             "pointers from host_data use_device; or bind a __device__ function with its body.";
     case Obstacle::variable:
       return "It is a device variable, and bind applies only to functions. Declare it extern and name it in "
              "acc declare, or reach it through a __device__ function.";
@@ -77,7 +76,7 @@ std::string explain_obstacle(const Entry& entry) {
           file);
     case Obstacle::host_stub:
       return "It is a host stub that nvcc wrote to launch a kernel. Launch that kernel from the host; or "
-             "move its body into a __device__ function, and bind that.";
+             "bind a __device__ function with its body.";
     case Obstacle::host_only:
     case Obstacle::none:
       break;

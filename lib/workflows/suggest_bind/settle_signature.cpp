@@ -186,8 +186,7 @@ class Settler {
     }
     returns_through_memory_ = true;
     note(result.label == "object"
-             ? "object is hidden in C++: the object of a member function, or the place for a result that has "
-               "a copy constructor."
+             ? "object is hidden in C++: a member function's object, or a result with a copy constructor."
              : "Its result has a copy constructor, and is built at the address in result.");
     return count == 2 ? std::vector{result, self} : std::vector{result};
   }

@@ -34,8 +34,7 @@ Words notes_on_origin(const Entry& entry) {
   Words notes;
   if (entry.device.binding == Binding::weak)
     notes.emplace_back(
-        "It is a weak symbol: unless it is an explicit instantiation, another build of its file may leave it "
-        "out.");
+        "It is a weak symbol: unless explicitly instantiated, another build may leave it out.");
   if (any_of(entry.archs, [](const std::string& arch) { return arch.starts_with("lto_"); }))
     notes.emplace_back(
         "Its file holds only LTO IR, which cannot be read here and needs -dlto at the device link.");
