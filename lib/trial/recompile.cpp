@@ -20,9 +20,7 @@ std::optional<Recompilation> Recompiler::known_command(const Binary& object, Wor
   if (earlier != compiles_.end()) return *earlier;
   if (!database_path_) database_path_ = find_compile_database();
   if (!database_path_) {
-    add_unique(notes,
-               "With a compile_commands.json, here or named by --compile-commands, the compile fixes would "
-               "be tried too.");
+    add_unique(notes, "To try the compile fixes too, name a compile_commands.json with --compile-commands.");
     return std::nullopt;
   }
   if (!database_) database_.emplace(*database_path_);
@@ -62,7 +60,7 @@ bool Recompiler::meet(const CompileNeed& need, const Binary& object, Words& note
                fmt::format("{} was not compiled again: {}.", object.name(),
                            is_folder(known.folder)
                                ? known.words.front() + " is not a compiler whose option for that is known"
-                               : "its folder " + known.folder + " is gone"));
+                               : "its directory " + known.folder + " is gone"));
     return false;
   }
   const PlacedCommand changed{known.folder, with_options(known.words, options)};

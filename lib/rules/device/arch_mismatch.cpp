@@ -7,6 +7,9 @@
 namespace accdoctor {
 namespace {
 
+constexpr const char* kLinksAtLoad =
+    "The GPU driver can still link it at load time, on a GPU that it was built for.";
+
 std::string built_for(const Binary& file) {
   Words archs;
   for (const Image& image : find_relocatable_images(file)) add_unique(archs, arch_name(image));
@@ -43,7 +46,7 @@ std::optional<Fix> link_for_common_arch(const Diagnosis& diagnosis, const Device
     if (argument.index && matches(kArchOptions, argument.name))
       remedies.emplace_back(DropArgument{*argument.index});
   }
-  Fix fix{.description = fmt::format("link for what all the objects hold: {}", shell_join(options)),
+  Fix fix{.description = fmt::format("link for a target that all objects have: {}", shell_join(options)),
           .remedies = remedies};
   for (const Arch gpu : wanted_gpus(diagnosis.link, device)) {
     if (any_of(archs, [&](Arch arch) { return machine_code_fits(arch, gpu); })) continue;
@@ -85,9 +88,7 @@ void report_skipped(Diagnosis& diagnosis, const DeviceLink& device) {
     finding.details.push_back(fmt::format("Its kernels cannot run on {}.", listing(targets)));
   } else if (symbols.empty() && !refused) {
     finding.severity = Severity::note;
-    finding.details.emplace_back(
-        "The GPU driver can still link its machine code or PTX at load time, on a GPU that it was built "
-        "for.");
+    finding.details.emplace_back(kLinksAtLoad);
   }
   finding.fixes.push_back(
       {.kind = FixKind::compile,
@@ -146,8 +147,7 @@ void report_skipped(TextDiagnosis& diagnosis, Symptoms step) {
   if (symbols.empty()) {
     finding.severity = Severity::warning;
     finding.fails_at = Stage::none;
-    finding.details.emplace_back(
-        "The GPU driver can still link it at load time, on a GPU that it was built for.");
+    finding.details.emplace_back(kLinksAtLoad);
   }
   advise(finding, FixKind::link, "link with the -arch or -gpu that the objects were compiled with");
   advise(finding, FixKind::compile, fmt::format("compile them for {}", targets));

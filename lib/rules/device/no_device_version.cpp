@@ -16,20 +16,17 @@ void explain_host_only_api(const HostOnlyApi& api, Finding& finding) {
   }
 }
 
-void report_api(Diagnosis& diagnosis, const HostOnlyApi& api, const DeviceSymbols& symbols) {
-  Finding& finding = diagnosis.add(symbols);
-  explain_host_only_api(api, finding);
-}
-
 std::string how_to_offload(const DeviceSymbolInLink& symbol, const Binary& definer) {
   const bool is_data = symbol.reference->kind == DeviceKind::variable;
   const Producer caller = identify_producer(*symbol.reference->users.front());
   const Producer callee = identify_producer(definer);
-  if (caller.family == Family::nvcc) {
-    return fmt::format("mark it {} in the source of {}, and compile that with nvcc {}-dc",
-                       is_data ? "__device__" : "__host__ __device__", definer.name(),
-                       callee.family == Family::nvcc ? "" : "-x cu ");
-  }
+  const char* mark = is_data ? "__device__" : "__host__ __device__";
+  // Without -dc, nvcc drops device code that its own file does not use.
+  if (caller.family == Family::nvcc && callee.family == Family::nvcc && !has_rdc(definer))
+    return fmt::format("compile {} with nvcc -dc, not -c, and mark it {} if it is not", definer.name(), mark);
+  if (caller.family == Family::nvcc)
+    return fmt::format("mark it {} in the source of {}, and compile that with nvcc {}-dc", mark,
+                       definer.name(), callee.family == Family::nvcc ? "" : "-x cu ");
   return fmt::format("mark it with {}acc {} where it is defined, and compile the source of {} with {}",
                      callee.language == Language::fortran ? "!$" : "#pragma ",
                      is_data ? "declare create" : "routine seq", definer.name(),
@@ -46,8 +43,8 @@ void report_cuda_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
   add_files(finding, {&definer});
   propose(finding, FixKind::source,
           "define it in a source that GCC compiles with -fopenacc, under acc routine seq");
-  propose(finding, FixKind::source,
-          "give that link the PTX of a __device__ function: see GCC in the manual's suggest-bind page");
+  propose(finding, FixKind::source, "give that link the PTX of a __device__ function; this prints the steps",
+          shell_join({"accdoctor", "suggest-bind", "--wrapper", definer.path}));
 }
 
 void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceSymbols& symbols) {
@@ -55,7 +52,7 @@ void report_host_code(Diagnosis& diagnosis, const Binary& definer, const DeviceS
   finding.message =
       says("uses {} in device code, but {} has only a host version", symbol_listing(finding), definer.name());
   finding.details.emplace_back(
-      "A declaration, or an acc routine bind, promises device code; only the definition can bring it.");
+      "Device code comes from the definition, not from a declaration or an acc routine bind.");
   add_files(finding, {&definer});
   if (!definer.is_linked() && !is_compiler_library(definer.path)) {
     propose(finding, FixKind::source, how_to_offload(symbols.front(), definer));
@@ -81,17 +78,15 @@ void report_module_data(Diagnosis& diagnosis, const Binary& definer, const Devic
   finding.message =
       says("uses a module's data in device code, but {} has only a host version", definer.name());
   add_files(finding, {&definer});
-  advise(
-      finding, FixKind::source,
-      fmt::format(
-          "name the variables in !$acc declare create in that module, and compile the source of {} with -acc",
-          definer.name()));
+  advise(finding, FixKind::source,
+         fmt::format("put the module's variables in !$acc declare create, and compile {} with -acc",
+                     definer.name()));
 }
 
 void no_device_version(Diagnosis& diagnosis) {
   const auto api_of = [](const DeviceSymbolInLink& symbol) { return host_only_api(symbol.reference->name); };
   for (const auto& [api, symbols] : take_groups(diagnosis.device, api_of))
-    report_api(diagnosis, *api, symbols);
+    explain_host_only_api(*api, diagnosis.add(symbols));
 
   if (!diagnosis.sees_device_code()) return;
   const auto module_of = [&](const DeviceSymbolInLink& symbol) {
@@ -129,9 +124,9 @@ void no_device_version(TextDiagnosis& diagnosis) {
   for (const Symptoms& step : diagnosis.take_steps(Complaint::device_undefined, is_module_data)) {
     Finding& finding = diagnosis.add(step);
     finding.message = says("uses a Fortran module's data in device code, which has no device version");
-    advise(finding, FixKind::source,
-           "name the variables in !$acc declare create in that module, compile it with -acc, and link its "
-           "object or a static library of it");
+    advise(
+        finding, FixKind::source,
+        "put the module's variables in !$acc declare create, compile it with -acc, and link it statically");
   }
   diagnosis.explain({Complaint::no_routine,
                      "calls {symbols} in a compute region, where no acc routine declares it", "",

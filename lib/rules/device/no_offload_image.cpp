@@ -35,8 +35,7 @@ bool lacks_llvm_image(const Link& link, const Binary& file) {
 Fix gcc_fix(const Diagnosis& diagnosis, const Binary& file) {
   if (file.is_linked()) {
     return {.description =
-                "build it again with GCC's -fopenacc or -fopenmp and GNU ld, without -foffload=disable or "
-                "-fno-lto"};
+                "rebuild with -fopenacc or -fopenmp and GNU ld, without -foffload=disable or -fno-lto"};
   }
   if (!has_gcc_offload(file)) {
     return {.kind = FixKind::compile,
@@ -76,7 +75,7 @@ Finding start_finding(const Link& link, const Files& files, bool is_unmeant) {
   finding.severity = is_unmeant ? Severity::warning : Severity::note;
   finding.details.emplace_back(
       is_unmeant ? "The objects were compiled for a GPU, and the link loses that code."
-                 : "That is sound for a build that is meant for the host; --gpu makes it a fault.");
+                 : "That is fine for a build that is meant for the host; --gpu makes it a fault.");
   return finding;
 }
 

@@ -111,7 +111,7 @@ void toolkit_mismatch(Diagnosis& diagnosis) {
   if (const std::optional<Version> driver = diagnosis.link.targets.driver) check_driver(diagnosis, *driver);
   if (const std::string& number = diagnosis.link.targets.unknown_driver; !number.empty()) {
     diagnosis.findings.push_back(
-        unchecked(diagnosis.link.output, fmt::format("was not held against driver {}, whose CUDA release is "
+        unchecked(diagnosis.link.output, fmt::format("was not compared with driver {}, whose CUDA release is "
                                                      "not known; give the one that nvidia-smi shows",
                                                      number)));
   }
@@ -171,8 +171,7 @@ void report_arch(TextDiagnosis& diagnosis, const Symptoms& step) {
     finding.details.emplace_back(
         "CUDA 12 has dropped the targets before sm_50, and CUDA 13 those before sm_75.");
     advise(finding, FixKind::compile,
-           "build for your GPU, with -arch or CMake's CUDA_ARCHITECTURES; if it is that old, use an older "
-           "toolkit");
+           "set -arch or CMake's CUDA_ARCHITECTURES to your GPU; if it is that old, use an older toolkit");
   } else {
     advise(finding, FixKind::environment, "use a release that is as new as that GPU");
     advise(finding, FixKind::compile, "build for an older target of the same major number, or as PTX");
@@ -185,7 +184,7 @@ void toolkit_mismatch(TextDiagnosis& diagnosis) {
   diagnosis.explain({Complaint::ptx_newer_than_ptxas,
                      "has PTX {names}, but the ptxas that runs knows only {other}",
                      "Parts of two toolkits are mixed.", FixKind::environment,
-                     "put one toolkit's bin folder first in PATH, and build again"});
+                     "put one toolkit's bin directory first in PATH, and build again"});
   diagnosis.explain(
       {Complaint::newer_than_toolkit, "was compiled with a newer CUDA than that of the nvlink which links it",
        "", FixKind::environment,

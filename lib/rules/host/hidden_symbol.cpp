@@ -94,9 +94,9 @@ void hidden_symbol(Diagnosis& diagnosis) {
   for (const auto& [file, symbols] : take_groups(diagnosis.host, definer)) {
     Finding& finding = diagnosis.add(symbols);
     finding.message =
-        says("uses {}, which {} defines but keeps to itself", symbol_listing(finding), file->name());
+        says("uses {}, which {} defines but keeps private", symbol_listing(finding), file->name());
     if (file->kind == FileKind::shared && file->defines(symbols.front()->name)) {
-      finding.message = says("declares {} as hidden, so the definition in {} cannot serve",
+      finding.message = says("declares {} as hidden, so it cannot use the definition in {}",
                              symbol_listing(finding), file->name());
     }
     add_files(finding, {file});
@@ -130,14 +130,10 @@ void hidden_symbol(TextDiagnosis& diagnosis) {
                      "launches the kernel template {names}, which it does not define",
                      "Since CUDA 13 the stub of a __global__ template is local to the file that instantiates "
                      "it, so the link will fail.",
-                     FixKind::source,
-                     "define the kernel in its header, or compile both files with -rdc=true or "
-                     "-static-global-template-stub=false",
-                     Severity::warning});
+                     FixKind::source, kKernelTemplateFix, Severity::warning});
   diagnosis.explain({Complaint::hidden_from_library, "keeps {symbols} hidden, but a shared library needs it",
                      "", FixKind::link,
-                     "link that shared library itself with the code that defines it, or give the symbol "
-                     "default visibility"});
+                     "link its definition into that library, or give it default visibility"});
 }
 
 }  // namespace

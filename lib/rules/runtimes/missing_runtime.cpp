@@ -85,15 +85,17 @@ const Runtime* missing_owner(Diagnosis& diagnosis, const Unresolved& symbol) {
   return disproved || is_users_own_name(diagnosis, symbol) ? nullptr : owner;
 }
 
+Sentence needs(std::string_view what, bool is_finished) {
+  return says("needs {}, {}", what, is_finished ? "but was linked without it" : "which the link leaves out");
+}
+
 Finding start_finding(const Diagnosis& diagnosis, const HostSymbols& symbols, const std::string& what) {
   Finding finding = diagnosis.about(symbols);
   if (diagnosis.link.subject == Subject::loose_files) {
     finding.severity = Severity::note;
     finding.message = says("will need {} at the link", what);
-  } else if (symbols.front()->users.front()->is_linked()) {
-    finding.message = says("needs {}, but was linked without it", what);
   } else {
-    finding.message = says("needs {}, which the link leaves out", what);
+    finding.message = needs(what, symbols.front()->users.front()->is_linked());
   }
   return finding;
 }
@@ -217,9 +219,8 @@ const Runtime* owner_of(const Symptom& symptom, bool is_nvhpc) {
 }
 
 Sentence needs(const Symptom& symptom, std::string_view what) {
-  const bool is_finished = symptom.kind == Complaint::undefined_at_load ||
-                           (!symptom.files.empty() && matches("*.so *.so.*", symptom.files.front()));
-  return says("needs {}, {}", what, is_finished ? "but was linked without it" : "which the link leaves out");
+  return needs(what, symptom.kind == Complaint::undefined_at_load ||
+                         (!symptom.files.empty() && matches("*.so *.so.*", symptom.files.front())));
 }
 
 void report_nvhpc(TextDiagnosis& diagnosis, const Symptoms& symptoms) {
@@ -280,9 +281,9 @@ void report_other(TextDiagnosis& diagnosis, const Runtime& owner, const Symptoms
   if (owner.supplier == Supplier::toolkit_library) finding.rule = &kMissingLibrary;
   if (is_linked) {
     finding.rule = &kUndefinedSymbol;
-    finding.message = says("uses {} of {}, although the link has that", symbol_listing(finding), owner.title);
+    finding.message = says("uses {} of {}, although that is linked", symbol_listing(finding), owner.title);
     if (named != command.end())
-      finding.likely_causes.push_back({&kLinkOrder, *named + " stands before the files that use it"});
+      finding.likely_causes.push_back({&kLinkOrder, *named + " comes before the files that use it"});
     finding.likely_causes.push_back(other_release);
     finding.settled_by = settled_by;
     return;
@@ -290,8 +291,7 @@ void report_other(TextDiagnosis& diagnosis, const Runtime& owner, const Symptoms
   finding.message = needs(*symptoms.front(), owner.title);
   if (command.empty()) {
     finding.details.emplace_back(
-        "If that is on the link's line already, it stands too early, or is of another release than the code "
-        "was compiled for.");
+        "If it is linked already, it comes too early, or the code was built for another release.");
     finding.settled_by = settled_by;
   }
   const bool by_nvhpc = driver && driver->kind == &drivers::nvhpc;

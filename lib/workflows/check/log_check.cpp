@@ -58,12 +58,13 @@ class LogCheck {
     for (Finding& finding : diagnose_text(log_, open_)) {
       if (contradicted_.contains(finding.origin.log_line))
         finding.details.emplace_back(
-            "The files here, in this environment, do not show this: they may have changed since.");
+            "accdoctor found no cause in the files here. It may have missed one, or the log may come from "
+            "another build or environment.");
       absorb(report_, {.complete = false, .findings = {std::move(finding)}});
     }
     if (log_.is_cut)
       absorb(report_, {.complete = false,
-                       .findings = {unchecked(log_.name, "has too many complaints; only the first were read",
+                       .findings = {unchecked(log_.name, "has too many errors; only the first were read",
                                               Bearing::doubt)}});
     settle(report_);
     return std::move(report_);
@@ -161,8 +162,7 @@ Report check_log(const Log& log, const Words& command, Checker& checker) {
 void require_recognised(const Log& log, const Report& report) {
   if (has_fault(report) || (log.failures.empty() && !report.findings.empty())) return;
   throw InputError(log.name, log.failures.empty()
-                                 ? "no failure that accdoctor knows was recognised in this log; that does "
-                                   "not show the build to be sound"
+                                 ? "no failure was recognised in this log, but the build may still have one"
                                  : fmt::format("a step fails at line {}, but its cause was not recognised; "
                                                "if that is a link, give its command after --",
                                                log.failures.front().line));
