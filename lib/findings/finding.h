@@ -39,6 +39,9 @@ struct Sentence {
   std::string text;
   Words facts;
 
+  /// Tells it from the rule's other sentences without facts. The key is stored in fingerprints, so it stays.
+  Sentence keyed(std::string key) && { return {std::move(text), {std::move(key)}}; }
+
   bool operator==(const Sentence&) const = default;
 };
 

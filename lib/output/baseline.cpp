@@ -10,8 +10,9 @@
 namespace accdoctor {
 namespace {
 
-Baseline::Known read_finding(const nlohmann::json& entry) {
-  Baseline::Known known{.fingerprint = entry.at("fingerprint"), .message = stable_words(entry.at("message"))};
+Baseline::Known read_finding(const nlohmann::json& entry, bool has_facts) {
+  Baseline::Known known{.fingerprint = entry.at("fingerprint")};
+  if (!has_facts && entry.at("symbols").empty()) known.old_message = stable_words(entry.at("message"));
   for (const Severity severity : {Severity::note, Severity::warning}) {
     if (entry.at("severity") == to_string(severity)) known.severity = severity;
   }
@@ -20,7 +21,7 @@ Baseline::Known read_finding(const nlohmann::json& entry) {
   return known;
 }
 
-/// A fault that has lost some of its symbols or names is still the known one; one that has gained any is new.
+/// A fault that has lost some of its symbols is still the known one; one that has gained any is new.
 bool covers(const Baseline::Known& known, const Finding& finding) {
   if (finding.severity > known.severity ||
       !known.fingerprint.starts_with(finding.fingerprint.substr(0, kHalfOfFingerprint)))
@@ -29,11 +30,11 @@ bool covers(const Baseline::Known& known, const Finding& finding) {
     return all_of(finding.symbols, [&](const FindingSymbol& symbol) {
       return known.symbols.contains(stable_symbol(symbol.name));
     });
-  // Those of release 0.1.0 stand for the whole sentence, which has the facts in it.
+  // Those of 0.1.0, whose reports have no verdict, stand for the whole sentence, which has the facts in it.
   return known.fingerprint == finding.fingerprint ||
-         (known.symbols.empty() && all_of(stable_facts(finding), [&](const std::string& word) {
-            return contains(known.message, word);
-          }));
+         (!known.old_message.empty() && all_of(stable_facts(finding), [&](const std::string& word) {
+           return contains(known.old_message, word);
+         }));
 }
 
 }  // namespace
@@ -46,7 +47,7 @@ Baseline::Baseline(const std::string& path) {
     within_memory(path, [&] { document = nlohmann::json::parse(text); });
     if (document.at("schema") != 1) throw InputError(path, "a report of another schema than 1");
     for (const nlohmann::json& entry : document.at("findings").get_ref<const nlohmann::json::array_t&>())
-      known_.push_back(read_finding(entry));
+      known_.push_back(read_finding(entry, document.contains("verdict")));
   } catch (const nlohmann::json::exception& error) {
     throw InputError(path, "not a JSON report of accdoctor check: " +
                                std::string(llvm::StringRef(error.what()).split(' ').second));

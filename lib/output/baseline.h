@@ -16,7 +16,7 @@ class Baseline {
     Severity severity = Severity::error;
     std::string fingerprint;
     std::set<std::string> symbols;
-    Words message;
+    Words old_message;
   };
 
  private:

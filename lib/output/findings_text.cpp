@@ -48,7 +48,7 @@ std::string summary_of(const Report& report) {
   const size_t targets = std::ranges::count_if(
       report.links, [](const FoundLink& link) { return link.judged && !link.target.empty(); });
   Words parts;
-  if (targets != 0) parts.push_back(counted(targets, "target") + " checked.");
+  if (targets != 0) parts.push_back(counted(targets, "target") + " judged.");
   if (report.accepted != 0)
     parts.push_back(fmt::format("The baseline accepts {}.", counted(report.accepted, "finding")));
   if (has_fault(report)) {

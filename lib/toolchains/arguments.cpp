@@ -69,7 +69,7 @@ class Parser {
     const OptionWord read = read_option(tool, word);
     // -forward-unknown-to-host-compiler hands the rest to GCC.
     if (tool == Tool::nvcc && word.starts_with("-Wl,")) return option(Tool::compiler, word);
-    follows_unknown_option_ = read.row == nullptr && !read.value;
+    follows_unknown_option_ = (read.row == nullptr || read.row->arity == Arity::optional) && !read.value;
     const Role role = read.row == nullptr ? Role::option : read.row->role;
     const std::optional<std::string> value = read.takes_next_word() ? take_value(word) : read.value;
     const Words next_word = read.takes_next_word() ? Words{value.value_or("")} : Words{};

@@ -89,6 +89,9 @@ void expand_host_driver(LinkPlan& plan, const InputFacts& facts, DriverQueries& 
     printed =
         kind.print_link == nullptr ? ask_like_gcc(plan, queries, answer) : kind.print_link(plan, queries);
   plan.derived = printed.has_value();
+  for (const std::string& folder : queries.withheld_folders()) {
+    if (printed) printed->before.push_back("-L" + folder);
+  }
   if (!printed) plan.linker = choose_linker(plan.host_arguments, "", {});
   splice(plan, printed ? *printed : assume_link_line(plan, facts.machine));
 

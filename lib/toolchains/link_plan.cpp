@@ -65,4 +65,11 @@ std::vector<Words> commands_of(const LinkSteps& steps) {
   return commands;
 }
 
+const DriverKind& compiler_of(const Command& command) {
+  LinkPlan plan{.host_driver = command.driver, .host_arguments = command.arguments};
+  DriverQueries queries;
+  unwrap_wrappers(plan, command, {}, queries);
+  return *plan.host_driver.kind;
+}
+
 }  // namespace accdoctor

@@ -55,6 +55,9 @@ struct InputFacts {
   Files files;  // those that the command names
 };
 
+/// The compiler that a command runs, behind any wrapper.
+const DriverKind& compiler_of(const Command& command);
+
 LinkPlan plan_link(const Command& command, const InputFacts& facts, DriverQueries& queries);
 
 /// A link command, and the device link that would run before it.

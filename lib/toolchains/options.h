@@ -18,6 +18,7 @@ enum class Tool : uint8_t {
 
 enum class Arity : uint8_t {
   flag,      // NAME, or NAME=VALUE in one word
+  optional,  // NAME, or NAME KEYWORD
   value,     // NAME=VALUE or NAME VALUE
   attached,  // NAMEVALUE or NAME VALUE
   separate,  // NAME VALUE, where the name may have a = in it
@@ -69,7 +70,9 @@ struct OptionWord {
   /// The value, if it is in the same word.
   std::optional<std::string> value;
 
-  [[nodiscard]] bool takes_next_word() const { return row != nullptr && row->arity != Arity::flag && !value; }
+  [[nodiscard]] bool takes_next_word() const {
+    return row != nullptr && row->arity != Arity::flag && row->arity != Arity::optional && !value;
+  }
   [[nodiscard]] Effect effect() const { return row == nullptr ? Effect::unknown : row->effect; }
 };
 

@@ -13,10 +13,15 @@ const std::optional<std::string>& DriverQueries::ask(const std::string& program,
   append(command, words);
   const auto [answer, is_new] = answers_.try_emplace(command);
   if (is_new && !command.front().empty() && !silent_.contains(command.front())) {
+    Words variables{"CCACHE_DISABLE=1"};
+    Words folders = split(environment_variable("LIBRARY_PATH"), ':');
+    if (std::erase_if(folders, [&](const std::string& one) { return contains(withheld_folders(), one); }) !=
+        0)
+      variables.push_back("LIBRARY_PATH=" + join(folders, ":"));
     // Through these variables a driver would get the user's arguments after all.
     const Run run = run_command({asks_from_elsewhere_ ? "/" : "", command},
                                 {.limit = std::chrono::seconds(10),
-                                 .variables = {"CCACHE_DISABLE=1"},
+                                 .variables = variables,
                                  .hidden_variables = argument_variables() + " NVCC_CCBIN",
                                  .most_output = size_t{1} << 20});
     if (run.ending == Ending::timed_out) silent_[command.front()] = "did not answer within 10 seconds";
@@ -52,6 +57,12 @@ std::optional<PrintedCommand> find_printed_command(const std::optional<std::stri
     return PrintedCommand{*program, {program + 1, at}, {at + 1, words.end()}};
   }
   return std::nullopt;
+}
+
+Words DriverQueries::withheld_folders() const {
+  return those_of(split(environment_variable("LIBRARY_PATH"), ':'), [&](const std::string& folder) {
+    return asks_from_elsewhere_ && !folder.starts_with('/');
+  });
 }
 
 }  // namespace accdoctor

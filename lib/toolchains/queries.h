@@ -11,6 +11,8 @@ class DriverQueries {
   /// For commands out of a log or a build folder. A relative entry of PATH or LD_LIBRARY_PATH must not lead a
   /// driver to that folder's files.
   void ask_from_elsewhere(bool elsewhere) { asks_from_elsewhere_ = elsewhere; }
+  /// The entries of LIBRARY_PATH that drivers are not told of for that reason.
+  [[nodiscard]] Words withheld_folders() const;
 
   /// What the driver printed, or nothing if it is absent, forbidden or failed. `words` must never hold the
   /// user's own: in a print-only run they can still start programs and write files.

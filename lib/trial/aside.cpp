@@ -9,6 +9,7 @@
 #include "support/error.h"
 #include "support/reading.h"
 #include "support/system.h"
+#include "toolchains/link_plan.h"
 #include "toolchains/linker.h"
 
 namespace accdoctor {
@@ -273,7 +274,7 @@ Aside put_aside(const Command& command, const std::string& output, const std::st
   if (compiles_fortran(command)) {
     words.push_back("-I" + scratch);
     if (!contains(aside.words, scratch) && !contains(aside.words, in_folder(scratch, "absent")))
-      append(words, Words{std::string(kind.module_option), scratch});
+      append(words, Words{std::string(compiler_of(command).module_option), scratch});
   }
   append(words, std::exchange(aside.words, {}));
   // Response files are spelt out, so the driver would not see what it may refuse.

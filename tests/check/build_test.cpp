@@ -243,6 +243,13 @@ TEST_F(Project, EachConfigurationThatIsBuiltIsJudged) {
   EXPECT_EQ(loud_rules(check("build")), "link-order");
 }
 
+TEST_F(Project, ARelativeLibraryPathIsTheBuildsOwn) {
+  run("mkdir -p job/lib; program a; object a -; archive a a.o; mv liba.a job/lib; mv main.o job; rm a.o");
+  write("job/build.ninja", "rule link\n  command = gcc $in -la -o $out\nbuild app: link main.o\n");
+  run("LIBRARY_PATH=lib ninja -C job");
+  EXPECT_EQ(json_of("check", "job", 0, "LIBRARY_PATH=lib").at("verdict"), "sound");
+}
+
 TEST_F(Project, MesonIsReadThroughNinja) {
   run("meson setup build; ninja -C build -k 0 || true");
   const Json report = check("build");

@@ -109,6 +109,14 @@ TEST_F(Ci, ABaselineAcceptsOnlyWhatItKnows) {
   EXPECT_THAT(read("function.c"), HasSubstr("NAME"));
 }
 
+TEST_F(Ci, ABaselineTellsARulesFaultsWithoutFactsApart) {
+  run("compile main.c 'int main(void) {}'");
+  const std::string known = " -- gcc main.o -static-pie -Wl,-rpath,/absent -o app";
+  EXPECT_EQ(check("--baseline known.json --update-baseline" + known).at("accepted"), 1);
+  EXPECT_EQ(loud_rules(check("--baseline known.json -- gcc main.o -static-libgcc -Wl,-Bstatic -o app")),
+            "static-link");
+}
+
 TEST_F(Ci, ABaselineOfAnotherWordingStillMatches) {
   write(
       "old.json",

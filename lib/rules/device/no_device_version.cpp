@@ -109,7 +109,8 @@ void no_device_version(Diagnosis& diagnosis) {
   }
 }
 
-void no_device_version(TextDiagnosis& diagnosis) {
+/// No other cause could make these calls work.
+void host_only_calls(TextDiagnosis& diagnosis) {
   const auto api_of = [](const Symptom* symptom) {
     const bool is_call = facts_of(symptom->kind).names == Naming::device_symbol &&
                          symptom->kind != Complaint::device_duplicate &&
@@ -118,6 +119,9 @@ void no_device_version(TextDiagnosis& diagnosis) {
   };
   for (const auto& [api, symptoms] : take_groups(diagnosis.open, api_of))
     explain_host_only_api(*api, diagnosis.add(symptoms));
+}
+
+void no_device_version(TextDiagnosis& diagnosis) {
   const auto is_module_data = [](const Symptom& symptom) {
     return matches(kModuleDataSymbols, symptom.name);
   };
@@ -142,7 +146,9 @@ void no_device_version(TextDiagnosis& diagnosis) {
 
 }  // namespace
 
-const Rule kNoDeviceVersion{
-    .id = "no-device-version", .from_files = no_device_version, .from_text = no_device_version};
+const Rule kNoDeviceVersion{.id = "no-device-version",
+                            .from_files = no_device_version,
+                            .from_text = no_device_version,
+                            .first_from_text = host_only_calls};
 
 }  // namespace accdoctor

@@ -13,6 +13,7 @@ void bad_layout(Diagnosis& diagnosis) {
        .fails_at = Stage::run,
        .message = link.linked->layout == Layout::overlapping
                       ? says("has code and data at the same addresses, so one is loaded over the other")
+                            .keyed("overlap")
                       : says("must be loaded at the address 0, which Linux does not allow"),
        .files = {link.output},
        .fixes = {{.description = "correct or remove its --section-start, -Ttext or linker script"}}});

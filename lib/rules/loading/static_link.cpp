@@ -23,12 +23,14 @@ void static_link(Diagnosis& diagnosis) {
   Finding finding{.severity = Severity::warning, .fails_at = Stage::run, .files = {diagnosis.link.output}};
   if (faults.lacks_loader) {
     finding.message =
-        says("is linked statically, and takes symbols from shared libraries that nothing will load");
+        says("is linked statically, and takes symbols from shared libraries that nothing will load")
+            .keyed("no-loader");
     finding.fixes = {link_dynamically(diagnosis, "-static -static-pie", "link it without -static"),
                      {.description = "link the archives of those libraries instead"}};
   } else if (faults.has_own_libc) {
     finding.message =
-        says("is a dynamic program with the C library from an archive, and crashes at the start");
+        says("is a dynamic program with the C library from an archive, and crashes at the start")
+            .keyed("libc");
     finding.fixes = {{.description = "put -Wl,-Bdynamic after the libraries that -Wl,-Bstatic is meant for"}};
     if (diagnosis.link.command)
       finding.fixes.front().remedies = {AddOptions{{"-Bdynamic"}, Receiver::linker, true}};
@@ -39,7 +41,7 @@ void static_link(Diagnosis& diagnosis) {
     if (!fix.remedies.empty()) fix.remedies.emplace_back(AddOptions{{"-static"}, Receiver::compiler});
     finding.fixes = {fix};
   } else if (faults.has_own_openacc_runtime) {
-    finding.message = says("has OpenACC code for the GPU, and libgomp from an archive");
+    finding.message = says("has OpenACC code for the GPU, and libgomp from an archive").keyed("libgomp");
     finding.details = {
         "libgomp's GPU plugin loads a second libgomp, and the regions crash or stay on the host."};
     finding.fixes = {link_dynamically(diagnosis, "-static -static-pie", "link libgomp as a shared library")};

@@ -10,23 +10,24 @@ constexpr RuntimeId kFortran{"intel_fortran"}, kSupport{"intel_support"};
 
 // A user's own routines start with for_ too, so only the runtime's usual ones are listed.
 constexpr std::array kRuntimes{
-    Runtime{kFortran, Supplier::library, "Intel's Fortran runtime",
-            "for_set_reentrancy for_set_fpe_ for_rtl_* for_write_*_lis* for_write_*_fmt* for_read_*_lis* "
-            "for_read_*_fmt* for_*alloc_allocatable* for_stop_core* for_iargc for_check_mult_overflow* "
-            "for_cpystr",
-            "", "ifcore ifcoremt* ifport", "", "", "MAIN__"},
+    Runtime{
+        kFortran, Supplier::library, "Intel's Fortran runtime",
+        "for_set_reentrancy for_set_fpe_ for_rtl_* for_write_seq_* for_write_int_* for_read_seq_* "
+        "for_read_int_* for_*alloc_allocatable for_stop_core* for_iargc for_check_mult_overflow* for_cpystr",
+        "", "ifcore ifcoremt* ifport", "", "", "MAIN__"},
     Runtime{kSupport, Supplier::library, "Intel's support libraries", "__svml_* _intel_fast_* __intel_*", "",
             "irc irc_s svml imf intlc ipgo", "", ""},
 };
 
-// From the help of ifx 2026.2.
+// From the help of ifx 2026.2. Those in the last row start as other options do.
 constexpr std::array kOptions{
-    OptionRow{"-assume -names -warn -align -convert -fpscomp -reentrancy -ccdefault -error-limit "
-              "-integer-size -real-size -double-size",
-              Arity::value},
-    OptionRow{"-list -gen-dep -diag-file* -qopt-report*", Arity::flag, Effect::leaves_files},
-    OptionRow{"-Fa* -Fo* -Qlocation* -Qinstall -Qoption* -gen-interfaces", Arity::flag, Effect::uncontained},
-    OptionRow{"-qopenmp* -qmkl -nofor-main -cxxlib -traceback -zero -unroll*"},
+    OptionRow{"-fp-model -fp-speculation -fpscomp", Arity::value},
+    OptionRow{"-mcmodel", Arity::optional},
+    OptionRow{"-qopt-report -gen-interfaces", Arity::optional, Effect::uncontained},
+    OptionRow{"-Fa* -Fo* -Qlocation* -Qinstall -Qoption*", Arity::flag, Effect::uncontained},
+    OptionRow{"-list -keep -gen-dep -diag-file* -qopt-report=* -qopt-report?*", Arity::flag,
+              Effect::leaves_files},
+    OptionRow{"-zero -unroll* -x[A-Z]* -xhost -xco* -xavx* -xsse* -x*lake* -x*rapids -x*well"},
 };
 
 constexpr std::string_view kModeFlags =
@@ -84,7 +85,7 @@ std::vector<Fix> link_with_ifx(const Link& link, const Runtime& owner, const Fil
   if (owner.id != kFortran || link.subject != Subject::command || !defines(owner.main_program) ||
       defines("main"))
     return {};
-  Fix fix{.description = "link with ifx, which alone adds the main that starts its Fortran program"};
+  Fix fix{.description = "link with ifx, whose for_main.o starts its Fortran program"};
   if (link.command && link.command->driver.kind->takes_common_options) fix.remedies = {UseDriver{"ifx"}};
   return {fix};
 }
