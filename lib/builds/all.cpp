@@ -1,4 +1,3 @@
-
 #include "builds/build_system.h"
 
 namespace accdoctor {

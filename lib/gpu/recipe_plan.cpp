@@ -1,5 +1,3 @@
-
-
 #include "gpu/recipe.h"
 #include "support/error.h"
 #include "support/permissions.h"

@@ -1,4 +1,3 @@
-
 #include "output/text_writer.h"
 
 namespace accdoctor {

@@ -1,4 +1,3 @@
-
 #include "output/ci.h"
 #include "output/text.h"
 

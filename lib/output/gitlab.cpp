@@ -1,4 +1,3 @@
-
 #include "output/ci.h"
 #include "output/json_parts.h"
 

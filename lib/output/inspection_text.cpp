@@ -1,4 +1,3 @@
-
 #include "output/text.h"
 #include "support/jobs.h"
 

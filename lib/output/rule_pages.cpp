@@ -1,4 +1,3 @@
-
 #include "output/ci.h"
 
 namespace accdoctor {

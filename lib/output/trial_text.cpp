@@ -1,5 +1,3 @@
-
-
 #include "output/text_writer.h"
 
 namespace accdoctor {

@@ -1,5 +1,3 @@
-
-
 #include "abi/symbol_name.h"
 #include "resolver/resolve.h"
 

@@ -1,5 +1,3 @@
-
-
 #include "resolver/resolve.h"
 #include "support/system.h"
 

@@ -1,4 +1,3 @@
-
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "resolver/elf/faults.h"

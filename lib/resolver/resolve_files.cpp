@@ -1,4 +1,3 @@
-
 #include "resolver/elf/faults.h"
 #include "resolver/elf/inputs.h"
 #include "resolver/loader/symbol_lookup.h"

@@ -1,5 +1,3 @@
-
-
 #include "rules/diagnosis.h"
 #include "rules/rules.h"
 

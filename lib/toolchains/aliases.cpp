@@ -1,4 +1,3 @@
-
 #include <utility>
 
 #include "toolchains/options.h"

@@ -1,4 +1,3 @@
-
 #include "toolchains/toolchain.h"
 
 namespace accdoctor {

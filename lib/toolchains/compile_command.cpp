@@ -1,5 +1,3 @@
-
-
 #include "toolchains/edits.h"
 
 namespace accdoctor {

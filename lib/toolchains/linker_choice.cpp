@@ -1,4 +1,3 @@
-
 #include "support/permissions.h"
 #include "support/system.h"
 #include "toolchains/host_driver.h"

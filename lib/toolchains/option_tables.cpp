@@ -1,4 +1,3 @@
-
 #include "toolchains/options.h"
 
 // From the help texts of GCC 12, Clang and Flang 19, CUDA 13.0, GNU ld and gold 2.40, lld 19 and mold 1.10.

@@ -1,4 +1,3 @@
-
 #include <lz4.h>
 #include <zlib.h>
 #include <zstd.h>

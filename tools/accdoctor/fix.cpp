@@ -1,4 +1,3 @@
-
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/Path.h>
 #include <sys/statvfs.h>

@@ -1,4 +1,3 @@
-
 #include "gpu/recipe.h"
 #include "output.h"
 #include "output/json.h"

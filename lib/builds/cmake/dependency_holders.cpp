@@ -1,5 +1,3 @@
-
-
 #include "builds/cmake/cmake.h"
 #include "support/system.h"
 #include "toolchains/linker.h"

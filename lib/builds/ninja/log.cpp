@@ -1,4 +1,3 @@
-
 #include <llvm/ADT/StringExtras.h>
 
 #include "builds/ninja/ninja.h"

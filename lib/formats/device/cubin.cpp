@@ -1,4 +1,3 @@
-
 #include <cstddef>
 
 #include <llvm/BinaryFormat/ELF.h>

@@ -1,5 +1,3 @@
-
-
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 

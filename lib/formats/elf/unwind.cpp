@@ -1,5 +1,3 @@
-
-
 #include <llvm/Support/DataExtractor.h>
 
 #include "formats/elf/references.h"

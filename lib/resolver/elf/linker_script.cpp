@@ -1,4 +1,3 @@
-
 #include "resolver/elf/scripts.h"
 #include "support/error.h"
 #include "support/tokens.h"

@@ -1,5 +1,3 @@
-
-
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/elf/gcc_sections.h"

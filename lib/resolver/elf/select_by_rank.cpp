@@ -1,4 +1,3 @@
-
 #include "resolver/elf/symbol_table.h"
 
 namespace accdoctor {

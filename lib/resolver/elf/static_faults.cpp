@@ -1,5 +1,3 @@
-
-
 #include "resolver/elf/faults.h"
 
 namespace accdoctor {

@@ -1,4 +1,3 @@
-
 #include <fnmatch.h>
 
 #include "abi/symbol_name.h"

@@ -1,5 +1,3 @@
-
-
 #include "resolver/elf/library_checks.h"
 #include "resolver/loader/loader.h"
 #include "resolver/loader/symbol_lookup.h"

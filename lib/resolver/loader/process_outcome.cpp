@@ -1,5 +1,3 @@
-
-
 #include "resolver/loader/loader.h"
 #include "toolchains/installations.h"
 

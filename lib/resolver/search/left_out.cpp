@@ -1,5 +1,3 @@
-
-
 #include "resolver/search/search.h"
 #include "support/system.h"
 #include "toolchains/toolchain.h"

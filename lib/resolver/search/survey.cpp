@@ -1,5 +1,3 @@
-
-
 #include <llvm/ADT/DenseSet.h>
 
 #include "resolver/elf/inputs.h"

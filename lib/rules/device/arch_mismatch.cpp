@@ -1,5 +1,3 @@
-
-
 #include "rules/diagnosis.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/host_driver.h"

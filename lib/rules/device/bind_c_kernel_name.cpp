@@ -1,4 +1,3 @@
-
 #include "rules/diagnosis.h"
 #include "toolchains/cuda/device_names.h"
 

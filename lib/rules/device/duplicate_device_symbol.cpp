@@ -1,4 +1,3 @@
-
 #include "rules/diagnosis.h"
 #include "toolchains/cuda/nvlink.h"
 

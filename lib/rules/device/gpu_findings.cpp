@@ -1,4 +1,3 @@
-
 #include <tuple>
 
 #include "rules/device/shared.h"

@@ -1,4 +1,3 @@
-
 #include "rules/device/shared.h"
 #include "toolchains/cuda/nvlink.h"
 

@@ -1,4 +1,3 @@
-
 #include "rules/device/shared.h"
 
 namespace accdoctor {

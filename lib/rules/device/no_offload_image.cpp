@@ -1,5 +1,3 @@
-
-
 #include "formats/elf/gcc_sections.h"
 #include "rules/diagnosis.h"
 #include "toolchains/gnu/gnu.h"

@@ -1,5 +1,3 @@
-
-
 #include "rules/device/shared.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/nvhpc/nvhpc.h"

@@ -1,4 +1,3 @@
-
 #include "rules/rules.h"
 #include "support/system.h"
 

@@ -1,5 +1,3 @@
-
-
 #include "rules/diagnosis.h"
 
 namespace accdoctor {

@@ -1,4 +1,3 @@
-
 #include "rules/host/shared.h"
 
 namespace accdoctor {

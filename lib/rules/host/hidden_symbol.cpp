@@ -1,5 +1,3 @@
-
-
 #include "formats/elf/elf.h"
 #include "rules/host/shared.h"
 

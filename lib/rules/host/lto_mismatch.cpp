@@ -1,5 +1,3 @@
-
-
 #include "rules/diagnosis.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/gnu/gnu.h"

@@ -1,5 +1,3 @@
-
-
 #include "rules/host/shared.h"
 #include "toolchains/cuda/device_names.h"
 #include "toolchains/known_libraries.h"

@@ -1,4 +1,3 @@
-
 #include "rules/host/shared.h"
 #include "support/system.h"
 #include "toolchains/cuda/device_names.h"

@@ -1,4 +1,3 @@
-
 #include "logs/shell_line.h"
 #include "rules/diagnosis.h"
 #include "toolchains/cuda/cuda.h"

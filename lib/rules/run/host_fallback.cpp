@@ -1,4 +1,3 @@
-
 #include "rules/rules.h"
 
 namespace accdoctor {

@@ -1,4 +1,3 @@
-
 #include "formats/elf/gcc_sections.h"
 #include "rules/diagnosis.h"
 #include "toolchains/cuda/nvlink.h"

@@ -1,5 +1,3 @@
-
-
 #include "resolver/loader/symbol_lookup.h"
 #include "rules/diagnosis.h"
 #include "toolchains/nvhpc/nvhpc.h"

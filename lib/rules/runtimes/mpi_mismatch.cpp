@@ -1,4 +1,3 @@
-
 #include "rules/all.h"
 #include "rules/diagnosis.h"
 #include "toolchains/wrappers/wrappers.h"

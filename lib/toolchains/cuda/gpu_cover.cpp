@@ -1,5 +1,3 @@
-
-
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/gnu/gnu.h"
 

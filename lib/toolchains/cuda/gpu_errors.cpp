@@ -1,5 +1,3 @@
-
-
 #include "toolchains/cuda/cuda.h"
 
 namespace accdoctor {

@@ -1,4 +1,3 @@
-
 #include <tuple>
 
 #include "toolchains/cuda/nvlink.h"

@@ -1,4 +1,3 @@
-
 #include "support/error.h"
 #include "toolchains/cuda/cuda.h"
 #include "toolchains/host_driver.h"

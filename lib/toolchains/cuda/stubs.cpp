@@ -1,5 +1,3 @@
-
-
 #include "support/system.h"
 #include "toolchains/cuda/nvlink.h"
 

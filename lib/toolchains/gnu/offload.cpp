@@ -1,5 +1,3 @@
-
-
 #include "formats/elf/gcc_sections.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"

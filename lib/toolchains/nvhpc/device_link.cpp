@@ -1,4 +1,3 @@
-
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/nvhpc/nvhpc.h"
 

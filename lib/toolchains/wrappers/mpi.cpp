@@ -1,4 +1,3 @@
-
 #include "support/error.h"
 #include "support/permissions.h"
 #include "toolchains/host_driver.h"

@@ -1,5 +1,3 @@
-
-
 #include "toolchains/known_libraries.h"
 #include "toolchains/wrappers/wrappers.h"
 

@@ -1,5 +1,3 @@
-
-
 #include "rules/rules.h"
 #include "support/error.h"
 #include "workflows/check/neighbours.h"

@@ -1,5 +1,3 @@
-
-
 #include "rules/rules.h"
 #include "support/system.h"
 #include "workflows/check/checker.h"

@@ -1,5 +1,3 @@
-
-
 #include "logs/shell_line.h"
 #include "rules/diagnosis.h"
 #include "rules/rules.h"

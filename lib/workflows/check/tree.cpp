@@ -1,5 +1,3 @@
-
-
 #include "builds/folder_search.h"
 #include "formats/elf/elf.h"
 #include "rules/rules.h"

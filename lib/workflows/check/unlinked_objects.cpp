@@ -1,5 +1,3 @@
-
-
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/elf/elf.h"

@@ -1,4 +1,3 @@
-
 #include <unordered_map>
 
 #include <llvm/ADT/BitVector.h>

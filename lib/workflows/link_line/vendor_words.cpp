@@ -1,5 +1,3 @@
-
-
 #include "resolver/elf/inputs.h"
 #include "support/system.h"
 #include "toolchains/installations.h"

@@ -1,5 +1,3 @@
-
-
 #include "resolver/loader/loader.h"
 #include "support/system.h"
 #include "toolchains/nvhpc/flags.h"

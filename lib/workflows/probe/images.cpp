@@ -1,5 +1,3 @@
-
-
 #include "formats/device/fatbin.h"
 #include "workflows/probe/steps.h"
 

@@ -1,5 +1,3 @@
-
-
 #include "toolchains/installations.h"
 #include "workflows/probe/steps.h"
 

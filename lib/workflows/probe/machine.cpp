@@ -1,5 +1,3 @@
-
-
 #include "support/error.h"
 #include "support/system.h"
 #include "toolchains/cuda/cuda.h"

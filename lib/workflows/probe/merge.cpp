@@ -1,5 +1,3 @@
-
-
 #include "gpu/host_list.h"
 #include "workflows/probe/cluster.h"
 

@@ -1,5 +1,3 @@
-
-
 #include "workflows/probe/steps.h"
 
 namespace accdoctor {

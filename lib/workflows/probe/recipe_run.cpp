@@ -1,5 +1,3 @@
-
-
 #include "support/system.h"
 #include "workflows/probe/files.h"
 #include "workflows/probe/steps.h"

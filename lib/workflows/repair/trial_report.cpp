@@ -1,5 +1,3 @@
-
-
 #include "workflows/repair/trial.h"
 
 namespace accdoctor {

@@ -1,5 +1,3 @@
-
-
 #include "rules/rules.h"
 #include "rules/text_diagnosis.h"
 #include "support/system.h"

@@ -1,5 +1,3 @@
-
-
 #include "abi/relation.h"
 #include "toolchains/cuda/device_names.h"
 #include "workflows/suggest_bind/steps.h"

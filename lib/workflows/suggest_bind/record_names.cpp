@@ -1,5 +1,3 @@
-
-
 #include "abi/identifiers.h"
 #include "workflows/suggest_bind/steps.h"
 

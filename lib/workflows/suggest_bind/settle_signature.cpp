@@ -1,5 +1,3 @@
-
-
 #include <llvm/ADT/bit.h>
 
 #include "abi/declaration.h"
