@@ -28,14 +28,14 @@ std::string as_uri(const std::string& path) {
 
 OrderedJson rule_json(const RulePage& page) {
   constexpr size_t kLongestDescription = 1024;
-  const llvm::StringRef body =
-      llvm::StringRef(page.without_example()).split("\n\n").second.split("\n\n#").first;
+  const std::string text = page.without_example();
+  const llvm::StringRef body = llvm::StringRef(text).split("\n\n").second.split("\n\n#").first;
   const auto braced = [](std::string_view text) { return replaced(replaced(text, "{", "{{"), "}", "}}"); };
   return {{"id", page.rule},
           {"shortDescription", text_json(braced(page.summary()))},
           {"fullDescription", text_json(braced(body.size() < kLongestDescription - 64 ? std::string_view(body)
                                                                                       : page.summary()))},
-          {"help", {{"text", braced(page.without_example())}, {"markdown", braced(page.without_example())}}}};
+          {"help", {{"text", braced(text)}, {"markdown", braced(text)}}}};
 }
 
 OrderedJson result_json(const Finding& finding) {
