@@ -30,7 +30,7 @@ OrderedJson rule_json(const RulePage& page) {
   constexpr size_t kLongestDescription = 1024;
   const std::string text = page.without_example();
   const llvm::StringRef body = llvm::StringRef(text).split("\n\n").second.split("\n\n#").first;
-  const auto braced = [](std::string_view text) { return replaced(replaced(text, "{", "{{"), "}", "}}"); };
+  const auto braced = [](std::string_view part) { return replaced(replaced(part, "{", "{{"), "}", "}}"); };
   return {{"id", page.rule},
           {"shortDescription", text_json(braced(page.summary()))},
           {"fullDescription", text_json(braced(body.size() < kLongestDescription - 64 ? std::string_view(body)
