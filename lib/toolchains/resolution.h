@@ -145,6 +145,8 @@ struct Link {
   std::vector<Input> inputs;
   /// What goes into the output: objects and extracted members, or the finished file itself.
   Files objects;
+  /// Those whose offload regions are all in code that --gc-sections removes.
+  Files with_dead_regions;
   /// The shared libraries that would be loaded with it.
   Files libraries;
   /// Those that it would really find, and the LD_LIBRARY_PATH that it was given.

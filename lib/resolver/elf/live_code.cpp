@@ -202,4 +202,15 @@ void drop_libraries_of_dead_code(HostLink& link, const LinkerLine& line, const L
   });
 }
 
+Files find_dead_regions(const HostLink& link, const LinkerLine& line, const LiveCode& live) {
+  if (!line.gc_sections || line.exports_unknown) return {};
+  constexpr std::string_view kLaunches = "GOACC_parallel* GOMP_target GOMP_target_ext";
+  const auto launches = [&](const Symbol* symbol) { return matches(kLaunches, symbol->name); };
+  Files dead;
+  append_if(dead, link.objects, [&](const Binary* object) {
+    return object->imports(kLaunches) && none_of(live.uses_of(*object), launches);
+  });
+  return dead;
+}
+
 }  // namespace accdoctor

@@ -17,6 +17,7 @@ bool has_entries(const Binary& file, std::string_view tables) {
 }
 
 bool lacks_gcc_image(const Link& link, const Binary& file) {
+  if (contains(link.with_dead_regions, &file)) return false;
   // --gc-sections can remove the table.
   if (!has_entries(file, ".gnu.offload_funcs") && !file.imports("GOACC_parallel*")) return false;
   if (!file.is_linked()) return !has_gcc_offload(file) || (link.plan.derived && !gcc_plan(link.plan).offload);
