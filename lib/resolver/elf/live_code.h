@@ -37,7 +37,7 @@ class LiveCode {
 /// Drops the --as-needed libraries that serve only code which is removed, where the linker does so.
 void drop_libraries_of_dead_code(HostLink& link, const LinkerLine& line, const LiveCode& live);
 
-/// The objects that have GCC's offload regions, and start none of them from live code.
+/// The objects that have offload regions, and start none of them from live code.
 Files find_dead_regions(const HostLink& link, const LinkerLine& line, const LiveCode& live);
 
 }  // namespace accdoctor
