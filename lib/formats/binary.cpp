@@ -4,6 +4,17 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 namespace accdoctor {
+namespace {
+
+constexpr std::string_view kCxxPrefix = "_Z";
+
+bool is_outlined(std::string_view section) {
+  constexpr std::array<std::string_view, 7> kStarts{
+      ".text.", ".rela.", ".group", ".rodata.", ".data.", ".bss.", ".gcc_except_table."};
+  return none_of(kStarts, [&](std::string_view start) { return section.starts_with(start); });
+}
+
+}  // namespace
 
 bool Symbol::is_hidden() const {
   const int visibility = other & 3;
@@ -19,8 +30,18 @@ bool Symbol::is_entity() const {
 std::string Binary::name() const { return member.empty() ? path : path + "(" + member + ")"; }
 
 const Section* Binary::section(std::string_view wanted) const {
-  const auto found = std::ranges::find(sections, wanted, &Section::name);
+  const auto is_it = [&](const Section& one) { return one.name == wanted; };
+  if (is_outlined(wanted)) return find_section(is_it);
+  const auto found = find_if(sections, is_it);
   return found == sections.end() ? nullptr : &*found;
+}
+
+const Section* Binary::find_section(llvm::function_ref<bool(const Section&)> passes) const {
+  for (size_t place = 0; place < (outline ? outline->sections.size() : sections.size()); ++place) {
+    const Section& one = sections[outline ? outline->sections[place] : place];
+    if (passes(one)) return &one;
+  }
+  return nullptr;
 }
 
 bool Binary::defines(std::string_view symbol) const {
@@ -32,11 +53,16 @@ bool Binary::imports(std::string_view patterns) const {
   llvm::SmallVector<llvm::StringRef> starts;
   for (const llvm::StringRef pattern : llvm::split(patterns, ' '))
     starts.push_back(pattern.take_front(pattern.find_first_of("*?[\\")));
-  return any_of(symbols, [&](const Symbol& s) {
+  const auto is_import = [&](const Symbol& s) {
     return s.is_reference() &&
            any_of(starts, [&](std::string_view start) { return s.name.starts_with(start); }) &&
            matches(patterns, s.name);
-  });
+  };
+  const auto may_be_cxx = [](std::string_view start) {
+    return kCxxPrefix.starts_with(start.substr(0, kCxxPrefix.size()));
+  };
+  if (!outline || any_of(starts, may_be_cxx)) return any_of(symbols, is_import);
+  return any_of(outline->references, [&](uint32_t place) { return is_import(symbols[place]); });
 }
 
 Files Binary::parts() const {
@@ -44,6 +70,17 @@ Files Binary::parts() const {
   Files result;
   for (const Binary& part : members) result.push_back(&part);
   return result;
+}
+
+void draw_outline(Binary& object) {
+  Outline& outline = object.outline.emplace();
+  for (uint32_t place = 0; place < object.sections.size(); ++place) {
+    if (is_outlined(object.sections[place].name)) outline.sections.push_back(place);
+  }
+  for (uint32_t place = 0; place < object.symbols.size(); ++place) {
+    const Symbol& symbol = object.symbols[place];
+    if (symbol.is_reference() && !symbol.name.starts_with(kCxxPrefix)) outline.references.push_back(place);
+  }
 }
 
 std::string_view to_string(FileKind kind) {

@@ -2,6 +2,9 @@
 
 #include <memory>
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include "formats/hashed_name.h"
 #include "support/memo.h"
 #include "support/text.h"
 
@@ -36,11 +39,13 @@ enum class Layout : uint8_t { sound, overlapping, at_address_zero };
 struct Section {
   std::string_view name;
   std::string_view data;
-  std::string_view comdat;  // the signature of its group
+  HashedName comdat{"", 0};  // the signature of its group
   uint64_t flags = 0;
   uint32_t type = 0;
   uint32_t link = 0;
   uint64_t size = 0;  // in memory, also where the file has no data for it
+
+  [[nodiscard]] bool is_in_group() const { return comdat.size() != 0; }
 };
 
 struct Symbol {
@@ -57,7 +62,9 @@ struct Symbol {
   bool large_common = false;  // -mcmodel=medium
   bool old_version = false;   // foo@V rather than foo@@V: the loader sees it, a new link does not
   bool is_dllimport = false;  // of COFF: it is asked for, or offered, through a DLL's table of imports
+  uint32_t name_hash = 0;     // 0 where the reader has left it to `key`
 
+  [[nodiscard]] HashedName key() const { return name_hash == 0 ? hashed(name) : HashedName(name, name_hash); }
   [[nodiscard]] bool is_definition() const { return defined && binding != Binding::local; }
   [[nodiscard]] bool is_reference() const { return !defined && binding != Binding::local; }
   [[nodiscard]] bool is_hidden() const;
@@ -97,6 +104,13 @@ struct DynamicFacts {
   bool imports_without_loader = false;
 };
 
+/// A C++ object has hundreds of sections and references. These are the places of the few that toolchains and
+/// rules ask for by name.
+struct Outline {
+  std::vector<uint32_t> sections;    // all but those of one function or variable, such as .text.f
+  std::vector<uint32_t> references;  // all but C++'s
+};
+
 struct Image;
 struct Producer;
 
@@ -127,6 +141,8 @@ struct Binary {
   /// For a file that has no bytes: what find_images and identify_producer are to find.
   std::shared_ptr<const std::vector<Image>> known_images;
   std::shared_ptr<const Producer> known_producer;
+  /// Only an object has one; see draw_outline.
+  std::optional<Outline> outline;
   /// What holds of it in every link, for all links and threads that have it.
   Derived derived;
 
@@ -136,6 +152,8 @@ struct Binary {
   /// Only a linker that compiles it can use it.
   [[nodiscard]] bool needs_lto() const { return lto == Lto::gimple || lto == Lto::bitcode; }
   [[nodiscard]] const Section* section(std::string_view wanted) const;
+  /// The first that passes. It need not be asked about the sections that an Outline leaves out.
+  [[nodiscard]] const Section* find_section(llvm::function_ref<bool(const Section&)> passes) const;
   [[nodiscard]] bool defines(std::string_view symbol) const;
   /// Whether it refers to an undefined symbol that matches one of the patterns.
   [[nodiscard]] bool imports(std::string_view patterns) const;
@@ -144,6 +162,9 @@ struct Binary {
 };
 
 using Files = std::vector<const Binary*>;
+
+/// For an object whose sections and symbols will not change again.
+void draw_outline(Binary& object);
 
 std::string_view to_string(FileKind kind);
 std::string_view to_string(Machine machine);

@@ -87,7 +87,7 @@ class Converter {
       Section& section =
           file_.sections.emplace_back(Section{.flags = special ? SHF_ALLOC | SHF_GNU_RETAIN : SHF_ALLOC});
       if (const llvm::Comdat* group = value.getComdat())
-        section.comdat = store_.intern(group->getName().str());
+        section.comdat = hashed(store_.intern(group->getName().str()));
     }
     index_[&value] = static_cast<uint32_t>(file_.symbols.size());
     file_.symbols.push_back(symbol);

@@ -34,6 +34,21 @@ void read_part(Binary& file, FileStore& store) {
   }
 }
 
+/// Unlike bitcode they keep nothing in the store, so all cores can read them.
+void read_elf_members(Binary& archive) {
+  // For a smaller one, starting a thread takes longer than it saves.
+  constexpr size_t kSmallest = size_t{256} << 10;
+  if (archive.bytes.size() < kSmallest) return;
+  in_parallel(archive.members.size(), [&](size_t index) {
+    if (archive.members[index].bytes.starts_with("\177ELF")) read_elf(archive.members[index]);
+  });
+  // The code comes before the symbols, and was mapped only as their neighbour.
+  for (const Binary& member : archive.members) {
+    if (const Section* symbols = member.section(".symtab"); symbols != nullptr && !symbols->data.empty())
+      release_inner_pages({member.bytes.data(), symbols->data.data()});
+  }
+}
+
 std::string describe_foreign(const Binary& file) {
   using Magic = llvm::file_magic;
   const Magic::Impl magic = llvm::identify_magic(file.bytes);
@@ -172,23 +187,26 @@ void FileStore::preload(const Words& paths) {
   }
 }
 
-std::optional<std::vector<std::string_view>> FileStore::indexed_names(const std::string& path,
-                                                                      bool must_be_whole) try {
+bool FileStore::visit_index(const std::string& path, bool must_be_whole,
+                            llvm::function_ref<void(std::string_view)> visit) try {
   using llvm::object::Archive;
   const Binary archive{.path = path, .bytes = map(path)};
-  if (llvm::identify_magic(archive.bytes) != llvm::file_magic::archive) return std::nullopt;
+  if (llvm::identify_magic(archive.bytes) != llvm::file_magic::archive) return false;
   const auto reader = unwrap(Archive::create({archive.bytes, path}), archive);
-  if (reader->kind() != Archive::K_GNU || reader->getSymbolTable().size() < 4) return std::nullopt;
-  // A count, as many offsets, and then the names.
+  if (reader->kind() != Archive::K_GNU || reader->getSymbolTable().size() < 4) return false;
+  // A count, as many offsets, and then the names. Those of templates can take tens of megabytes.
+  constexpr ptrdiff_t kMostKept = ptrdiff_t{4} << 20;
   const llvm::StringRef listed =
       reader->getSymbolTable().substr(4 * (uint64_t{reader->getNumberOfSymbols()} + 1));
-  std::vector<std::string_view> names;
-  for (const llvm::StringRef name : llvm::split(listed, '\0')) names.push_back(name.split('@').first);
-  if (must_be_whole && (contains(names, "__gnu_lto_slim") || !holds_only_elf(*reader, archive)))
-    return std::nullopt;
-  return names;
+  const char* kept = listed.begin();
+  for (const llvm::StringRef name : llvm::split(listed, '\0')) {
+    if (must_be_whole && name == "__gnu_lto_slim") return false;
+    visit(name);
+    if (name.end() - kept > kMostKept) release_pages({std::exchange(kept, name.end()), kMostKept});
+  }
+  return !must_be_whole || holds_only_elf(*reader, archive);
 } catch (const InputError&) {
-  return std::nullopt;
+  return false;
 }
 
 /// Objects serve one link each, and would add up.
@@ -217,6 +235,7 @@ void FileStore::read_archive(Binary& archive) {
     if (!exists(path)) throw InputError(archive.path, "a thin archive whose member " + path + " is missing");
     return map(path);
   };
+  archive.members.reserve(children.size());
   for (const auto& child : children) {
     Binary member{.path = archive.path};
     if (const auto place = nested_place(child, archive)) {
@@ -228,15 +247,18 @@ void FileStore::read_archive(Binary& archive) {
     } else {
       member = member_in(archive, unwrap(child.getName(), archive).str(), child);
     }
+    archive.members.push_back(std::move(member));
+  }
+  read_elf_members(archive);
+  for (Binary& member : archive.members) {
     if (archive.is_coff && starts_as_coff(member.bytes)) {
       read_coff(member);
-    } else {
+    } else if (member.kind == FileKind::other) {
       read_part(member, *this);
     }
     if (archive.dynamic.soname.empty() && member.is_coff) archive.dynamic.soname = member.dynamic.soname;
     if (member.needs_lto()) member.indexed = is_listed(member, reader->getSymbolTable());
     if (archive.machine == Machine::none) archive.machine = member.machine;
-    archive.members.push_back(std::move(member));
   }
   archive.indexed = reader->hasSymbolTable();
   require_whole(*reader, archive);

@@ -31,9 +31,11 @@ class FileStore {
 
   /// Reads the ELF files among these on all cores. An error is left for whoever opens that file.
   void preload(const Words& paths);
-  /// The names in an archive's index, which take far less than to open it. Nothing for any other file.
-  /// `must_be_whole` refuses one that may lack names, as that of a thin archive or of LTO objects does.
-  std::optional<std::vector<std::string_view>> indexed_names(const std::string& path, bool must_be_whole);
+  /// Visits the names in an archive's index, with any @VERSION, which takes far less than to open it. False
+  /// for any other file. `must_be_whole` refuses one that may lack names, as that of a thin archive or of LTO
+  /// objects does.
+  bool visit_index(const std::string& path, bool must_be_whole,
+                   llvm::function_ref<void(std::string_view)> visit);
 
   /// For work that needs only the names and paths in linked files.
   void skip_linked_symbols() { skips_linked_symbols_ = true; }

@@ -25,6 +25,12 @@ const NameWords& words_in_names(const Binary& file) {
   });
 }
 
+/// Whether a file may have a name that is like one which is sought. A build's targets mostly lack the same
+/// ones.
+struct Searches {
+  mutable Memo<std::pair<std::string, int>, bool> answers;
+};
+
 /// To demangle takes longer than all the rest of a link, so links share it.
 struct ParsedNames {
   explicit ParsedNames(const Binary& file) {
@@ -43,13 +49,6 @@ struct ParsedNames {
 
 const ParsedNames& parsed_names(const Binary& file) {
   return file.derived.get<ParsedNames>([&] { return ParsedNames(file); });
-}
-
-template <class Derive>
-void derive_on_all_cores(std::span<const Binary* const> files, const Derive& derive) {
-  // For fewer, starting a thread takes longer than it saves.
-  constexpr size_t kFewest = 32;
-  if (files.size() >= kFewest) in_parallel(files.size(), [&](size_t index) { derive(*files[index]); });
 }
 
 bool shows_class(const SymbolName& name) {
@@ -78,11 +77,13 @@ Definitions::Definitions(const Link& link) {
   size_t sought = link.unresolved.size();
   for (const DeviceLink& device_link : link.device_links) sought += device_link.undefined.size();
   selects_ = sought <= kMostSought;
-  if (selects_) derive_on_all_cores(std::span(files_).first(users_files_), words_in_names);
+  if (selects_)
+    prepare_on_all_cores(std::span(files_).first(users_files_),
+                         [](const Binary* file) { words_in_names(*file); });
 }
 
 Definitions::Selection::Selection(const Files& files) {
-  derive_on_all_cores(files, parsed_names);
+  prepare_on_all_cores(files, [](const Binary* file) { parsed_names(*file); });
   for (const Binary* file : files) {
     const ParsedNames& parsed = parsed_names(*file);
     for (size_t place = 0; place < parsed.definitions.size(); ++place) {
@@ -107,8 +108,14 @@ const Definitions::Selection& Definitions::files_with(std::string_view name, Lik
     return all_ ? *all_ : all_.emplace(Files(users.begin(), users.end()));
   const std::pair key(std::string(name), likeness);
   if (const auto known = selections_.find(key); known != selections_.end()) return known->second;
+  const auto may_have_it = [&](const Binary* file) {
+    return file->derived.get<Searches>([] { return Searches{}; })
+        .answers.get({key.first, static_cast<int>(likeness)},
+                     [&] { return words_in_names(*file).may_have(is_like); });
+  };
+  prepare_on_all_cores(users, may_have_it);
   Files files;
-  append_if(files, users, [&](const Binary* file) { return words_in_names(*file).may_have(is_like); });
+  append_if(files, users, may_have_it);
   return selections_.try_emplace(key, files).first->second;
 }
 

@@ -61,6 +61,11 @@ Mappings& mappings() {
   return all;
 }
 
+const MappedFile* mapped_holder_of(std::string_view bytes) {
+  const std::scoped_lock lock(mappings().mutex);
+  return bytes.empty() ? nullptr : mappings().holder_of(&bytes.front());
+}
+
 }  // namespace
 
 MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
@@ -98,15 +103,20 @@ void require_whole_files() {
 void release_pages(std::string_view bytes) {
   // With each page that is touched, Linux maps its neighbours.
   constexpr size_t kAround = size_t{1} << 16;
-  std::unique_lock lock(mappings().mutex);
-  const MappedFile* file = bytes.empty() ? nullptr : mappings().holder_of(&bytes.front());
-  lock.unlock();
+  const MappedFile* file = mapped_holder_of(bytes);
   if (file == nullptr) return;
   const std::string_view all = file->bytes();
   const size_t offset = bytes.data() - all.data();
   const size_t start = std::max(offset / kAround * kAround, kAround) - kAround;
   const std::string_view part = all.substr(start, offset - start + bytes.size() + kAround);
   madvise(const_cast<char*>(part.data()), part.size(), MADV_DONTNEED);
+}
+
+void release_inner_pages(std::string_view bytes) {
+  void* start = const_cast<char*>(bytes.data());
+  size_t size = bytes.size();
+  if (mapped_holder_of(bytes) != nullptr && std::align(page_size, page_size, start, size) != nullptr)
+    madvise(start, size / page_size * page_size, MADV_DONTNEED);
 }
 
 }  // namespace accdoctor

@@ -32,5 +32,7 @@ void require_whole_files();
 
 /// Takes a part of a mapped file out of this process's memory. It stays readable. Other bytes are left alone.
 void release_pages(std::string_view bytes);
+/// The same without the pages around it, which are still in use.
+void release_inner_pages(std::string_view bytes);
 
 }  // namespace accdoctor

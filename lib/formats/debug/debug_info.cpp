@@ -21,7 +21,7 @@ void ignore_error(llvm::Error error) { llvm::consumeError(std::move(error)); }
 std::string_view dwarf_name(const Binary& file, const Section& section) {
   llvm::StringRef name = section.name;
   if (file.lto == Lto::gimple && !name.consume_front(".gnu.debuglto_")) return {};
-  return name.starts_with(".debug_") && section.comdat.empty() ? name.drop_front() : "";
+  return name.starts_with(".debug_") && !section.is_in_group() ? name.drop_front() : "";
 }
 
 size_t absolute_bytes(Machine machine, uint32_t type) {
@@ -131,9 +131,9 @@ void for_each_unit(const Binary& file, const UnitReader& read, std::span<const u
 }
 
 const Section* debug_entries(const Binary& file) {
-  const auto found =
-      find_if(file.sections, [&](const Section& one) { return dwarf_name(file, one) == "debug_info"; });
-  return found == file.sections.end() || found->data.empty() ? nullptr : &*found;
+  const Section* found =
+      file.find_section([&](const Section& one) { return dwarf_name(file, one) == "debug_info"; });
+  return found == nullptr || found->data.empty() ? nullptr : found;
 }
 
 }  // namespace accdoctor

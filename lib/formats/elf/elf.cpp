@@ -60,35 +60,39 @@ void read_comdat_groups(const Elf& elf, Binary& file) {
     const auto words = unwrap(elf.getSectionContentsAsArray<Elf::Elf_Word>(header), file);
     if (words.empty() || (words.front() & GRP_COMDAT) == 0) continue;
     const Symbol& key = file.symbols[header.sh_info];
-    const std::string_view signature = key.name.empty() ? file.sections[key.section].name : key.name;
+    const HashedName signature = key.name.empty() ? hashed(file.sections[key.section].name) : key.key();
     for (const uint32_t index : words.drop_front()) {
       if (index < file.sections.size()) file.sections[index].comdat = signature;
     }
   }
 }
 
-template <class Result>
-std::vector<Result> relocations_as(const Binary& file) {
-  std::vector<Result> relocations;
-  if (file.sections.empty()) return relocations;
+template <class Visit>
+void visit_relocations(const Binary& file, const Visit& visit) {
+  if (file.sections.empty()) return;
   const Elf elf = open_elf(file);
   for (const Elf::Elf_Shdr& header : unwrap(elf.sections(), file)) {
     // --emit-relocs leaves a linked file sections that index .symtab; the loader's own are allocated.
     if (file.is_linked() ? (header.sh_flags & SHF_ALLOC) == 0 : header.sh_info >= file.sections.size())
       continue;
     const uint32_t patched = file.is_linked() ? 0 : uint32_t{header.sh_info};
-    const auto add = [&](const auto& entries) {
+    const auto visit_all = [&](const auto& entries) {
       for (const auto& entry : entries) {
         if (entry.getSymbol(false) >= file.symbols.size()) continue;
-        relocations.push_back(
-            {Relocation{entry.r_offset, patched, entry.getType(false), entry.getSymbol(false)}});
-        if constexpr (requires { relocations.back().addend = entry.r_addend; })
-          relocations.back().addend = entry.r_addend;
+        FullRelocation relocation{{entry.r_offset, patched, entry.getType(false), entry.getSymbol(false)}};
+        if constexpr (requires { entry.r_addend; }) relocation.addend = entry.r_addend;
+        visit(relocation);
       }
     };
-    if (header.sh_type == SHT_RELA) add(unwrap(elf.relas(header), file));
-    if (header.sh_type == SHT_REL) add(unwrap(elf.rels(header), file));
+    if (header.sh_type == SHT_RELA) visit_all(unwrap(elf.relas(header), file));
+    if (header.sh_type == SHT_REL) visit_all(unwrap(elf.rels(header), file));
   }
+}
+
+template <class Result>
+std::vector<Result> relocations_as(const Binary& file) {
+  std::vector<Result> relocations;
+  visit_relocations(file, [&](const Result& relocation) { relocations.push_back(relocation); });
   return relocations;
 }
 
@@ -113,6 +117,7 @@ Symbol read_symbol(const Elf::Elf_Sym& raw, std::string_view strings, OverlapGua
     symbol.version = symbol.name.substr(symbol.name.rfind('@') + 1);
     symbol.name = symbol.name.substr(0, at);
   }
+  if (symbol.binding != Binding::local) symbol.name_hash = hashed(symbol.name).hash();
   return symbol;
 }
 
@@ -155,6 +160,7 @@ void read_elf(Binary& file) {
     read_comdat_groups(elf, file);
     if (file.section(".gnu.lto_.opts") != nullptr) file.lto = Lto::fat_gimple;
     if (add_slim_lto_symbols(file)) file.lto = Lto::gimple;
+    draw_outline(file);
   } else if (type == ET_EXEC || type == ET_DYN) {
     read_linked(elf, file);
   } else {
@@ -191,6 +197,10 @@ std::string read_section(const Binary& file, const Section& section) {
 std::vector<Relocation> read_relocations(const Binary& file) {
   if (file.lto == Lto::bitcode) return file.bitcode_uses;
   return file.is_coff ? read_coff_relocations(file) : relocations_as<Relocation>(file);
+}
+
+void for_each_relocation(const Binary& object, llvm::function_ref<void(const Relocation&)> visit) {
+  visit_relocations(object, visit);
 }
 
 std::vector<FullRelocation> read_full_relocations(const Binary& file) {

@@ -24,6 +24,8 @@ std::vector<uint64_t> read_section_addresses(const Binary& file);
 std::string read_section(const Binary& file, const Section& section);
 
 std::vector<Relocation> read_relocations(const Binary& file);
+/// The same without the list, for an ELF object only.
+void for_each_relocation(const Binary& object, llvm::function_ref<void(const Relocation&)> visit);
 
 struct FullRelocation : Relocation {
   int64_t addend = 0;  // 0 where it stands in the patched bytes

@@ -71,7 +71,7 @@ std::vector<VersionFault> settle_exports(HostLink& host, const std::vector<Input
   const bool shared = line.output_kind == OutputKind::shared;
   const std::string exported = join(line.exported, " ");
   for (auto& entry : host.symbols) {
-    const std::string_view name = entry.first;
+    const std::string_view name = entry.first.val();
     SymbolState& state = entry.second;
     if (!state.defined_in_object()) continue;
     const VersionScript::Entry* rule = state.definition->version.empty() ? versions.find(name) : nullptr;

@@ -22,21 +22,24 @@ std::string_view HostLink::target_of(const Symbol& symbol) const {
   return other == renamed.end() ? symbol.name : other->second;
 }
 
-const SymbolState& HostLink::state(std::string_view name) const {
+HashedName HostLink::key_of_target(const Symbol& symbol) const {
+  return renamed.empty() ? symbol.key() : hashed(target_of(symbol));
+}
+
+const SymbolState& HostLink::state(HashedName name) const {
   const auto* found = symbols.find(name);
   return found == symbols.end() ? kUnknown : found->second;
 }
 
 const SymbolState& HostLink::state_of(const Symbol& symbol) const {
-  if (symbol.version.empty() || (symbol.defined && !symbol.old_version)) return state(target_of(symbol));
+  if (symbol.version.empty() || (symbol.defined && !symbol.old_version)) return state(key_of_target(symbol));
   const auto found = versioned.find({symbol.name, symbol.version});
   return found == versioned.end() ? kUnknown : found->second;
 }
 
 bool HostLink::is_discarded(const Binary& object, uint32_t section) const {
   if (section >= object.sections.size()) return false;
-  const std::string_view signature = object.sections[section].comdat;
-  return !signature.empty() && comdats.lookup(signature) != &object;
+  return object.sections[section].is_in_group() && comdats.lookup(object.sections[section].comdat) != &object;
 }
 
 HostLink resolve_host_symbols(std::vector<Input>& inputs, const LinkerLine& line, FileStore& store,
@@ -53,7 +56,7 @@ HostLink resolve_host_symbols(std::vector<Input>& inputs, const LinkerLine& line
 }
 
 bool is_linker_defined(std::string_view name, const LinkerLine& line) {
-  return matches(kLinkerDefined, name) ||
+  return (!name.starts_with("_Z") && matches(kLinkerDefined, name)) ||
          any_of(line.provided, [&](const std::string& pattern) { return matches(pattern, name); });
 }
 

@@ -34,19 +34,21 @@ struct HostLink {
   Files objects;
   std::vector<Input*> libraries;  // those that become DT_NEEDED entries
   /// A state moves when another is added.
-  llvm::MapVector<llvm::StringRef, SymbolState> symbols;
+  llvm::MapVector<HashedName, SymbolState> symbols;
   /// The names that some input asks for in one version, by name and version.
   std::map<std::pair<std::string_view, std::string_view>, SymbolState> versioned;
   std::vector<Duplicate> duplicates;
   /// The object whose copy of each COMDAT group is kept.
-  llvm::DenseMap<llvm::StringRef, const Binary*> comdats;
+  llvm::DenseMap<HashedName, const Binary*> comdats;
   /// --wrap: the name that a reference really asks for.
   std::unordered_map<std::string_view, std::string_view> renamed;
   bool renames_definitions = false;
 
   /// The name that a use of this symbol in an object asks for.
   [[nodiscard]] std::string_view target_of(const Symbol& symbol) const;
-  [[nodiscard]] const SymbolState& state(std::string_view name) const;
+  [[nodiscard]] HashedName key_of_target(const Symbol& symbol) const;
+  [[nodiscard]] const SymbolState& state(HashedName name) const;
+  [[nodiscard]] const SymbolState& state(std::string_view name) const { return state(hashed(name)); }
   /// What a use of this symbol in an object leads to.
   [[nodiscard]] const SymbolState& state_of(const Symbol& symbol) const;
   [[nodiscard]] bool is_discarded(const Binary& object, uint32_t section) const;

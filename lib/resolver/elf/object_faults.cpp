@@ -23,18 +23,17 @@ bool has_assembler_text(const Binary* object) {
 /// GIMPLE table, and the model's own objects, do not mark thread-local symbols.
 bool has_types(const Binary& file) { return file.lto != Lto::gimple && !file.sections.empty(); }
 
-/// Few names are thread-local, and most of the others have another length, which spares their look-up.
-llvm::SmallDenseSet<size_t> thread_local_name_lengths(const HostLink& link) {
-  llvm::SmallDenseSet<size_t> lengths;
-  const auto note_lengths = [&](const auto& states) {
-    for (const auto& [name, state] : states) {
-      if (state.file != nullptr && state.definition->type == llvm::ELF::STT_TLS)
-        lengths.insert(state.definition->name.size());
-    }
-  };
-  note_lengths(link.symbols);
-  note_lengths(link.versioned);
-  return lengths;
+/// The hashes of the names whose state passes. Few do, and that spares the look-up of nearly all others.
+template <class Test>
+llvm::DenseSet<uint32_t> hashes_of_names(const HostLink& link, const Test& passes) {
+  llvm::DenseSet<uint32_t> hashes;
+  for (const auto& [name, state] : link.symbols) {
+    if (passes(state)) hashes.insert(name.hash());
+  }
+  for (const auto& [name, state] : link.versioned) {
+    if (passes(state)) hashes.insert(hashed(name.first).hash());
+  }
+  return hashes;
 }
 
 TlsConflict tls_conflict(const Symbol& symbol, const Binary* file, const Binary* definer, const Files& files,
@@ -56,8 +55,12 @@ std::vector<Unresolved> find_unresolved_in_objects(const HostLink& link, const L
   const bool refuses = !line.allow_undefined && (line.output_kind != OutputKind::shared || line.no_undefined);
   std::vector<Unresolved> result;
   std::unordered_map<std::string_view, size_t> index;
+  const auto open = hashes_of_names(link, [](const SymbolState& state) { return !state.is_defined(); });
+  const auto unresolved = [&](const Symbol& symbol) {
+    return (!link.renamed.empty() || (symbol.is_reference() && open.contains(symbol.key().hash()))) &&
+           is_unresolved(symbol, link, line);
+  };
   for (const Binary* object : link.objects) {
-    const auto unresolved = [&](const Symbol& symbol) { return is_unresolved(symbol, link, line); };
     if (object->kind != FileKind::object || none_of(object->symbols, unresolved)) continue;
     for (const Symbol* symbol : live.uses_of(*object)) {
       if (!unresolved(*symbol)) continue;
@@ -150,14 +153,16 @@ std::vector<Duplicate> find_refused_duplicates(const HostLink& link, const Linke
 std::vector<TlsConflict> find_tls_conflicts(const HostLink& link, const LinkerLine& line) {
   Files files = link.objects;
   for (const Input* library : link.libraries) files.push_back(library->file);
-  const llvm::SmallDenseSet<size_t> lengths = thread_local_name_lengths(link);
+  const auto thread_local_names = hashes_of_names(link, [](const SymbolState& state) {
+    return state.file != nullptr && state.definition->type == llvm::ELF::STT_TLS;
+  });
   std::vector<TlsConflict> conflicts;
   for (const Binary* file : files) {
     if (!has_types(*file) || file->machine == Machine::gpu) continue;
     for (const Symbol& symbol : file->symbols) {
       const bool is_tls = symbol.type == llvm::ELF::STT_TLS;
       if (symbol.binding == Binding::local ||
-          (!is_tls && link.renamed.empty() && !lengths.contains(symbol.name.size())))
+          (!is_tls && link.renamed.empty() && !thread_local_names.contains(symbol.key().hash())))
         continue;
       const SymbolState& state = link.state_of(symbol);
       if (state.file == nullptr || !has_types(*state.file)) continue;

@@ -1,7 +1,10 @@
+#include <bitset>
+
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "formats/elf/gcc_sections.h"
 #include "resolver/elf/faults.h"
+#include "support/jobs.h"
 
 namespace accdoctor {
 namespace {
@@ -50,15 +53,28 @@ const Restriction* restriction_of(const Binary& object, const Relocation& reloca
   return restriction == kRestrictions.end() || !is_loaded ? nullptr : restriction;
 }
 
+bool is_read_only(const Section& section) { return (section.flags & SHF_WRITE) == 0; }
+
+bool may_matter(Needs needs, const Binary& object, const Relocation& relocation) {
+  const Section& section = object.sections[relocation.section];
+  if (needs == Needs::patching) return is_read_only(section) && section.name != ".eh_frame";
+  return needs != Needs::local_symbol || object.symbols[relocation.symbol].binding != Binding::local;
+}
+
 /// Those for which some link would refuse the object, whatever its symbols are bound to.
 std::set<Needs> read_needs(const Binary& object) {
   std::set<Needs> needs;
-  for (const Relocation& relocation : read_relocations(object)) {
+  // Nearly all are of a kind that is never refused, or of one that was seen before.
+  std::bitset<std::ranges::max(kRestrictions, {}, &Restriction::type).type + 1> open;
+  for (const Restriction& row : kRestrictions)
+    open[row.type] = open[row.type] || row.machine == object.machine;
+  for_each_relocation(object, [&](const Relocation& relocation) {
+    if (relocation.type >= open.size() || !open[relocation.type]) return;
     const Restriction* restriction = restriction_of(object, relocation);
-    if (restriction != nullptr && (restriction->needs != Needs::local_symbol ||
-                                   object.symbols[relocation.symbol].binding != Binding::local))
-      needs.insert(restriction->needs);
-  }
+    if (restriction == nullptr || !may_matter(restriction->needs, object, relocation)) return;
+    needs.insert(restriction->needs);
+    open[relocation.type] = false;
+  });
   return needs;
 }
 
@@ -85,7 +101,7 @@ std::optional<NonPic> judge(const Binary& object, const Relocation& relocation, 
   const Symbol& target =
       symbol.binding == Binding::local || state.definition == nullptr ? symbol : *state.definition;
   const bool shared = line.output_kind == OutputKind::shared;
-  const bool read_only = (section.flags & SHF_WRITE) == 0;
+  const bool read_only = is_read_only(section);
   const bool is_constant = target.defined && target.section == 0 && !target.common &&
                            (&target == &symbol || state.file->lto != Lto::gimple);
   const bool is_absent_weak = !shared && !target.defined && symbol.binding == Binding::weak &&
@@ -98,7 +114,7 @@ std::optional<NonPic> judge(const Binary& object, const Relocation& relocation, 
       forbidden = moves;
       break;
     case Needs::patching:
-      forbidden = moves && read_only && line.refuses_text_relocations && section.name != ".eh_frame";
+      forbidden = moves && line.refuses_text_relocations && may_matter(Needs::patching, object, relocation);
       break;
     case Needs::program:
       forbidden = shared;
@@ -139,8 +155,12 @@ std::vector<NonPic> find_non_pic(const HostLink& link, const LinkerLine& line, c
     return state.file != nullptr && !state.defined_in_object() && is_protected_data(*state.definition);
   };
   const bool has_protected = any_of(link.symbols, is_protected) || any_of(link.versioned, is_protected);
+  const auto is_in_doubt = [&](const Binary* object) {
+    return !line.compiles(*object) && (has_protected || may_be_refused(*object, line));
+  };
+  prepare_on_all_cores(link.objects, is_in_doubt);
   for (const Binary* object : link.objects) {
-    if (line.compiles(*object) || (!has_protected && !may_be_refused(*object, line))) continue;
+    if (!is_in_doubt(object)) continue;
     std::optional<NonPic> worst;
     for (const Relocation& relocation : live.relocations_of(*object)) {
       if (std::optional<NonPic> fault = judge(*object, relocation, link, line)) worst = std::move(fault);

@@ -11,13 +11,13 @@ struct Candidate {
 };
 
 struct Owner {
-  int rank = 0;
-  Candidate* candidate = nullptr;
+  uint32_t candidate = 0;  // its place
+  uint8_t rank = 0;
   bool common = false;
 };
 
 /// Lower is better. Among equals the first on the line wins.
-int rank_of(const Symbol& definition, bool in_library) {
+uint8_t rank_of(const Symbol& definition, bool in_library) {
   if (definition.common) return in_library ? 6 : 5;
   return (in_library ? 3 : 1) + (definition.binding == Binding::weak ? 1 : 0);
 }
@@ -39,16 +39,18 @@ std::vector<Candidate> list_candidates(std::span<Input> inputs, const SymbolTabl
   return candidates;
 }
 
-std::unordered_map<std::string_view, Owner> find_owners(std::vector<Candidate>& candidates,
-                                                        const Linker& linker) {
+llvm::DenseMap<HashedName, Owner> find_owners(const std::vector<Candidate>& candidates,
+                                              const Linker& linker) {
   const bool ranks_all_alike = linker.has(Habit::prefers_earlier_member);
-  std::unordered_map<std::string_view, Owner> owners;
-  for (Candidate& candidate : candidates) {
+  llvm::DenseMap<HashedName, Owner> owners;
+  for (uint32_t place = 0; place < candidates.size(); ++place) {
+    const Candidate& candidate = candidates[place];
     for (const Symbol& symbol : candidate.file->symbols) {
       if (!is_offered(symbol)) continue;
-      const Owner owner{rank_of(symbol, ranks_all_alike || !candidate.live || candidate.file->is_linked()),
-                        &candidate, symbol.common};
-      const auto [entry, is_new] = owners.try_emplace(symbol.name, owner);
+      const Owner owner{place,
+                        rank_of(symbol, ranks_all_alike || !candidate.live || candidate.file->is_linked()),
+                        symbol.common};
+      const auto [entry, is_new] = owners.try_emplace(symbol.key(), owner);
       if (owner.rank < entry->second.rank) entry->second = owner;
     }
   }
@@ -64,23 +66,23 @@ void mark_live(std::vector<Candidate>& candidates, const SymbolTable& table) {
   const auto keep = [&](Candidate* candidate) {
     if (candidate != nullptr && !std::exchange(candidate->live, true)) pending.push_back(candidate);
   };
-  const auto owner_of = [&](const Symbol& symbol, std::string_view name) -> Candidate* {
+  const auto owner_of = [&](const Symbol& symbol, HashedName name) -> Candidate* {
     if (const auto owner = owners.find(name); owner != owners.end())
-      return symbol.common && owner->second.common ? nullptr : owner->second.candidate;
+      return symbol.common && owner->second.common ? nullptr : &candidates[owner->second.candidate];
     // A name that exists only in the version that is asked for.
-    const auto has_it = [&](const Candidate& candidate) { return candidate.file->defines(name); };
+    const auto has_it = [&](const Candidate& candidate) { return candidate.file->defines(name.val()); };
     const auto found = symbol.version.empty() ? candidates.end() : find_if(candidates, has_it);
     return found == candidates.end() ? nullptr : &*found;
   };
-  for (const std::string& name : table.line().required) keep(owner_of({}, name));
+  for (const std::string& name : table.line().required) keep(owner_of({}, hashed(name)));
   while (!pending.empty()) {
     const Binary& file = *pending.back()->file;
     pending.pop_back();
     for (const Symbol& symbol : file.symbols) {
       if (symbol.binding != Binding::global || (symbol.defined && !symbol.common)) continue;
       if (!file.is_linked()) {
-        keep(owner_of(symbol, table.link().target_of(symbol)));
-      } else if (Candidate* owner = owner_of({}, symbol.name);
+        keep(owner_of(symbol, table.link().key_of_target(symbol)));
+      } else if (Candidate* owner = owner_of({}, symbol.key());
                  owner != nullptr && !owner->file->is_linked()) {
         // One shared library does not keep another.
         keep(owner);

@@ -111,7 +111,7 @@ class OrderedSelector {
         return state.file == nullptr &&
                (counts_object_need(state, symbol) || (state.wanted_by_library && !listed));
       };
-      const SymbolState& state = table_.link().state(symbol.name);
+      const SymbolState& state = table_.link().state(symbol.key());
       const bool replaces = state.file != nullptr && state.definition->common &&
                             beats_common(*input.file, symbol, table_.line().linker);
       return (!symbol.old_version && (is_open(state) || replaces)) ||

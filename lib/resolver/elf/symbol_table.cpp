@@ -15,7 +15,7 @@ SymbolTable::SymbolTable(std::span<const Input> inputs, const LinkerLine& line, 
                          LinkInProgress::PluginObjects offload)
     : line_(line), offload_(offload) {
   for (const std::string& name : line.required)
-    link_.symbols[store.intern(name)] = {.wanted_by_object = true, .wanted_before_lto = true};
+    link_.symbols[hashed(store.intern(name))] = {.wanted_by_object = true, .wanted_before_lto = true};
   link_.renames_definitions = line.linker.has(Habit::wraps_definitions);
   for (const std::string& name : line.wrapped) {
     const std::string_view plain = store.intern(name);
@@ -57,11 +57,25 @@ void SymbolTable::add_whole(Input& input) {
   }
 }
 
+std::vector<bool> SymbolTable::add_groups(const Binary& object) {
+  std::vector<bool> discarded(object.sections.size());
+  for (size_t index = 0; index < object.sections.size(); ++index) {
+    const Section& section = object.sections[index];
+    if (!section.is_in_group()) continue;
+    // A group's code and its relocations are neighbours.
+    const bool is_same_group =
+        index != 0 && object.sections[index - 1].comdat.val().data() == section.comdat.val().data();
+    discarded[index] = is_same_group
+                           ? discarded[index - 1]
+                           : link_.comdats.try_emplace(section.comdat, &object).first->second != &object;
+  }
+  return discarded;
+}
+
 void SymbolTable::add_symbols(const Binary& object) {
   link_.objects.push_back(&object);
-  for (const Section& section : object.sections) {
-    if (!section.comdat.empty()) link_.comdats.try_emplace(section.comdat, &object);
-  }
+  const std::vector<bool> discarded = add_groups(object);
+  const bool is_compiled = line_.compiles(object);
   if (object.machine == Machine::gpu) return;
   for (const Symbol& symbol : object.symbols) {
     if (symbol.binding == Binding::local) continue;
@@ -73,16 +87,20 @@ void SymbolTable::add_symbols(const Binary& object) {
       wanted.wanted_before_lto = wanted.wanted_by_object;
       continue;
     }
-    SymbolState& state = link_.symbols[symbol.defined ? symbol.name : link_.target_of(symbol)];
+    const bool is_discarded =
+        symbol.defined && symbol.section < discarded.size() && discarded[symbol.section];
+    // As most copies of inline functions are, it would change nothing.
+    if (is_discarded && symbol.binding == Binding::weak && !symbol.is_hidden()) continue;
+    SymbolState& state = link_.symbols[symbol.defined ? symbol.key() : link_.key_of_target(symbol)];
     state.hidden |= symbol.is_hidden();
-    state.wanted_before_lto |= symbol.binding == Binding::global && !line_.compiles(object);
+    state.wanted_before_lto |= symbol.binding == Binding::global && !is_compiled;
     if (!symbol.defined) {
       state.wanted_by_object |= symbol.binding == Binding::global;
       if (state.first_user == nullptr) {
         state.first_user = &object;
         state.first_use_is_weak = symbol.binding == Binding::weak;
       }
-    } else if (!link_.is_discarded(object, symbol.section)) {
+    } else if (!is_discarded) {
       state.wanted_by_object |= symbol.common;
       define(state, object, symbol);
     }
@@ -129,7 +147,7 @@ bool SymbolTable::add_library(Input& input) {
     if (symbol.binding == Binding::local) continue;
     if (symbol.defined) define_version(*input.file, symbol);
     if (symbol.old_version) continue;
-    SymbolState& state = link_.symbols[symbol.defined ? symbol.name : target_in_library(symbol)];
+    SymbolState& state = link_.symbols[symbol.defined ? symbol.key() : target_in_library(symbol)];
     state.named_by_library = true;
     if (!symbol.defined) {
       SymbolState& wanted = symbol.version.empty() ? state : link_.versioned[{symbol.name, symbol.version}];
@@ -150,17 +168,17 @@ bool SymbolTable::is_available(const Binary& member) const {
 
 bool SymbolTable::wants(const Symbol& definition) const {
   if (!is_offered(definition)) return false;
-  const SymbolState& state = link_.state(definition.name);
+  const SymbolState& state = link_.state(definition.key());
   if (!state.is_defined()) return state.wanted_by_object || state.wanted_by_library;
   // A COMMON block pulls in the BLOCK DATA that initialises it.
   return state.definition->common && is_strong(definition) && definition.is_data() &&
          line_.linker.has(Habit::common_extracts_member);
 }
 
-std::string_view SymbolTable::target_in_library(const Symbol& reference) const {
+HashedName SymbolTable::target_in_library(const Symbol& reference) const {
   const bool renamed =
       !link_.renamed.empty() && reference.version.empty() && line_.linker.has(Habit::wraps_in_libraries);
-  return renamed ? link_.target_of(reference) : reference.name;
+  return renamed ? link_.key_of_target(reference) : reference.key();
 }
 
 void SymbolTable::drop_unneeded_libraries() {

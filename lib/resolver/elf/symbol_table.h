@@ -25,13 +25,15 @@ class SymbolTable {
   /// Whether this definition would pull its member out of an archive now.
   [[nodiscard]] bool wants(const Symbol& definition) const;
   /// The name that a shared library's reference asks for.
-  [[nodiscard]] std::string_view target_in_library(const Symbol& reference) const;
+  [[nodiscard]] HashedName target_in_library(const Symbol& reference) const;
 
   /// Drops the --as-needed libraries that serve no object.
   void drop_unneeded_libraries();
   HostLink finish() &&;
 
  private:
+  /// Returns for each section whether an earlier object has its group.
+  std::vector<bool> add_groups(const Binary& object);
   void add_symbols(const Binary& object);
   void define(SymbolState& state, const Binary& object, const Symbol& symbol);
   void define_version(const Binary& file, const Symbol& symbol);

@@ -13,7 +13,8 @@ namespace {
 void export_to_indirect_libraries(HostLink& host, const LinkerLine& line, const IndirectLibraries& indirect) {
   for (const Binary* library : indirect.all) {
     for (const Symbol& symbol : library->symbols) {
-      auto* state = symbol.is_reference() ? host.symbols.find(host.target_of(symbol)) : host.symbols.end();
+      auto* state =
+          symbol.is_reference() ? host.symbols.find(host.key_of_target(symbol)) : host.symbols.end();
       if (state == host.symbols.end() || state->second.privacy != Privacy::not_asked_for) continue;
       if (state->second.wanted_before_lto || !line.compiles(*state->second.file))
         state->second.privacy = Privacy::none;
@@ -40,7 +41,8 @@ const Binary& predict_output(const Link& link, const HostLink& host, const Linke
                                   : line.new_dtags.value_or(true);
   (new_dtags ? output.dynamic.runpath : output.dynamic.rpath) = link.run_path;
   std::set<std::pair<std::string, std::string>> versions;
-  for (const auto& [name, state] : host.symbols) {
+  for (const auto& [key, state] : host.symbols) {
+    const std::string_view name = key.val();
     if (state.defined_in_object() ? state.privacy == Privacy::none || line.exports_unknown
                                   : state.named_by_library && is_linker_defined(name, line)) {
       output.symbols.push_back({.name = name, .defined = true});

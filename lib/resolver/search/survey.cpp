@@ -1,5 +1,4 @@
 #include <llvm/ADT/DenseSet.h>
-#include <llvm/Support/xxhash.h>
 
 #include "resolver/elf/inputs.h"
 #include "resolver/loader/loader.h"
@@ -7,6 +6,7 @@
 #include "resolver/search/search.h"
 #include "support/error.h"
 #include "support/file_view.h"
+#include "support/jobs.h"
 #include "support/system.h"
 #include "toolchains/installations.h"
 
@@ -79,9 +79,11 @@ Files files_behind(const std::string& path, const Link& link, FileStore& store) 
 
 bool is_offered_to_links(const Symbol& symbol) { return symbol.is_definition() && !symbol.old_version; }
 
-/// DenseSet keeps the highest values for itself.
-uint32_t hash_of(std::string_view name) {
-  return static_cast<uint32_t>(llvm::xxh3_64bits(llvm::StringRef(name))) / 2;
+/// All longer names count as one, which spares hashing megabytes of templates in an index.
+constexpr size_t kLongestHashed = 1024;
+
+uint32_t hash_of(const Symbol& symbol) {
+  return symbol.name.size() > kLongestHashed ? 0 : symbol.key().hash();
 }
 
 struct OfferedNames {
@@ -92,7 +94,7 @@ const std::vector<uint32_t>& hashes_of(const Binary& file) {
   const auto read = [&] {
     OfferedNames names;
     for (const Symbol& symbol : file.symbols) {
-      if (is_offered_to_links(symbol)) names.hashes.push_back(hash_of(symbol.name));
+      if (is_offered_to_links(symbol)) names.hashes.push_back(hash_of(symbol));
     }
     return names;
   };
@@ -108,10 +110,11 @@ NameHashes hashes_in(const Files& files) {
 
 NameHashes hashes_in_index(const std::string& path, bool must_be_whole) {
   FileStore passing;
-  const auto names = passing.indexed_names(path, must_be_whole);
-  if (!names) return std::nullopt;
-  std::vector<uint32_t> hashes(names->size());
-  std::ranges::transform(*names, hashes.begin(), hash_of);
+  std::vector<uint32_t> hashes;
+  const auto add = [&](llvm::StringRef name) {
+    hashes.push_back(hash_of({.name = name.take_front(kLongestHashed + 1).split('@').first}));
+  };
+  if (!passing.visit_index(path, must_be_whole, add)) return std::nullopt;
   return hashes;
 }
 
@@ -124,32 +127,18 @@ class ProviderSearch {
           !is_made_by_device_link(symbol.name))
         wanted_.insert(symbol.name);
     }
-    for (const std::string_view name : wanted_) wanted_hashes_.insert(hash_of(name));
+    for (const std::string_view name : wanted_) wanted_hashes_.insert(hash_of({.name = name}));
   }
 
-  void consider(const Provider& provider) {
-    if (is_interposer(provider.path) || is_same_file(provider.path, link_.output)) return;
-    std::vector<RuntimeId> runtimes;
-    for (const Runtime& row : all_runtimes()) {
-      if (matches(llvm::StringRef(row.libraries).split(' ').first, library_stem(provider.path)))
-        runtimes.push_back(row.id);
-    }
-    // What lies in a scratch folder may be made anew.
-    const bool is_passing = located(provider.path).find(kTemporaryPrefix) != std::string::npos ||
-                            workspace_.files.has_substitute(provider.path);
-    const bool is_users = provider.nearby || !provider.path.starts_with('/');
-    if (runtimes.empty() && !is_passing && index_lacks_wanted(provider.path, is_users)) return;
-    if (is_users || is_passing) {
-      if (take_definitions(provider, workspace_.files)) append_unique(link_.installed_runtimes, runtimes);
-      return;
-    }
-    FileStore passing;
-    const NameHashes& hashes = workspace_.shared->surveyed.get({provider.path, link_.machine}, [&] {
-      return hashes_in(files_behind(provider.path, link_, passing));
+  void consider(const std::vector<Provider>& providers) {
+    prepare_on_all_cores(providers, [&](const Provider& provider) {
+      if (may_serve(provider) && !is_in_store(provider)) surveyed_names(provider);
     });
-    if (!hashes) return;
-    append_unique(link_.installed_runtimes, runtimes);
-    if (has_wanted(*hashes)) take_definitions(provider, passing);
+    for (const Provider& provider : providers) {
+      if (!may_serve(provider)) continue;
+      if (is_in_store(provider) ? take_definitions(provider, workspace_.files) : take_surveyed(provider))
+        append_unique(link_.installed_runtimes, runtimes_in(provider));
+    }
   }
 
   /// Whether anything is left that a library of the system might define.
@@ -164,11 +153,51 @@ class ProviderSearch {
     return any_of(hashes, [&](uint32_t hash) { return wanted_hashes_.contains(hash); });
   }
 
-  [[nodiscard]] bool index_lacks_wanted(const std::string& path, bool is_users) const {
-    if (!path.ends_with(".a")) return false;
-    const NameHashes& listed = workspace_.shared->indexed.get(
-        {status_of(path).version(), is_users}, [&] { return hashes_in_index(path, is_users); });
-    return listed && !has_wanted(*listed);
+  static std::vector<RuntimeId> runtimes_in(const Provider& provider) {
+    std::vector<RuntimeId> runtimes;
+    for (const Runtime& row : all_runtimes()) {
+      if (matches(llvm::StringRef(row.libraries).split(' ').first, library_stem(provider.path)))
+        runtimes.push_back(row.id);
+    }
+    return runtimes;
+  }
+
+  static bool is_users(const Provider& provider) {
+    return provider.nearby || !provider.path.starts_with('/');
+  }
+
+  /// What lies in a scratch folder may be made anew.
+  [[nodiscard]] bool is_passing(const Provider& provider) const {
+    return located(provider.path).find(kTemporaryPrefix) != std::string::npos ||
+           workspace_.files.has_substitute(provider.path);
+  }
+
+  /// The others are read once for the whole run, and only their hashes are kept.
+  [[nodiscard]] bool is_in_store(const Provider& provider) const {
+    return is_users(provider) || is_passing(provider);
+  }
+
+  [[nodiscard]] bool may_serve(const Provider& provider) const {
+    if (is_interposer(provider.path) || is_same_file(provider.path, link_.output)) return false;
+    if (!provider.path.ends_with(".a") || !runtimes_in(provider).empty() || is_passing(provider)) return true;
+    const NameHashes& listed =
+        workspace_.shared->indexed.get({status_of(provider.path).version(), is_users(provider)},
+                                       [&] { return hashes_in_index(provider.path, is_users(provider)); });
+    return !listed || has_wanted(*listed);
+  }
+
+  const NameHashes& surveyed_names(const Provider& provider) {
+    return workspace_.shared->surveyed.get({provider.path, link_.machine}, [&] {
+      FileStore passing;
+      return hashes_in(files_behind(provider.path, link_, passing));
+    });
+  }
+
+  /// Returns whether the library can be read.
+  bool take_surveyed(const Provider& provider) {
+    const NameHashes& hashes = surveyed_names(provider);
+    if (FileStore passing; hashes && has_wanted(*hashes)) take_definitions(provider, passing);
+    return hashes.has_value();
   }
 
   /// Returns whether the library can be read.
@@ -211,6 +240,7 @@ Words linkable_files(const std::string& folder, bool static_only) {
 void find_providers(Link& link, const std::vector<Folder>& folders, const SurveyFolders& given,
                     bool reads_system, Workspace& workspace) {
   ProviderSearch search(link, workspace);
+  std::vector<Provider> likely;
   std::vector<Provider> rest;
   for (const Folder& folder : folders) {
     // A compiler with a sysroot, as conda's, has a glibc of its own, which does not mix with the machine's.
@@ -220,18 +250,18 @@ void find_providers(Link& link, const std::vector<Folder>& folders, const Survey
       if (has_other_glibc && is_part_of_glibc(library_stem(path))) continue;
       const Provider provider{path, folder.nearby, !folder.searched};
       if (folder.nearby || is_compiler_library(path)) {
-        search.consider(provider);
+        likely.push_back(provider);
       } else if (!folder.only_runtimes) {
         rest.push_back(provider);
       }
     }
   }
+  search.consider(likely);
   // The system has hundreds of libraries, so they are read only when the likely ones leave something open.
-  if (reads_system && search.has_open_symbols())
-    std::ranges::for_each(rest, [&](const Provider& provider) { search.consider(provider); });
+  if (reads_system && search.has_open_symbols()) search.consider(rest);
   // A dependency of a dependency may be installed without the name that -l needs.
   if (!search.has_open_symbols()) return;
-  for (const Binary* library : link.libraries) search.consider({library->path, true, true});
+  for (const Binary* library : link.libraries) search.consider({{library->path, true, true}});
 }
 
 /// -l may reach the same file through a link in a folder that is searched anyway.

@@ -11,9 +11,9 @@ constexpr std::string_view kPreventingOptions =
     "-foffload=disable -foffload=amdgcn* -fuse-ld=lld -fuse-ld=mold -fno-lto -fno-use-linker-plugin";
 
 bool has_entries(const Binary& file, std::string_view tables) {
-  return any_of(file.sections, [&](const Section& section) {
+  return file.find_section([&](const Section& section) {
     return matches(tables, section.name) && !section.data.empty();
-  });
+  }) != nullptr;
 }
 
 bool lacks_gcc_image(const Link& link, const Binary& file) {

@@ -9,10 +9,10 @@ std::string_view offload_model_of(const Binary& file) {
   const Section* names = file.section(".tgtsym");
   const auto has = [&](std::string_view target) {
     return (names != nullptr && llvm::StringRef(names->data).contains(target)) ||
-           any_of(file.sections, [&](const Section& section) {
+           file.find_section([&](const Section& section) {
              llvm::StringRef name = section.name;
              return name.consume_front("__CLANG_OFFLOAD_BUNDLE__") && name.starts_with(target);
-           });
+           }) != nullptr;
   };
   if (has("sycl-")) return "SYCL";
   return has("openmp-spir") ? "OpenMP" : "";

@@ -14,7 +14,9 @@ std::optional<Version> intel_release(const Driver& driver, DriverQueries& querie
 
 /// Under -ipo the classic compilers leave an ELF file with only this symbol, and their own form of the code.
 bool is_mock_object(const Binary& object) {
-  return contains(object.symbols, std::string_view("__ildata_included"), &Symbol::name);
+  constexpr size_t kMostSymbols = 32;  // with those of its sections
+  return object.symbols.size() <= kMostSymbols &&
+         contains(object.symbols, std::string_view("__ildata_included"), &Symbol::name);
 }
 
 }  // namespace
