@@ -1,5 +1,6 @@
 #include "logs/log.h"
 
+#include <llvm/ADT/SmallString.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 
@@ -18,7 +19,6 @@ using enum Complaint;
 
 constexpr size_t kMostSymptoms = 50'000;
 constexpr size_t kMostListed = 1000;
-constexpr size_t kLongestListed = 4096;
 constexpr size_t kMostLinks = 4096;
 // Of the lines of all symptoms, and again of all links.
 constexpr size_t kMostBytesKept = size_t{16} << 20;
@@ -26,7 +26,8 @@ constexpr size_t kMostBytesKept = size_t{16} << 20;
 constexpr size_t kMostCommands = 128;
 constexpr size_t kMostWaiting = 8;
 constexpr size_t kMostFiles = 4;
-constexpr size_t kMostInLine = 1000;
+constexpr size_t kMostRemembered = 1000;
+constexpr size_t kLongestRemembered = 1000;
 constexpr size_t kLongestPrefix = 64;
 // Other jobs' lines may come between those of one message.
 constexpr size_t kLinesOfAMessage = 12;
@@ -79,33 +80,6 @@ std::string subject_of(const Words& command) {
   return file == command.end() ? "" : *file;
 }
 
-bool matches_on(Complaint kind) {
-  return kind == undefined || kind == in_function || kind == device_undefined;
-}
-
-/// The tool itself goes on after it.
-bool is_excused(std::string_view line) {
-  return has_part(line, "(ignored)") || has_part(line, "Could not load dynamic library") ||
-         has_part(line, "weak version") || has_part(line, "warning: undefined ") ||
-         has_part(line, "more undefined references");
-}
-
-/// A test may have an error's name.
-bool is_test_result(llvm::StringRef line) {
-  return matches("*[[]?RUN?]* *[[]?OK?]* *PASSED* *?Passed?* *...?ok *Start?[0-9]*:*", line);
-}
-
-/// Compilers quote the source, and that names CUDA's errors where it handles them.
-bool is_source_code(llvm::StringRef line) {
-  // A failed check quotes its condition.
-  if (matches("*Check?failed:* *what():* *|?ERROR* *CUDA?failure?[0-9]* *RuntimeError:?*", line))
-    return false;
-  return line.ends_with(";") || line.ends_with("{") || line.ends_with(",") ||
-         llvm::any_of(std::array{" | ", " == ", " != ", "case cuda", "case CUDA", "if (", "if(", "#define",
-                                 ": warning", ": note:", "): error", " -D", " -I"},
-                      [&](const char* mark) { return line.contains(mark); });
-}
-
 }  // namespace
 
 std::vector<const LoggedLink*> Log::links_naming(const Symptom& symptom) const {
@@ -149,10 +123,21 @@ void LogReader::read(std::string_view line, size_t number) {
   }
   const std::string plain = plain_line(line);
   read_command(plain);
-  if (const std::string text = message_form(plain); is_open || filter_.matches(text)) {
-    text_ = in_english(text).value_or(text);
-    read_text(text_);
+  // Ranks and retries repeat their lines, but for the label. A listed message keeps its label.
+  const llvm::StringRef said = without_stamps(llvm::StringRef(plain).ltrim(' '));
+  auto& recent = recent_.at(said.size() == plain.size() ? 0 : 1);
+  if (const auto known = recent.find(said);
+      known != recent.end() && (known->second.row == nullptr || listed_.size() == kMostListed)) {
+    take(known->second);
+    return;
   }
+  const std::string text = message_form(plain);
+  const bool has_cue = filter_.matches(text);
+  if (!is_open && !has_cue) return;
+  LineReading reading = reading_of(text);
+  take(reading);
+  if (recent.size() == kMostRemembered) recent.clear();
+  if (has_cue && plain.size() <= kLongestRemembered) recent.try_emplace(said, std::move(reading));
 }
 
 void LogReader::read_command(std::string_view line) {
@@ -186,45 +171,38 @@ void LogReader::keep_command(std::string_view text, size_t number) {
   }
 }
 
-void LogReader::read_text(const std::string& text) {
-  if (is_excused(text)) return;
-  add_listed(std::string_view(text).substr(0, kLongestListed));
-  std::optional<Message> message = read_message(text);
-  // CUDA Fortran's runtime puts an error's number after ninja's word.
-  if (message && message->kind == edge_failed && matches("[0-9]*(*)", message->name)) message.reset();
-  if (!message) {
-    if (const std::string folder = folder_to_build(shell_split(text)); !folder.empty())
-      jobs_.take({.kind = entering, .name = folder}, number_);
-    if (text.find(">>>") != std::string::npos) add_to_last(text);
-    read_gpu_error_line(text);
-  }
-  // A forum may run lines together.
-  for (size_t left = std::clamp<size_t>(kMostBytesKept / 4 / (text.size() + 1), 1, kMostInLine);
-       message && left > 0; --left) {
-    take(*message);
-    message = matches_on(message->kind) ? read_message(message->after) : std::nullopt;
-  }
+void LogReader::take(const LineReading& line) {
+  if (line.is_excused) return;
+  add_listed(line);
+  for (const LineReading::Part& part : line.parts) take(part, line.text);
+  if (!line.parts.empty()) return;
+  if (!line.build_folder.empty()) jobs_.take({.kind = entering, .name = line.build_folder}, number_);
+  if (has_part(line.text, ">>>")) add_to_last(line.text, line.text);
+  take_gpu_error(line);
 }
 
-void LogReader::take(const Message& message) {
+void LogReader::take(const LineReading::Part& part, const std::string& text) {
+  const Message& message = part.message;
   switch (message.kind) {
     case entering:
     case leaving:
       jobs_.take(message, number_);
       return;
     case in_function:
-      context_ = {.files = binaries_in(message.before), .function = message.name};
-      complete_paths(context_);
+      if (!part.symptom) return;
+      context_.error = {};
+      context_.other.clear();
+      context_.files = part.symptom->files;
+      context_.function = part.symptom->function;
       if (waiting_.size() == kMostWaiting) waiting_.erase(waiting_.begin());
-      waiting_.push_back(context_);
-      waiting_.back().line = number_;
+      waiting_.push_back({context_.files, context_.function, number_});
       return;
     case compiled_for:
       context_.other = message.name;
       open_until_ = number_ + kLinesOfAMessage;
       return;
     case further_file:
-      add_to_last(message.before);
+      add_to_last(message.before, text);
       return;
     case step_failed:
     case target_failed:
@@ -237,28 +215,28 @@ void LogReader::take(const Message& message) {
       end_step();
       return;
     default:
-      if (std::optional<Symptom> symptom = symptom_of(message, context_for(message)))
-        add(std::move(*symptom));
+      find_caller(message);
+      if (part.symptom) add(*part.symptom, part.is_user_unnamed);
   }
 }
 
-Symptom LogReader::context_for(const Message& message) {
-  std::erase_if(waiting_, [&](const Symptom& one) { return one.line + kLinesOfAMessage < number_; });
-  if (waiting_.empty() || (message.kind != undefined && message.kind != duplicate)) return context_;
-  Symptom place;
-  if (waiting_.size() > 1) read_source_place(message.before, place);
-  const auto is_its_object = [&](const Symptom& one) {
-    return !one.files.empty() && unit_name(one.files.back()) == unit_name(place.source);
-  };
-  auto own = find_if(waiting_, is_its_object);
-  if (own == waiting_.end()) own = waiting_.end() - 1;
+void LogReader::find_caller(const Message& message) {
+  std::erase_if(waiting_, [&](const Caller& one) { return one.line + kLinesOfAMessage < number_; });
+  if (waiting_.empty() || (message.kind != undefined && message.kind != duplicate)) return;
+  auto own = waiting_.end() - 1;
+  if (waiting_.size() > 1) {
+    Symptom place;
+    read_source_place(message.before, place);
+    own = std::find_if(waiting_.begin(), own, [&](const Caller& one) {
+      return !one.files.empty() && unit_name(one.files.back()) == unit_name(place.source);
+    });
+  }
   context_.files = std::move(own->files);
   context_.function = std::move(own->function);
   waiting_.erase(own);
-  return context_;
 }
 
-void LogReader::add_to_last(const std::string& text) {
+void LogReader::add_to_last(const std::string& text, std::string_view line) {
   if (number_ > open_until_ || log_.symptoms.empty()) return;
   open_until_ = number_ + kLinesOfAMessage;
   Symptom& last = log_.symptoms.back();
@@ -272,28 +250,26 @@ void LogReader::add_to_last(const std::string& text) {
       last.function = function.drop_back();
   }
   Symptom more{.files = binaries_in(text)};
-  complete_paths(more);
+  complete_paths(more, line);
   append_unique(last.files, more.files);
   if (last.files.size() > kMostFiles) last.files.resize(kMostFiles);
 }
 
-void LogReader::read_gpu_error_line(const std::string& text) {
-  const llvm::StringRef line = text;
+void LogReader::take_gpu_error(const LineReading& reading) {
+  const llvm::StringRef line = reading.text;
   if (line.contains("Current file: ") || (number_ <= open_until_ && !context_.error.place.empty())) {
     read_error_place(line, context_.error);
     if (line.contains("Current file: ")) open_until_ = number_ + kLinesOfAMessage;
   }
-  if (std::optional<GpuError> error = is_source_code(line) ? std::nullopt : read_gpu_error(line);
-      error && !is_test_result(line)) {
-    Symptom symptom{
-        .kind = gpu_error, .name = error->describe(), .other = context_.other, .error = std::move(*error)};
+  if (const std::optional<GpuError>& error = reading.gpu_error) {
+    Symptom symptom{.kind = gpu_error, .name = error->describe(), .other = context_.other, .error = *error};
     if (line.contains("Rebuild ")) {
       symptom.function = line.split("-gpu=").second.split(' ').first;
       symptom.error.place = context_.error.place;
       symptom.error.kernel = context_.error.kernel;
     }
     context_ = {};
-    add(std::move(symptom));
+    add(symptom, false);
   } else if (number_ <= open_until_) {
     // The ranks' lines are interleaved, so the error need not be the last symptom that is new.
     if (!log_.symptoms.empty() && log_.symptoms.back().kind == gpu_error)
@@ -301,33 +277,32 @@ void LogReader::read_gpu_error_line(const std::string& text) {
   }
 }
 
-void LogReader::add_listed(std::string_view text) {
-  const MessageRow* row = listed_.size() < kMostListed ? row_with_form_of(text) : nullptr;
-  if (row == nullptr || !listed_.emplace(text).second) return;
+void LogReader::add_listed(const LineReading& line) {
+  const std::string_view text = line.listed_text();
+  if (line.row == nullptr || listed_.size() == kMostListed || !listed_.emplace(text).second) return;
   place(log_.symptoms.emplace_back(
-      Symptom{.kind = listed, .name = std::string(text), .other = std::string(row->rule)}));
+      Symptom{.kind = listed, .name = std::string(text), .other = std::string(line.row->rule)}));
   read_source_place(text, log_.symptoms.back());
 }
 
-void LogReader::complete_paths(Symptom& symptom) const {
-  for (std::string& file : symptom.files) file = whole_path(text_, file);
-  symptom.source = whole_path(text_, symptom.source);
-}
-
-void LogReader::add(Symptom symptom) {
+void LogReader::add(const Symptom& symptom, bool is_callers) {
   // The log ends, or was cut, after the quote.
   if (symptom.kind == undefined && symptom.name.empty()) return;
-  complete_paths(symptom);
   open_until_ = number_ + kLinesOfAMessage;
   log_.is_cut |= log_.symptoms.size() >= kMostSymptoms || symptom_bytes_ > kMostBytesKept;
   // Where its file is still to come, it is not yet known to be a repetition.
-  const bool is_whole =
-      !symptom.files.empty() || symptom.kind == gpu_error || symptom.kind == no_library_at_load;
-  Words key{std::to_string(static_cast<int>(symptom.kind)), symptom.name,
-            symptom.kind == gpu_error ? symptom.function : std::to_string(step_)};
-  append(key, symptom.files);
+  const std::span callers = std::span(context_.files).first(is_callers ? context_.files.size() : 0);
+  const bool is_whole = !callers.empty() || !symptom.files.empty() || symptom.kind == gpu_error ||
+                        symptom.kind == no_library_at_load;
+  llvm::SmallString<256> key{llvm::itostr(static_cast<int>(symptom.kind)), "\n", symptom.name, "\n",
+                             symptom.kind == gpu_error ? symptom.function : llvm::utostr(step_)};
+  for (const std::string& file : llvm::concat<const std::string>(callers, symptom.files))
+    key.append({"\n", file});
   if (log_.is_cut || (is_whole && !seen_.insert(key).second)) return;
-  place(log_.symptoms.emplace_back(std::move(symptom)));
+  Symptom& added = log_.symptoms.emplace_back(symptom);
+  added.files.insert(added.files.begin(), callers.begin(), callers.end());
+  if (is_callers) added.function = context_.function;
+  place(added);
 }
 
 void LogReader::place(Symptom& symptom) {

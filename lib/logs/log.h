@@ -2,8 +2,10 @@
 
 #include <deque>
 
+#include <llvm/ADT/StringSet.h>
+
+#include "logs/line_reading.h"
 #include "logs/log_context.h"
-#include "logs/log_symptom.h"
 #include "logs/log_text.h"
 #include "logs/make_jobs.h"
 #include "logs/shell_commands.h"
@@ -51,24 +53,31 @@ class LogReader {
     Words folders;
   };
 
+  struct Caller {
+    Words files;
+    std::string function;
+    size_t line = 0;
+  };
+
   void read_command(std::string_view line);
   void keep_command(std::string_view text, size_t number);
   void end_continued();
-  Symptom context_for(const Message& message);
-  void read_text(const std::string& text);
-  void take(const Message& message);
-  void add_to_last(const std::string& text);
-  void read_gpu_error_line(const std::string& text);
-  void add_listed(std::string_view text);
-  void complete_paths(Symptom& symptom) const;
-  void add(Symptom symptom);
+  void take(const LineReading& line);
+  void take(const LineReading::Part& part, const std::string& text);
+  /// Puts into `context_` the "in function" that a complaint belongs to.
+  void find_caller(const Message& message);
+  void add_to_last(const std::string& text, std::string_view line);
+  void take_gpu_error(const LineReading& reading);
+  void add_listed(const LineReading& line);
+  /// With `is_callers`, it is of the files and the function in `context_`.
+  void add(const Symptom& symptom, bool is_callers);
   void place(Symptom& symptom);
   void end_step();
 
   Log log_;
   CueFilter filter_;
-  /// The last line that may hold a message, in message_form.
-  std::string text_;
+  /// The lines that were last read without a label, and those with one.
+  std::array<llvm::StringMap<LineReading>, 2> recent_;
   size_t number_ = 0;
   size_t step_ = 0;
   MakeJobs jobs_;
@@ -85,10 +94,10 @@ class LogReader {
   /// What "in function" and "This file was compiled" have said for the lines after them.
   Symptom context_;
   /// Each "in function" whose complaint has not come yet, since another job's came first.
-  std::vector<Symptom> waiting_;
+  std::vector<Caller> waiting_;
   /// Up to this line, a line may go on with the last symptom.
   size_t open_until_ = 0;
-  std::set<Words> seen_;
+  llvm::StringSet<> seen_;
 };
 
 }  // namespace accdoctor

@@ -51,17 +51,15 @@ std::string refusing_tool(llvm::StringRef before) {
   return "";
 }
 
-void read_user(const Message& message, const Symptom& context, Symptom& symptom) {
+/// The name of a section may end as that of a file does.
+Words users_in(llvm::StringRef before) { return binaries_in(before.split(":(").first); }
+
+void read_user(const Message& message, Symptom& symptom) {
   const llvm::StringRef before = message.before;
-  // The name of a section may end as that of a file does.
-  symptom.files = binaries_in(before.split(":(").first);
+  symptom.files = users_in(before);
   if (symptom.files.size() > 1) symptom.files.erase(symptom.files.begin(), symptom.files.end() - 1);
   symptom.function = before.split(":function ").second.split(": error").first;
   symptom.name = llvm::StringRef(message.name).split('@').first;
-  // lld and mold name the file in the lines that follow.
-  if (!symptom.files.empty() || before.contains("lld") || before.contains("mold:")) return;
-  symptom.files = context.files;
-  symptom.function = context.function;
 }
 
 }  // namespace
@@ -100,18 +98,25 @@ void read_source_place(std::string_view text, Symptom& symptom) {
   }
 }
 
-std::optional<Symptom> symptom_of(const Message& message, const Symptom& context) {
+bool leaves_user_unnamed(const Message& message) {
+  const llvm::StringRef before = message.before;
+  // lld and mold name the file in the lines that follow.
+  return (message.kind == undefined || (message.kind == duplicate && message.file.empty())) &&
+         !before.contains("lld") && !before.contains("mold:") && users_in(before).empty();
+}
+
+std::optional<Symptom> symptom_of(const Message& message) {
   Symptom symptom{.kind = message.kind, .name = message.name, .other = message.other};
   if (!message.file.empty()) symptom.files = {as_member(message.file)};
   read_source_place(message.before + " " + message.after, symptom);
   switch (message.kind) {
     case undefined:
       if (message.before.ends_with("warning: ")) return std::nullopt;
-      read_user(message, context, symptom);
+      read_user(message, symptom);
       break;
     case duplicate:
       if (!message.other.empty()) symptom.files.push_back(message.other);
-      if (message.file.empty()) read_user(message, context, symptom);
+      if (message.file.empty()) read_user(message, symptom);
       append(symptom.files, binaries_in(message.after));
       break;
     case undefined_at_load:
@@ -172,7 +177,7 @@ std::optional<Symptom> symptom_of(const Message& message, const Symptom& context
 
 std::optional<Symptom> symptom_in(std::string_view line) {
   const std::optional<Message> message = read_message(message_form(plain_line(line)));
-  return message ? symptom_of(*message, {}) : std::nullopt;
+  return message ? symptom_of(*message) : std::nullopt;
 }
 
 }  // namespace accdoctor

@@ -5,8 +5,10 @@
 
 namespace accdoctor {
 
-/// `context` has what the linker last said "in function" of. Nothing for words that only look like a message.
-std::optional<Symptom> symptom_of(const Message& message, const Symptom& context);
+/// Nothing for words that only look like a message.
+std::optional<Symptom> symptom_of(const Message& message);
+/// Whether its file and function are those that the linker last said "in function" of.
+bool leaves_user_unnamed(const Message& message);
 
 /// The objects and libraries that some text names, in any linker's way. A member is libx.a(y.o).
 Words binaries_in(std::string_view text);
