@@ -52,6 +52,12 @@ TEST_F(Finds, DamagedDebugInformationCostsOnlyTheLine) {
   }
 }
 
+TEST_F(Finds, ARecordWithANumberOutOfRange) {
+  run("mkdir .accdoctor");
+  write(".accdoctor/record.json", R"({"format": 1e85, "root": "/a", "steps": []})");
+  EXPECT_THAT(json_of("check", ".", 2).dump(), HasSubstr("a number is not whole"));
+}
+
 TEST_F(Finds, AnArrayPassedByValue) {
   const MangledSignature mangled = read_mangled_signature("_Z4workA3_f").value_or(MangledSignature{});
   ASSERT_EQ(mangled.signature.parameters.size(), 1);

@@ -11,6 +11,7 @@
 #include "builds/make/recipes.h"
 #include "builds/python/script.h"
 #include "builds/record/merge.h"
+#include "formats/archive/zip.h"
 #include "formats/bitcode_symbols.h"
 #include "formats/coff/coff.h"
 #include "formats/debug/module_file.h"
@@ -40,7 +41,9 @@
 #include "resolver/loader/symbol_lookup.h"
 #include "rules/rules.h"
 #include "support/error.h"
+#include "support/folders.h"
 #include "support/permissions.h"
+#include "support/system.h"
 #include "toolchains/cuda/host_shadows.h"
 #include "toolchains/host_driver.h"
 #include "toolchains/linker_line.h"
@@ -240,6 +243,13 @@ void read_python(std::string_view bytes) {
   python::read_requirements(bytes);
 }
 
+void read_wheel(std::string_view bytes) {
+  const TemporaryFolder folder;
+  const std::string path = in_folder(folder.path(), "input.whl");
+  write_file(path, bytes);
+  unpack_zip(path, in_folder(folder.path(), "members"), [](const std::string& name) { return name; });
+}
+
 void read_hosts(std::string_view bytes) {
   const auto [list, counts] = llvm::StringRef(bytes).split(' ');
   hosts_of_tasks(list, counts);
@@ -276,6 +286,7 @@ constexpr std::array kParsers{Parser{"object", read_object},
                               Parser{"snapshot", read_snapshot_text},
                               Parser{"messages", read_messages},
                               Parser{"python", read_python},
+                              Parser{"wheel", read_wheel},
                               Parser{"offload", read_offload_section},
                               Parser{"bundle", read_bundle_file},
                               Parser{"coff", read_windows_file},

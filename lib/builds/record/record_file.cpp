@@ -37,7 +37,7 @@ class RecordParser {
   [[nodiscard]] BuildRecord parse(std::string_view text) const {
     try {
       const Json document = Json::parse(text);
-      if (const auto format = document.at("format").get<int64_t>(); format != kRecordFormat)
+      if (const auto format = whole_number(document.at("format")); format != kRecordFormat)
         refuse(fmt::format("it has format {}, and this accdoctor reads {}", format, kRecordFormat));
       const std::string old_root = path_of(document.at("root"));
       RecordedSteps steps;
@@ -64,6 +64,11 @@ class RecordParser {
     return text;
   }
 
+  [[nodiscard]] int64_t whole_number(const Json& value) const {
+    if (!value.is_number_integer()) refuse("a number is not whole, or is out of range");
+    return value.get<int64_t>();
+  }
+
   [[nodiscard]] std::string path_of(const Json& value) const {
     std::string path = text_of(value);
     if (!path.starts_with('/')) refuse("the path \"" + path + "\" is not absolute");
@@ -88,8 +93,8 @@ class RecordParser {
                        .overridden = words_of(item.at("overridden"))},
                       words_of(item.at("inputs")),
                       item.at("failed").get<bool>(),
-                      item.at("build").get<uint64_t>(),
-                      item.at("output_time").get<int64_t>(),
+                      static_cast<uint64_t>(whole_number(item.at("build"))),
+                      whole_number(item.at("output_time")),
                       item.value("input_replaced", false)};
     if (step.command.words.empty()) refuse("a step has no command");
     return step;
