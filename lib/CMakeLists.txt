@@ -53,6 +53,8 @@ target_precompile_headers(accdoctor_lib INTERFACE ${common_headers})
 # LLVM's static components: the shared library alone takes 20 ms to load.
 llvm_map_components_to_libnames(llvm_libraries Object BitReader Demangle DebugInfoDWARF Support)
 target_link_libraries(accdoctor_lib PRIVATE ${llvm_libraries} ${ZIP_LIBRARIES} ${LZ4_LIBRARY} ${ZSTD_LIBRARY} ${Z_LIBRARY})
+# See formats/crash_guard.cpp.
+target_link_options(accdoctor_lib INTERFACE LINKER:--wrap=malloc)
 # openpty, before glibc 2.34.
 target_link_libraries(accdoctor_lib PRIVATE util)
 # Its package lists shared libraries, some for parts that are not used here.

@@ -44,8 +44,6 @@ constexpr std::array kOperators{Word{"+", "plus"},   Word{"-", "minus"},   Word{
                                 Word{"/", "divide"}, Word{"()", "call"},   Word{"[]", "at"},
                                 Word{"=", "assign"}, Word{"==", "equals"}, Word{"<", "less"}};
 
-bool is_word_character(char c) { return llvm::isAlnum(c) || c == '_'; }
-
 bool is_library_name(const std::string& name) {
   return matches(kLibraryNames, name) || matches(kMathNames, name) ||
          (matches("*[fl]", name) && matches(kMathNames, name.substr(0, name.size() - 1)));

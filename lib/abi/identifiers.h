@@ -1,9 +1,12 @@
 #pragma once
 
+#include <llvm/ADT/StringExtras.h>
+
 #include "abi/symbol_name.h"
 
 namespace accdoctor {
 
+inline bool is_word_character(char c) { return llvm::isAlnum(c) || c == '_'; }
 bool is_identifier(std::string_view text);
 /// A name like `text` that C, C++ and Fortran all take.
 std::string to_identifier(std::string_view text);

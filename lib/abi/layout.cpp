@@ -43,6 +43,21 @@ bool has_other_shape(const Field& one, const Field& other, bool is_last) {
          (one.end() != other.end() && !is_open_ended);
 }
 
+/// The same by names alone: a field that both have, in different places.
+std::optional<FieldConflict> find_moved_field(const RecordLayout& given, const RecordLayout& taken) {
+  for (const Field& field : taken.fields) {
+    const Field* namesake = find_field(given, field.name);
+    if (namesake == nullptr || namesake->offset == field.offset || find_field(taken, field.name) != &field)
+      continue;
+    // Under a name of its own, what lies there may be this very field.
+    const auto there = std::ranges::find(given.fields, field.offset, &Field::offset);
+    const bool may_be_renamed = there != given.fields.end() && given.size == taken.size &&
+                                find_field(taken, there->name) == nullptr && is_alike(*there, field);
+    if (!may_be_renamed && !is_filler(field)) return FieldConflict{namesake, &field};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void RecordLayout::add_bytes(const std::string& label, uint64_t offset, uint64_t count) {
@@ -112,20 +127,6 @@ std::shared_ptr<const RecordLayout> layout_of(const Type& type) {
     end = offset + size_of(member);
   }
   return layout;
-}
-
-std::optional<FieldConflict> find_moved_field(const RecordLayout& given, const RecordLayout& taken) {
-  for (const Field& field : taken.fields) {
-    const Field* namesake = find_field(given, field.name);
-    if (namesake == nullptr || namesake->offset == field.offset || find_field(taken, field.name) != &field)
-      continue;
-    // Under a name of its own, what lies there may be this very field.
-    const auto there = std::ranges::find(given.fields, field.offset, &Field::offset);
-    const bool may_be_renamed = there != given.fields.end() && given.size == taken.size &&
-                                find_field(taken, there->name) == nullptr && is_alike(*there, field);
-    if (!may_be_renamed && !is_filler(field)) return FieldConflict{namesake, &field};
-  }
-  return std::nullopt;
 }
 
 std::optional<FieldConflict> find_conflict(const RecordLayout& given, const RecordLayout& taken) {

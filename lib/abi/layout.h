@@ -64,8 +64,6 @@ struct FieldConflict {
 /// The first field that a side with the layout `taken` would misread in what was laid out as `given`. It
 /// looks no further than both reach.
 std::optional<FieldConflict> find_conflict(const RecordLayout& given, const RecordLayout& taken);
-/// The same by names alone: a field that both have, in different places.
-std::optional<FieldConflict> find_moved_field(const RecordLayout& given, const RecordLayout& taken);
 
 /// "spacing as double at byte 8".
 std::string describe(const Field& field);

@@ -3,13 +3,12 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "abi/identifiers.h"
 #include "abi/microsoft_name.h"
 #include "abi/symbol_name.h"
 
 namespace accdoctor {
 namespace {
-
-bool is_in_identifier(char c) { return llvm::isAlnum(c) || c == '_'; }
 
 /// A C++ name follows its length. Only a parser can tell where that number starts, so each digit is tried.
 void add_counted_words(std::string_view symbol, llvm::DenseSet<llvm::StringRef>& words) {
@@ -44,7 +43,7 @@ std::optional<std::string_view> NameWords::word_for(std::string_view name) {
   llvm::StringRef word = name;
   if (const size_t last = word.rfind("::"); last != llvm::StringRef::npos) word = word.substr(last + 2);
   word.consume_front("~");
-  if (word.empty() || word.starts_with_insensitive("_Z") || !all_of(word, is_in_identifier))
+  if (word.empty() || word.starts_with_insensitive("_Z") || !all_of(word, is_word_character))
     return std::nullopt;
   return word;
 }

@@ -18,7 +18,7 @@ Words whole_lines(llvm::StringRef text) {
 
 /// In quotes where patch would otherwise cut it.
 std::string name_for_patch(const std::string& path) {
-  if (!matches("*[!A-Za-z0-9_+/.,-]*", path)) return path;
+  if (is_plain_path(path)) return path;
   std::string quoted;
   for (const char c : path)
     quoted += llvm::isPrint(c) && c != '"' && c != '\\'
@@ -82,7 +82,7 @@ std::string hunks_between(const std::string& before, const std::string& after) {
 std::string& BuildFiles::text(const std::string& path) {
   const std::string real = real_path(path);
   if (!files_.contains(real)) {
-    const std::string text = read_file(real);
+    const std::string text = read_build_file(real);
     files_[real] = {text, text};
   }
   return files_.at(real).after;

@@ -24,4 +24,7 @@ class BuildFiles {
   std::map<std::string, Versions> files_;
 };
 
+/// Whether it can stand in a build file or a patch as it is.
+inline bool is_plain_path(std::string_view path) { return !matches("*[!A-Za-z0-9_+/.,-]*", path); }
+
 }  // namespace accdoctor

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "support/error.h"
 #include "support/system.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/edits.h"
@@ -14,6 +15,15 @@ namespace accdoctor {
 namespace {
 
 using Kind = BuildChange::Kind;
+
+/// A build file that cannot be read leaves a finding its other fixes.
+std::optional<Fix> in_words_of(const Build& build, const std::vector<BuildChange>& changes) {
+  try {
+    return build.system->describe(changes, build);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
 
 class Translator {
  public:
@@ -89,7 +99,7 @@ class Translator {
           const Words words = spell({remedy}, link_.syntax());
           if (words.empty()) return;
           // The place of a run path does not matter.
-          if (remedy.after_files && !matches("*-rpath*", words.front())) {
+          if (remedy.after_files && !matches("*-rpath*", join(words, ""))) {
             add_to_users(Kind::library, shell_join(words));
           } else if (remedy.enables_openacc && build_.system->knows_openacc && !language().empty()) {
             add(Kind::openacc, target_, {language()});
@@ -213,7 +223,7 @@ std::vector<BuildChange> add_build_fix(Finding& finding, const Link& link, const
   });
   for (const Fix& fix : fixes) {
     std::vector<BuildChange> changes = changes_for(fix, finding, link, build, target, store);
-    const std::optional<Fix> worded = changes.empty() ? std::nullopt : build.system->describe(changes, build);
+    const std::optional<Fix> worded = changes.empty() ? std::nullopt : in_words_of(build, changes);
     if (!worded) continue;
     finding.fixes.insert(finding.fixes.begin(), *worded)->kind = fix.kind;
     return changes;
@@ -226,6 +236,14 @@ std::vector<BuildChange> add_build_fix(Finding& finding, const Link& link, const
 std::vector<BuildChange> changes_for(const Fix& fix, const Finding& finding, const Link& link,
                                      const Build& build, const BuildTarget& target, FileStore& store) {
   return Translator(finding, link, build, target).changes_for(fix, store);
+}
+
+size_t declaring_line(const BuildTarget& target, const Build& build) {
+  try {
+    return build.system->line_of(target);
+  } catch (const InputError&) {
+    return 1;
+  }
 }
 
 void add_build_fixes(std::vector<Finding>& findings, const Link& link, const Build& build,
@@ -241,12 +259,12 @@ void add_build_fixes(std::vector<Finding>& findings, const Link& link, const Bui
     }
     if (build.system->line_of == nullptr || !is_file(changed->build_file)) continue;
     finding.origin.build_file = changed->build_file;
-    finding.origin.build_line = build.system->line_of(*changed);
+    finding.origin.build_line = declaring_line(*changed, build);
   }
   if (!build.system->has_one_snippet) return;
   for (const auto& [finding, changed] : worded) {
     const auto is_its = [&](const BuildChange& change) { return change.target == changed; };
-    if (const std::optional<Fix> merged = build.system->describe(those_of(all, is_its), build))
+    if (const std::optional<Fix> merged = in_words_of(build, those_of(all, is_its)))
       finding->fixes.front().snippet = merged->snippet;
   }
 }

@@ -9,6 +9,7 @@
 #include "builds/record/variables.h"
 #include "support/error.h"
 #include "support/file_view.h"
+#include "support/json_document.h"
 #include "support/reading.h"
 #include "support/system.h"
 
@@ -57,8 +58,9 @@ CompileDatabase::CompileDatabase(const std::string& path) {
   }
   const std::string text = read_file(path);
   try {
-    nlohmann::json document;
-    within_memory(path, [&] { document = nlohmann::json::parse(text); });
+    JsonDocument owner;
+    within_memory(path, [&] { owner.parse(text); });
+    const nlohmann::json& document = owner.root();
     for (const nlohmann::json& item : document.get_ref<const nlohmann::json::array_t&>()) {
       const std::string folder =
           real_path(in_folder(folder_of(path), item.at("directory").get<std::string>()));

@@ -1,6 +1,6 @@
 #include "builds/step_order.h"
 
-#include "support/reading.h"
+#include "support/response_files.h"
 #include "support/system.h"
 #include "toolchains/linker.h"
 

@@ -82,17 +82,26 @@ TargetChanges without_own_run_paths(TargetChanges all, const Build& build) {
 
 }  // namespace
 
+bool survives_generator(const BuildChange& change) {
+  return none_of(change.values, [&](llvm::StringRef value) {
+    // They write a directory into -Wl,-rpath, where a comma ends it.
+    const bool is_path =
+        value.starts_with("/") && (change.kind == Kind::library || change.kind == Kind::library_folder);
+    return value.find_first_of(";\\\n") != llvm::StringRef::npos || value.contains("$<") ||
+           value.contains("$(") || (is_path && value.contains(','));
+  });
+}
+
 std::optional<TargetChanges> target_changes(const BuildRepair& repair, const Build& build) {
   TargetChanges result{repair.changes};
-  if (!result.changes.empty()) return without_own_run_paths(result, build);
   const auto is_read = [&](const StepChange& change) {
     return change.step->kind == BuildStep::Kind::compile
                ? read_compile_change(change, build, result)
                : read_link_change(change, build, *repair.target, result);
   };
-  return !repair.steps.empty() && all_of(repair.steps, is_read)
-             ? std::optional(without_own_run_paths(result, build))
-             : std::nullopt;
+  if (result.changes.empty() && (repair.steps.empty() || !all_of(repair.steps, is_read))) return std::nullopt;
+  if (!all_of(result.changes, survives_generator)) return std::nullopt;
+  return without_own_run_paths(result, build);
 }
 
 }  // namespace accdoctor

@@ -19,4 +19,7 @@ struct UncertainPlace : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Whether CMake and Meson would pass its words on as they are. No quoting keeps some characters from them.
+bool survives_generator(const BuildChange& change);
+
 }  // namespace accdoctor

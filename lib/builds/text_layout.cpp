@@ -10,6 +10,10 @@ size_t start_of_line(llvm::StringRef text, size_t at) {
 
 std::string line_break_of(llvm::StringRef text) { return text.contains("\r\n") ? "\r\n" : "\n"; }
 
+bool starts_line(std::string_view text, size_t at) {
+  return start_of_line(text, at) + indentation_at(text, at).size() == at;
+}
+
 }  // namespace
 
 size_t line_number_at(std::string_view text, size_t at) {
@@ -19,10 +23,6 @@ size_t line_number_at(std::string_view text, size_t at) {
 std::string indentation_at(std::string_view text, size_t at) {
   const size_t start = start_of_line(text, at);
   return std::string(text.substr(start, text.find_first_not_of(" \t", start) - start));
-}
-
-bool starts_line(std::string_view text, size_t at) {
-  return start_of_line(text, at) + indentation_at(text, at).size() == at;
 }
 
 void insert_lines_after(std::string& text, size_t end, const Words& lines, const std::string& indentation) {

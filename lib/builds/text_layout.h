@@ -10,7 +10,6 @@ namespace accdoctor {
 size_t line_number_at(std::string_view text, size_t at);
 /// That of the line which has this offset.
 std::string indentation_at(std::string_view text, size_t at);
-bool starts_line(std::string_view text, size_t at);
 
 /// Adds lines below the line on which something ends at `end`, or right there if more code follows it.
 void insert_lines_after(std::string& text, size_t end, const Words& lines, const std::string& indentation);

@@ -66,6 +66,8 @@ struct Symbol {
 
   [[nodiscard]] HashedName key() const { return name_hash == 0 ? hashed(name) : HashedName(name, name_hash); }
   [[nodiscard]] bool is_definition() const { return defined && binding != Binding::local; }
+  /// A definition that a new link can use without naming its version.
+  [[nodiscard]] bool is_offered() const { return is_definition() && !old_version; }
   [[nodiscard]] bool is_reference() const { return !defined && binding != Binding::local; }
   [[nodiscard]] bool is_hidden() const;
   [[nodiscard]] bool is_data() const;

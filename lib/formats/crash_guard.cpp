@@ -6,6 +6,7 @@
 
 #include <llvm/Support/CrashRecoveryContext.h>
 #include <llvm/Support/ErrorHandling.h>
+#include <llvm/Support/SaveAndRestore.h>
 #ifdef ACCDOCTOR_SANITIZE
 #include <sanitizer/lsan_interface.h>
 #endif
@@ -15,6 +16,9 @@ namespace {
 
 std::mutex guards_mutex;
 size_t guards = 0;
+/// A damaged count makes LLVM fill a table of many gigabytes. No section that it reads is so large.
+constexpr size_t kLargestBlockOfReader = (size_t{1} << 30) + 1;
+thread_local size_t largest_block = SIZE_MAX;
 
 }  // namespace
 
@@ -37,16 +41,27 @@ bool survives(const std::function<void()>& read) {
   const __lsan::ScopedDisabler leaks_allowed;
 #endif
   const CrashGuard guard;
+  const llvm::SaveAndRestore limit(largest_block, kLargestBlockOfReader);
   std::exception_ptr failure;
+  bool had_memory = true;
   const bool survived = llvm::CrashRecoveryContext().RunSafely([&] {
     try {
       read();
+    } catch (const std::bad_alloc&) {
+      had_memory = false;
+    } catch (const std::length_error&) {
+      had_memory = false;
     } catch (...) {
       failure = std::current_exception();
     }
   });
   if (failure) std::rethrow_exception(failure);
-  return survived;
+  return survived && had_memory;
 }
 
 }  // namespace accdoctor
+
+// The link has --wrap=malloc. LLVM's own vectors do not go through operator new.
+void* real_malloc(size_t size) asm("__real_malloc");
+void* limited_malloc(size_t size) asm("__wrap_malloc");
+void* limited_malloc(size_t size) { return size > accdoctor::largest_block ? nullptr : real_malloc(size); }

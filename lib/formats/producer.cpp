@@ -212,4 +212,9 @@ std::set<std::string_view> nvfortran_modules_in(const Binary& file) {
   return modules;
 }
 
+int clang_release_of(const Binary& file) {
+  const Producer producer = identify_producer(file);
+  return producer.family == Family::clang ? producer.version.value_or(Version{}).major : 0;
+}
+
 }  // namespace accdoctor

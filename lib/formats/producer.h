@@ -24,4 +24,7 @@ Producer identify_producer_fully(const Binary& file);
 /// nvfortran gives each module an empty function that is named after it.
 std::set<std::string_view> nvfortran_modules_in(const Binary& file);
 
+/// Its major release; 0 where that is not known, or for another compiler's file.
+int clang_release_of(const Binary& file);
+
 }  // namespace accdoctor

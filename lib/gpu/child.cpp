@@ -21,6 +21,15 @@ std::vector<Event> read_events(const std::string& text) {
   return events;
 }
 
+/// The path of accdoctor-probe; empty if it is missing.
+std::string find_probe_program() {
+  for (const char* place : {"accdoctor-probe", "../libexec/accdoctor/accdoctor-probe"}) {
+    const std::string path = in_folder(folder_of(own_path()), place);
+    if (is_file(path)) return real_path(path);
+  }
+  return "";
+}
+
 }  // namespace
 
 GpuError error_of(const Event& event) {
@@ -47,14 +56,6 @@ std::vector<Events> sections(Events events, std::string_view kind) {
     start = end;
   }
   return found;
-}
-
-std::string find_probe_program() {
-  for (const char* place : {"accdoctor-probe", "../libexec/accdoctor/accdoctor-probe"}) {
-    const std::string path = in_folder(folder_of(own_path()), place);
-    if (is_file(path)) return real_path(path);
-  }
-  return "";
 }
 
 Children::Children(ProbeSettings settings) : settings_(std::move(settings)), program_(find_probe_program()) {

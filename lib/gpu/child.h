@@ -44,9 +44,6 @@ struct Observed {
   [[nodiscard]] const Event* find(std::string_view kind) const { return find_event(events, kind); }
 };
 
-/// The path of accdoctor-probe; empty if it is missing.
-std::string find_probe_program();
-
 /// Starts the processes that use the GPU, each under the time limit.
 class Children {
  public:

@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "gpu/recipe.h"
-#include "support/reading.h"
+#include "support/response_files.h"
 #include "support/system.h"
 
 namespace accdoctor {

@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "abi/identifiers.h"
 #include "logs/shell_tokens.h"
 #include "support/system.h"
 
@@ -58,7 +59,7 @@ class WordBuilder {
 bool is_assignment(const ShellToken& token) {
   const WordPart& first = token.parts.front();
   const size_t equals = first.text.find('=');
-  return !first.is_quoted && equals != std::string::npos && is_variable_name(first.text.substr(0, equals));
+  return !first.is_quoted && equals != std::string::npos && is_identifier(first.text.substr(0, equals));
 }
 
 class ShellWalk {

@@ -2,10 +2,10 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "abi/identifiers.h"
+
 namespace accdoctor {
 namespace {
-
-bool is_of_name(char c) { return llvm::isAlnum(c) || c == '_'; }
 
 /// Of the text up to the bracket that matches its first.
 size_t bracketed_length(std::string_view text, char open, char close) {
@@ -129,12 +129,12 @@ class ShellLexer {
     } else if (rest_.starts_with("${")) {
       length = bracketed_length(rest_, '{', '}');
     } else if (rest_.size() > 1 && rest_.front() == '$') {
-      length = 1 + rest_.drop_front().take_while(is_of_name).size();
+      length = 1 + rest_.drop_front().take_while(is_word_character).size();
       if (length == 1 && llvm::StringRef("@*?$!#").contains(rest_[1])) length = 2;
     }
     if (length < 2) return false;
     const llvm::StringRef text = take(length);
-    const bool is_variable = text.starts_with("$") && is_variable_name(text.drop_front().trim("{}"));
+    const bool is_variable = text.starts_with("$") && is_identifier(text.drop_front().trim("{}"));
     add(text, is_quoted, is_variable ? WordPart::Kind::variable : WordPart::Kind::unknown);
     return true;
   }
@@ -152,9 +152,5 @@ std::string_view ShellToken::bare() const {
 }
 
 std::vector<ShellToken> shell_tokens(std::string_view line) { return ShellLexer(line).run(); }
-
-bool is_variable_name(std::string_view text) {
-  return !text.empty() && !llvm::isDigit(text.front()) && all_of(text, is_of_name);
-}
 
 }  // namespace accdoctor

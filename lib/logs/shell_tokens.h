@@ -31,6 +31,4 @@ struct ShellToken {
 /// Cuts a line as a shell does. It takes any text: what a shell would refuse stays part of a word.
 std::vector<ShellToken> shell_tokens(std::string_view line);
 
-bool is_variable_name(std::string_view text);
-
 }  // namespace accdoctor

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "abi/identifiers.h"
 #include "abi/symbol_name.h"
 #include "logs/log_symptom.h"
 #include "logs/message_table.h"
@@ -89,8 +90,8 @@ bool ends_within_marks(StringRef line) {
 
 bool ends_within_mangled_name(StringRef line, StringRef next) {
   const StringRef word = word_at_end(line);
-  return word.starts_with("_Z") && all_of(word, [](char c) { return llvm::isAlnum(c) || c == '_'; }) &&
-         matches("[A-Za-z0-9_]*", next) && demangle(word) == word;
+  return word.starts_with("_Z") && all_of(word, is_word_character) && matches("[A-Za-z0-9_]*", next) &&
+         demangle(word) == word;
 }
 
 /// A message follows the file that it is about.

@@ -4,6 +4,7 @@
 
 #include "output/identity.h"
 #include "support/error.h"
+#include "support/json_document.h"
 #include "support/reading.h"
 #include "support/system.h"
 
@@ -43,8 +44,9 @@ Baseline::Baseline(const std::string& path) {
   if (is_irregular(path)) throw InputError(path, "not a regular file");
   const std::string text = read_file(path);
   try {
-    nlohmann::json document;
-    within_memory(path, [&] { document = nlohmann::json::parse(text); });
+    JsonDocument owner;
+    within_memory(path, [&] { owner.parse(text); });
+    const nlohmann::json& document = owner.root();
     if (document.at("schema") != 1) throw InputError(path, "a report of another schema than 1");
     for (const nlohmann::json& entry : document.at("findings").get_ref<const nlohmann::json::array_t&>())
       known_.push_back(read_finding(entry, document.contains("verdict")));

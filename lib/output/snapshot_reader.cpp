@@ -7,6 +7,7 @@
 #include "output/identity.h"
 #include "output/snapshot_file.h"
 #include "support/error.h"
+#include "support/json_document.h"
 #include "support/reading.h"
 #include "support/system.h"
 
@@ -368,9 +369,10 @@ Snapshot parse_snapshot(std::string_view text, const std::string& path) {
     throw InputError(path, "was saved as UTF-16; save it as UTF-8, or take the file that accdoctor wrote");
   const std::string plain = without_terminal_codes(text);
   if (nests_too_deep(plain)) throw InputError(path, "is no snapshot: it nests deeper than the limit of 32");
-  nlohmann::json document;
+  JsonDocument owner;
+  const nlohmann::json& document = owner.root();
   try {
-    document = nlohmann::json::parse(document_within(plain));
+    owner.parse(document_within(plain));
   } catch (const nlohmann::json::exception& error) {
     const llvm::StringRef cause = llvm::StringRef(error.what()).split(' ').second.split(';').first;
     throw InputError(path,

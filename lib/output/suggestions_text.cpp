@@ -38,7 +38,7 @@ std::string to_text(const Suggestions& suggestions, TextStyle style) {
                      i != 0 && suggestions.list[i].reason == suggestions.list[i - 1].reason, writer);
   }
   if (suggestions.list.empty())
-    writer.line("These files hold no device function. For a host function, give --name or --lang.");
+    writer.line("These files hold no device function. For a host function, give its --name.");
   return std::move(writer).finish();
 }
 

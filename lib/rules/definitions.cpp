@@ -5,8 +5,6 @@
 namespace accdoctor {
 namespace {
 
-bool is_for_new_links(const Symbol& symbol) { return symbol.is_definition() && !symbol.old_version; }
-
 struct Modules {
   std::set<std::string_view> of_nvfortran;
 };
@@ -19,7 +17,7 @@ const NameWords& words_in_names(const Binary& file) {
   return file.derived.get<NameWords>([&] {
     std::vector<std::string_view> names;
     for (const Symbol& symbol : file.symbols) {
-      if (is_for_new_links(symbol)) names.push_back(symbol.name);
+      if (symbol.is_offered()) names.push_back(symbol.name);
     }
     return NameWords(names, modules_of(file));
   });
@@ -35,9 +33,9 @@ struct Searches {
 struct ParsedNames {
   explicit ParsedNames(const Binary& file) {
     const std::set<std::string_view>& modules = modules_of(file);
-    definitions.reserve(std::ranges::count_if(file.symbols, is_for_new_links));
+    definitions.reserve(std::ranges::count_if(file.symbols, &Symbol::is_offered));
     for (const Symbol& symbol : file.symbols) {
-      if (!is_for_new_links(symbol)) continue;
+      if (!symbol.is_offered()) continue;
       definitions.push_back({&file, &symbol, parse_symbol_name(symbol.name, modules)});
       keys.push_back(NameIndex::keys_of(definitions.back().name));
     }

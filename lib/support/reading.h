@@ -15,6 +15,9 @@ void unpack_in_pieces(const std::string& path, const std::function<void(std::str
 std::string read_file(const std::string& path);
 /// The same for text that a person saved. Refuses more than 16 MiB.
 std::string read_text_file(const std::string& path);
+/// The same for a makefile, a meson.build or their kin, whose tokens take a hundred times the memory. Refuses
+/// more than 4 MiB.
+std::string read_build_file(const std::string& path);
 
 /// The same for a source that a file only names: empty where it is absent, no plain file, too large or
 /// unreadable.
@@ -22,10 +25,5 @@ std::string read_source(const std::string& path);
 
 /// Does the reading, and names the file if memory runs out.
 void within_memory(const std::string& path, const std::function<void()>& read);
-
-/// Replaces each `@FILE` by the words in that file.
-Words expand_response_files(const Words& words);
-/// The same, but an @WORD that names no file stays, as in -rpath @loader_path.
-Words expand_linker_words(const Words& words);
 
 }  // namespace accdoctor

@@ -18,4 +18,8 @@ inline bool is_source_name(std::string_view path) {
          is_fortran_name(path) || is_header_name(path);
 }
 
+inline bool is_shared_library_name(std::string_view path) { return matches("*.so *.so.*", path); }
+/// For a search of folders, which should pass over libx.so.debug and the like.
+inline constexpr std::string_view kSharedObjects = "*.so *.so.[0-9]*";
+
 }  // namespace accdoctor

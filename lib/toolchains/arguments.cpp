@@ -1,7 +1,7 @@
 #include "toolchains/arguments.h"
 
 #include "support/error.h"
-#include "support/reading.h"
+#include "support/response_files.h"
 #include "support/system.h"
 
 namespace accdoctor {

@@ -39,8 +39,6 @@ bool is_compilers_own(std::string_view symbol, const Runtime* owner) {
 
 }  // namespace
 
-std::span<const KnownLibrary> known_libraries() { return kLibraries; }
-
 const KnownLibrary* known_library_of(std::string_view symbol) {
   const auto* found =
       find_if(kLibraries, [&](const KnownLibrary& row) { return matches(row.calls, symbol); });

@@ -18,7 +18,6 @@ struct KnownLibrary {
   std::string_view usual_option;
 };
 
-std::span<const KnownLibrary> known_libraries();
 /// The one whose calls have this name, or null.
 const KnownLibrary* known_library_of(std::string_view symbol);
 const KnownLibrary& mpi_library();

@@ -1,6 +1,6 @@
 #include "toolchains/linker_line.h"
 
-#include "support/reading.h"
+#include "support/response_files.h"
 #include "support/system.h"
 
 namespace accdoctor {

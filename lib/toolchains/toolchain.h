@@ -76,6 +76,9 @@ struct Toolchain {
   /// The fixes that bring a runtime, of any toolchain, for `users`; none where the usual way will do.
   std::vector<Fix> (*link_runtime)(const Link&, const Runtime&, const Files& users) = nullptr;
 
+  /// The option of its own that makes the linker want an archive for this -lNAME; null if none does.
+  const Argument* (*option_for_archive)(const LinkPlan&, std::string_view library) = nullptr;
+
   /// Patterns for the options that change what a type is, or how it is passed.
   std::string_view layout_options;
   // Each gives nothing for a unit of another's. The module files that it has used, and how its source is

@@ -8,6 +8,7 @@
 
 #include "support/error.h"
 #include "support/reading.h"
+#include "support/response_files.h"
 #include "support/system.h"
 #include "toolchains/link_plan.h"
 #include "toolchains/linker.h"

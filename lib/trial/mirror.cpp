@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "support/error.h"
-#include "support/reading.h"
+#include "support/response_files.h"
 #include "support/system.h"
 
 namespace accdoctor {

@@ -263,6 +263,12 @@ TEST_F(PythonImports, AWheelIsJudgedAsIfInstalled) {
   EXPECT_EQ(judged("frame"), "");
 }
 
+TEST_F(PythonImports, AWheelsNamesNeedNotBeAscii) {
+  run("mkdir -p a-1.dist-info a/\u00e9; touch a-1.dist-info/METADATA; library a/\u00e9/e.so PyInit_e absent;"
+      "env/bin/python -m zipfile -c a-1-py3-none-any.whl a a-1.dist-info");
+  EXPECT_THAT(json_of("check", "a-1-py3-none-any.whl", 1).dump(), HasSubstr("a/\u00e9/e.so"));
+}
+
 TEST_F(PythonImports, AWheelsTagsMustSuit) {
   run("mkdir -p a-1.dist-info; touch a-1.dist-info/METADATA; env/bin/python -m zipfile -c a.zip "
       "a-1.dist-info");

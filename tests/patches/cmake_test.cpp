@@ -1,5 +1,6 @@
 #include "builds/cmake/cmake.h"
 
+#include "builds/target_changes.h"
 #include "harness/sandbox.h"
 #include "patches/marked_text.h"
 #include "support/system.h"
@@ -180,6 +181,16 @@ class CMakePatch : public Sandbox, public testing::WithParamInterface<std::strin
   }
 };
 
+TEST_P(CMakePatch, IsNotSoundWhileASourceIsNewerThanItsObject) {
+  write("src/main.c", "int main(void) {}");
+  start("C", "add_executable(cube main.c)\n");
+  run("cmake -S src -B b -G '" + GetParam() + "' && cmake --build b && accdoctor b");
+  run("echo wrong >>src/main.c; touch -d '+2 seconds' src/main.c; ! cmake --build b");
+  for (const char* subcommand : {"check", "fix"})
+    EXPECT_THAT(json_of(subcommand, "b", 4).dump(), HasSubstr("is older than src/main.c"));
+  EXPECT_THAT(shell("accdoctor fix .").err, HasSubstr("name the one in it: "));
+}
+
 TEST_P(CMakePatch, ReachesWhatTheBuildNeverDid) {
   run("mkdir -p src/lib");
   write("src/lib/count.c", "int count; int next(void) { return count += STEP; }");
@@ -258,6 +269,13 @@ int main(int argc, char**) { if (argc > 9) smooth<<<1, 1>>>(nullptr); return wei
 
 INSTANTIATE_TEST_SUITE_P(Generators, CMakeNinjaPatch, testing::Values("Ninja"),
                          [](const auto& tested) { return tested.param; });
+
+TEST(Generators, AreGivenNoWordThatTheyWouldChange) {
+  for (const char* folder : {"/a$<COMMA>b", "/a$(x)b", "/a;b", "/a,b", "/a\\b", "/a\nb"})
+    EXPECT_FALSE(survives_generator({Kind::library_folder, nullptr, {folder}})) << folder;
+  EXPECT_TRUE(survives_generator({Kind::library_folder, nullptr, {"/a b#${c}"}}));
+  EXPECT_TRUE(survives_generator({Kind::link_option, nullptr, {"-Wl,-rpath,$ORIGIN"}}));
+}
 
 }  // namespace
 }  // namespace accdoctor

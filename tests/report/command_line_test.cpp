@@ -216,5 +216,10 @@ TEST_F(CommandLine, EveryRuleHasItsPage) {
     EXPECT_THAT(shell("accdoctor explain " + rule).out, testing::StartsWith("# " + rule + "\n"));
 }
 
+TEST_F(CommandLine, ASlipOrALogGetsTheRightCommand) {
+  EXPECT_THAT(shell("accdoctor chekc a.o").err, HasSubstr("is the subcommand check meant?"));
+  EXPECT_THAT(shell("accdoctor $LOGS/maths.log").err, HasSubstr("use: accdoctor --log "));
+}
+
 }  // namespace
 }  // namespace accdoctor

@@ -1,5 +1,11 @@
 #include <filesystem>
 
+#include <llvm/Support/MemAlloc.h>
+
+#include "builds/make/makefile.h"
+#include "builds/python/script.h"
+#include "formats/crash_guard.h"
+#include "formats/debug/module_file.h"
 #include "formats/device/image.h"
 #include "formats/file_store.h"
 #include "harness/sandbox.h"
@@ -120,6 +126,61 @@ TEST_F(Limits, AFullDiskLeavesTheOldReport) {
   }
   EXPECT_EQ(shell("accdoctor --help >/dev/full").status, 2);
   EXPECT_THAT(shell("accdoctor --output /dev/full main.o").err, HasSubstr("No space left on device"));
+}
+
+TEST_F(Limits, JsonThatFillsTheMemoryIsRefused) {
+  run(R"(mkdir .accdoctor; { echo '{"format": 1, "root": "/", "steps": ['; head -c 40000000 /dev/zero | sed 's/./0,/g'; echo '0]}'; } >.accdoctor/record.json)");
+  for (const char* arguments : {"check .", "--baseline .accdoctor/record.json ."}) {
+    const Outcome outcome = shell(std::string(kCapped) + "accdoctor " + arguments);
+    EXPECT_EQ(outcome.status, 2) << outcome.err;
+    EXPECT_THAT(outcome.err, HasSubstr("record.json: "));
+  }
+}
+
+TEST_F(Limits, AReaderOfLlvmGetsNoHugeBlock) {
+  const auto gets = [](size_t size) {
+    return survives([&] {
+      void* volatile block = llvm::safe_malloc(size);
+      std::free(block);
+    });
+  };
+  EXPECT_TRUE(gets(size_t{1} << 20));
+  EXPECT_FALSE(gets(size_t{2} << 30));
+}
+
+TEST_F(Limits, ALargeBuildFileCostsOnlyThePatch) {
+  write("p/main.c", "double cos(double); int main(int n) { return cos(n); }");
+  write("p/Makefile", "app: main.o\n\t$(CC) main.o -o app\n" + std::string(size_t{5} << 20, '\n'));
+  EXPECT_NE(shell("cd p; accdoctor record -- make").status, 0);
+  EXPECT_EQ(loud_rules(check("p")), "missing-library");
+  const Outcome outcome = shell("accdoctor fix --diff p");
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("4 MiB"), HasSubstr("-lm")));
+}
+
+TEST_F(Limits, MakesFunctionsStopAtTheLimit) {
+  const auto words_of_b = [](const std::string& text) {
+    return make::read_makefile({.folder = "/p", .files = {"/p/Makefile"}}, {{"/p/Makefile", text}})
+        .variables.words_of("B");
+  };
+  EXPECT_EQ(
+      words_of_b("A := a.o b.c\nA += c.o d.f\nB := $(filter-out %.c c.o,$(A)) $(filter b.c %.f,$(A))\n"),
+      (Words{"a.o", "d.f", "b.c", "d.f"}));
+  const std::string large = "A := " + std::string(40000, 'a') + "\nS := $(subst a,a ,$(A))\n";
+  for (const char* line : {"B := $(subst a,$(A),$(A))\n", "B := $(addprefix $(A),$(S))\n"})
+    EXPECT_THAT([&] { words_of_b(large + line); }, testing::ThrowsMessage<InputError>(HasSubstr("256 MiB")));
+}
+
+TEST_F(Limits, ACallInASetupScriptIsReadOnce) {
+  EXPECT_EQ(python::calls_of("Extension(Extension(Extension())), Extension()", "Extension").size(), 2);
+}
+
+TEST_F(Limits, AModuleFileOfTooManyWordsIsNotRead) {
+  write("m.f90", "module m\ncontains\nsubroutine s\nend\nend\n");
+  run("gfortran -c m.f90; gzip -dc <m.mod >small.mod; { cat small.mod; head -c 4000000 /dev/zero | sed "
+      "'s/./()/g'; } >large.mod");
+  EXPECT_EQ(read_module_file(path("small.mod")).procedures.size(), 1);
+  EXPECT_EQ(read_module_file(path("large.mod")).procedures.size(), 0);
 }
 
 }  // namespace

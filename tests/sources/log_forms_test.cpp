@@ -156,5 +156,17 @@ TEST_F(LogForms, OtherLanguages) {
   if (translated == 0) GTEST_SKIP() << "the linker has no translations here";
 }
 
+TEST_F(LogForms, ARepeatedLineTakesTheCallerBeforeIt) {
+  SavedLogReader reader("log");
+  for (const std::string caller : {"a", "b", "a"})
+    reader.feed("/usr/bin/ld: " + caller + ".o: in function `" + caller +
+                "':\n(.text+0x5): undefined reference to `halo'\n");
+  const Log log = std::move(reader).finish();
+  Words found;
+  for (const Symptom& symptom : log.symptoms)
+    found.push_back(join(symptom.files, " ") + " " + symptom.function + " " + symptom.name);
+  EXPECT_EQ(found, (Words{"a.o a halo", "b.o b halo"}));
+}
+
 }  // namespace
 }  // namespace accdoctor

@@ -32,6 +32,11 @@ void validate(const CheckOptions& options) {
   const bool has_subject = options.link.has_command || !options.paths.empty();
   if (has_subject && !options.log.empty())
     throw InputError("", "give either --log, or files or a command, not both");
+  for (const std::string& path : options.paths) {
+    if (matches("*.log *.log.gz *.err", path) && is_file(path) && !has_binary_magic(path))
+      throw InputError(path,
+                       "is no binary; to read it as a log, use: " + shell_join({"accdoctor", "--log", path}));
+  }
   validate_python(options);
   if (!has_subject && options.log.empty() && !has_piped_input())
     throw InputError("", "nothing to check: give files, a directory, --log FILE, or -- LINK COMMAND");

@@ -22,11 +22,22 @@ void take_command(Words& words, Options& options) {
   words.erase(dashes, words.end());
 }
 
+/// The main help starts with the usual ways in, and has its few options last.
+class Help : public CLI::Formatter {
+ public:
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
+    if (app->get_parent() != nullptr) return Formatter::make_help(app, std::move(name), mode);
+    return make_description(app) + "\n" + kFirstSteps + make_subcommands(app, mode) + make_groups(app, mode) +
+           make_footer(app);
+  }
+};
+
 }  // namespace
 
 int run_command_line(Words words, OutputOptions& output) {
   CLI::App app("Finds why an OpenACC, CUDA or Fortran build does not link or load, and how to repair it.",
                "accdoctor");
+  app.formatter(std::make_shared<Help>());
   app.set_version_flag("--version", "accdoctor " ACCDOCTOR_VERSION);
   app.require_subcommand(1);
   app.footer(kExamples);
@@ -74,8 +85,10 @@ int run_command_line(Words words, OutputOptions& output) {
   }
   words = with_help_spelt_out(std::move(words), app);
   if (words.empty() || !(contains(app.get_subcommands(nullptr), words.front(), &CLI::App::get_name) ||
-                         matches("-h --help --version --generate*", words.front())))
+                         matches("-h --help --version --generate*", words.front()))) {
+    refuse_mistyped_subcommand(words, app);
     words.insert(words.begin(), "check");
+  }
   const Words typed = words;
   refuse_misplaced_command(typed, app, /*parse_failed=*/false);
   if (matches("check fix", words.front()))
@@ -94,7 +107,8 @@ int run_command_line(Words words, OutputOptions& output) {
     return status;
   } catch (const CLI::ParseError& error) {
     refuse_misplaced_command(typed, app, /*parse_failed=*/true);
-    throw InputError("", std::string(error.what()) + " (see accdoctor --help)");
+    throw InputError("", fmt::format("{} (see accdoctor {})", error.what(),
+                                     typed.front().starts_with('-') ? "--help" : "help " + typed.front()));
   }
   CLI::App& chosen = *app.get_subcommands().front();
   for (LinkOptions* link : {&check.link, &fix.link, &launcher.link, &why.link, &stored.link})

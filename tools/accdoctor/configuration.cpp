@@ -55,7 +55,7 @@ std::string find_file() {
   }
 }
 
-/// Release 0.1.0 took a word without quotes for a string, as in fail-on = error.
+/// A word without quotes counts as a string, as in fail-on = error.
 std::string with_quoted_words(const std::string& text) {
   const llvm::Regex bare(R"(^([^"'#=]*=[[:space:]]*\[?)([^"'#[]*)(#.*)?$)");
   std::string result;

@@ -2,16 +2,22 @@
 
 namespace accdoctor {
 
+inline constexpr const char* kFirstSteps = R"(Start with the command that fails:
+  accdoctor run -- make                               runs any build or program, and explains its failure
+
+Or with what you have:
+  accdoctor -- gfortran main.o kernels.o -o app       a link command: is it sound, and what repairs it?
+  accdoctor build/                                    a build directory: each of its links
+  accdoctor app                                       a program or a library: will it load?
+  accdoctor --log build.log                           a saved log; or: make 2>&1 | accdoctor
+)";
+
 // What each --help ends with.
 
 inline constexpr const char* kExamples = R"(Examples:
-  accdoctor -- gfortran main.o kernels.o -o app       check a link, and propose its repair
-  accdoctor build/                                    check each target of a CMake or Meson build
-  accdoctor --log build.log                           explain a failure; or: make 2>&1 | accdoctor
-  accdoctor run -- make                               run it, and explain it if it fails
-  accdoctor record -- make                            note its steps, and check each link
   accdoctor fix -- gfortran main.o kernels.o -o app   try a repair, and confirm it
-  accdoctor libsolver.so                              will it load?
+  accdoctor fix --diff build/                         one patch that repairs a whole build
+  accdoctor record -- make                            note its steps, so that check and fix can read them
   accdoctor --python python3 solver                   will Python import it?
   accdoctor why libmpi app                            which file is loaded for it, and why
   accdoctor --gpu sm_90 app                           will its kernels run on that GPU?
@@ -49,8 +55,8 @@ The report goes to standard error, and only after a failure.
 Exit status: the command's; 127 if it is not found, 126 if it cannot be started.)";
 
 inline constexpr const char* kRecordExamples = R"(Examples:
-  accdoctor record -- make -j8                        then: accdoctor check .  or: accdoctor fix --diff .
-  accdoctor record -- pip install .
+  accdoctor record -- make -k -j8                     then: accdoctor check .  or: accdoctor fix --diff .
+  accdoctor record -- pip install --no-build-isolation .
   accdoctor record --format sarif --output a.sarif -- make
 
 The report goes to standard error. In text it is printed only for a fault.
@@ -60,6 +66,7 @@ inline constexpr const char* kFixExamples = R"(Examples:
   accdoctor fix -- gfortran main.o kernels.o -o app           try the repair in a temporary directory
   accdoctor fix --apply -- gfortran main.o kernels.o -o app   and run it for real if it works
   accdoctor fix --probe -- g++ -shared sort.o -o libsort.so   and try it on the GPU
+  accdoctor fix --diff build/ >repair.patch                   one patch for a whole build
 
 Exit status: 0 sound, 1 broken, 2 could not do the job, 3 --probe found no GPU, 4 undecided.)";
 

@@ -45,6 +45,17 @@ Words with_help_spelt_out(Words words, const CLI::App& app) {
       "", "there is no subcommand " + topic + "; the nearest is " + nearest_name(subcommands, topic));
 }
 
+void refuse_mistyped_subcommand(const Words& words, const CLI::App& app) {
+  constexpr unsigned kMostSlips = 2;
+  if (words.empty() || !matches("[a-z][a-z][a-z][a-z]*", words.front()) || exists(words.front()) ||
+      contains(words, "--python"))
+    return;
+  const std::string nearest = nearest_name(subcommand_names(app), words.front());
+  if (llvm::StringRef(nearest).edit_distance(words.front()) <= kMostSlips && !is_build_tool(words.front()) &&
+      !identify_driver(words.front()))
+    throw InputError(words.front(), "No such file or directory; is the subcommand " + nearest + " meant?");
+}
+
 void refuse_misplaced_command(const Words& words, const CLI::App& app, bool parse_failed) {
   const std::string& subcommand = words.front();
   if (!matches("check fix run record snapshot", subcommand)) return;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "examples.h"
 #include "output/ci.h"
 #include "support/lists.h"
 #include "support/text.h"
@@ -49,7 +50,7 @@ std::string manual_page(const CLI::App& app) {
   std::string page = ".TH ACCDOCTOR 1 \"\" \"accdoctor " ACCDOCTOR_VERSION
                      "\"\n.SH NAME\naccdoctor \\- diagnose OpenACC, CUDA and Fortran links\n.SH SYNOPSIS\n" +
                      roff("accdoctor [SUBCOMMAND] [OPTIONS] [PATH...] [-- COMMAND]") + ".SH DESCRIPTION\n" +
-                     roff(app.get_description()) + ".PP\n.nf\n" + roff(app.get_footer()) +
+                     roff(app.get_description()) + ".PP\n.nf\n" + roff(kFirstSteps) + roff(app.get_footer()) +
                      ".fi\n.SH SUBCOMMANDS\n";
   for (const CLI::App* command : app.get_subcommands(nullptr)) {
     page += ".SS " + command->get_name() + "\n" + roff(command->get_description());

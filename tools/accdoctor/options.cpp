@@ -353,7 +353,7 @@ const CLI::App& add_inspect(CLI::App& app, InspectOptions& options, OutputOption
       "inspect", "Show what is in a file or a snapshot, or which GPUs a directory serves");
   command
       .add_option("paths", options.paths,
-                  "ELF files, archives, cubins, fatbins, PTX, directories, or a snapshot")
+                  "ELF or Windows files, archives, cubins, fatbins, PTX, directories, or a snapshot")
       ->type_name("PATH")
       ->required();
   command.add_flag("--symbols", options.symbols, "List the host and device symbols");

@@ -223,7 +223,7 @@ class Editor {
       const bool is_file = matches("[!-]*.o [!-]*.lo [!-]*.a [!-]*.la", unit.words[0]);
       if (is_file && !contains(objects, unit.words[0])) needs.push_back(make::recipe_text(unit.words));
     }
-    if (matches("*[!A-Za-z0-9_+/.,-]*", object)) throw InputError("", "make cannot name " + object);
+    if (!is_plain_path(object)) throw InputError("", "make cannot name " + object);
     text_ = make::with_lines_at(
         text_, text_.size(),
         fmt::format("\n{}: {}\n\t{}", object, join(needs, " "),

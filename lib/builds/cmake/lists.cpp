@@ -8,7 +8,7 @@ namespace accdoctor {
 
 ListsFacts read_lists_facts(const BuildTarget& target) {
   using Signature = ListsFacts::Signature;
-  const std::string text = is_file(target.build_file) ? read_text_file(target.build_file) : "";
+  const std::string text = is_file(target.build_file) ? read_build_file(target.build_file) : "";
   ListsFacts facts;
   bool is_declared = false;
   std::optional<Signature> own;

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "abi/identifiers.h"
+
 namespace accdoctor {
 namespace {
 
@@ -11,7 +13,7 @@ class CMakeParser {
 
   std::optional<CMakeCall> next_call() {
     skip_blanks();
-    const llvm::StringRef name = rest_.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+    const llvm::StringRef name = rest_.take_while(is_word_character);
     CMakeCall call{.name = name.lower(), .begin = offset()};
     rest_ = rest_.substr(name.size()).ltrim(" \t");
     if (name.empty() || !rest_.consume_front("(")) return std::nullopt;

@@ -1,5 +1,6 @@
 #include "builds/cmake/cmake.h"
 #include "builds/ninja/ninja.h"
+#include "builds/target_changes.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -123,7 +124,7 @@ std::optional<Fix> cmake_fix(const std::vector<BuildChange>& changes, const Buil
   bool is_set_already = false;
   for (const BuildChange& change : changes) {
     // A custom command's link is no target of CMake's.
-    if (change.target->object_folder.empty()) return std::nullopt;
+    if (change.target->object_folder.empty() || !survives_generator(change)) return std::nullopt;
     const Words set = read_lists_facts(*change.target).properties;
     for (const std::string& line : cmake_lines(change, build)) {
       add_unique(lines, line);

@@ -140,7 +140,7 @@ class Offers {
     const auto is_made_before = [&](const std::string& input) {
       return contains(site_.recipe.prerequisites, input);
     };
-    if (all_of(inputs, is_made_before) && !matches("*[!A-Za-z0-9_+/.,-]*", object)) {
+    if (all_of(inputs, is_made_before) && is_plain_path(object)) {
       const std::string lines = fmt::format("{}: {}\n\t{} $^ -o $@", object, list, start);
       if (rule_line_ == nullptr || matches("*%*", rule().targets[0]) || rule().targets.size() != 1)
         return append_lines(fmt::format("\n{}: {}\n{}", site_.recipe.target, object, lines));
@@ -161,7 +161,7 @@ class Offers {
   }
 
   bool prerequisite(const std::string& file) {
-    if (matches("*[!A-Za-z0-9_+/.,-]*", file)) return false;
+    if (!is_plain_path(file)) return false;
     // After a bar it stays out of $^.
     return (rule_line_ != nullptr && rule().targets.size() == 1 &&
             add_prerequisite(text_of(site_.texts, rule_line_->file), file)) ||
@@ -306,7 +306,7 @@ class Offers {
 
   /// Without `private` it would hold for the prerequisites too.
   bool set_for_target(const std::string& assignment) {
-    return !top_file().ends_with(".am") && !matches("*[!A-Za-z0-9_+/.,-]*", site_.recipe.target) &&
+    return !top_file().ends_with(".am") && is_plain_path(site_.recipe.target) &&
            append_lines(fmt::format("{}: private {}", site_.recipe.target, assignment));
   }
 

@@ -32,10 +32,46 @@ std::optional<std::string> of_one_word(const std::string& name, const Words& arg
     return llvm::StringRef((std::filesystem::path(folder) / word).lexically_normal().string())
         .rtrim('/')
         .str();
-  if (name != "filter" && name != "filter-out") return std::nullopt;
-  const bool is_listed = any_of(
-      blank_separated(first), [&](const std::string& pattern) { return stem_of(pattern, word).has_value(); });
-  return is_listed == (name == "filter") ? word : "";
+  return std::nullopt;
+}
+
+/// The first argument of filter and filter-out, which may list thousands of files.
+class Patterns {
+ public:
+  explicit Patterns(std::string_view list) {
+    for (std::string& pattern : blank_separated(list))
+      (contains(pattern, '%') ? with_stems_ : plain_).insert(std::move(pattern));
+  }
+
+  [[nodiscard]] bool has(const std::string& word) const {
+    return plain_.contains(word) || any_of(with_stems_, [&](const std::string& pattern) {
+             return stem_of(pattern, word).has_value();
+           });
+  }
+
+ private:
+  std::set<std::string> plain_;
+  std::set<std::string> with_stems_;
+};
+
+std::optional<Words> word_by_word(const std::string& name, const Words& arguments, const Words& words,
+                                  const std::string& folder) {
+  const bool filters = name == "filter" || name == "filter-out";
+  const Patterns patterns(filters ? arguments[0] : "");
+  Words results;
+  size_t size = 0;
+  for (const std::string& word : words) {
+    std::optional<std::string> result = std::string{kUnknown};
+    if (!filters) {
+      result = of_one_word(name, arguments, word, folder);
+    } else if (!contains(word, kUnknown)) {
+      result = patterns.has(word) == (name == "filter") ? word : "";
+    }
+    if (!result) return std::nullopt;
+    require_expandable(size += result->size());
+    if (!result->empty()) results.push_back(std::move(*result));
+  }
+  return results;
 }
 
 /// The same for a function of a whole list.
@@ -94,8 +130,11 @@ Words files_matching(const std::string& pattern, const std::string& folder) {
 
 std::string text_function(const std::string& name, Words arguments, const std::string& folder) {
   if (name == "shell") return squeezed(arguments[0]) == "pwd" ? folder : std::string{kUnknown};
-  if (name == "subst" && arguments.size() >= 3)
-    return replaced(join({arguments.begin() + 2, arguments.end()}, ","), arguments[0], arguments[1]);
+  if (name == "subst" && arguments.size() >= 3) {
+    const std::string text = join({arguments.begin() + 2, arguments.end()}, ",");
+    require_expandable(llvm::StringRef(text).count(arguments[0]) * arguments[1].size());
+    return replaced(text, arguments[0], arguments[1]);
+  }
   if (matches("filter filter-out addprefix addsuffix", name) && arguments.size() > 2)
     arguments = {arguments[0], join({arguments.begin() + 1, arguments.end()}, ",")};
   const std::string all = name == "strip" ? join(arguments, ",") : arguments.back();
@@ -104,14 +143,8 @@ std::string text_function(const std::string& name, Words arguments, const std::s
   if (name == "findstring") return all.find(arguments[0]) == std::string::npos ? doubt : arguments[0];
   const Words words = blank_separated(matches("strip filter-out", name) ? all : without_unset(all));
   std::optional<Words> results = of_all_words(name, arguments, words);
-  if (!results) {
-    results.emplace();
-    for (const std::string& word : words) {
-      const std::optional<std::string> result = of_one_word(name, arguments, word, folder);
-      if (!result) return {kUnknown};
-      if (!result->empty()) results->push_back(*result);
-    }
-  }
+  if (!results) results = word_by_word(name, arguments, words, folder);
+  if (!results) return {kUnknown};
   return results->empty() ? doubt : join(*results, " ");
 }
 

@@ -268,7 +268,8 @@ class Reader {
 }  // namespace
 
 std::string text_of(const Texts& texts, const std::string& path) {
-  return texts.contains(path) ? texts.at(path) : read_source(path);
+  if (texts.contains(path)) return texts.at(path);
+  return is_file(path) ? read_build_file(path) : "";
 }
 
 Makefile read_makefile(const Invocation& invocation, const Texts& texts) {

@@ -6,7 +6,6 @@ namespace accdoctor::make {
 namespace {
 
 constexpr size_t kDeepestReference = 100;
-constexpr size_t kMostExpandedText = size_t{256} << 20;
 
 Words function_arguments(std::string_view text) {
   Words arguments(1);
@@ -24,6 +23,10 @@ Words function_arguments(std::string_view text) {
 }
 
 }  // namespace
+
+void require_expandable(size_t bytes) {
+  if (bytes > size_t{256} << 20) throw InputError("", "its variables expand to more than 256 MiB");
+}
 
 std::string Variables::expand(std::string_view text, Uses& uses) {
   if (++depth_ > kDeepestReference)
@@ -50,7 +53,7 @@ std::string Variables::expand(std::string_view text, Uses& uses) {
   --depth_;
   // Each reference counts, so that empty ones cannot multiply without end.
   work_ += result.size() + 64;
-  if (work_ > kMostExpandedText) throw InputError("", "its variables expand to more than 256 MiB");
+  require_expandable(work_);
   return result;
 }
 
@@ -73,8 +76,15 @@ void Variables::assign(Scope& scope, const std::string& name, const std::string&
   if (variable.is_simple) variable.value = expand(variable.value, variable.uses);
   if (sign == "+=") {
     old = find(name);
-    variable.value.insert(0, (old == nullptr ? std::string{kUnset} : old->value) + " ");
-    if (old != nullptr) variable.uses.add(old->uses);
+    Variable earlier{.value = {kUnset}};
+    // One that is replaced need not be copied, which for each of many lines would take quadratic time.
+    if (const auto own = scope.find(name); own != scope.end() && old == &own->second) {
+      earlier = std::move(own->second);
+    } else if (old != nullptr) {
+      earlier = *old;
+    }
+    variable.value = std::move(earlier.value.append(" ").append(variable.value));
+    variable.uses.add(earlier.uses);
   }
   scope[name] = std::move(variable);
 }

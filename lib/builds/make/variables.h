@@ -74,4 +74,7 @@ Words files_matching(const std::string& pattern, const std::string& folder);
 /// One of make's functions of text and file names, on expanded arguments. kUnknown for any other.
 std::string text_function(const std::string& name, Words arguments, const std::string& folder);
 
+/// Throws InputError past the limit on the text that a makefile may expand to.
+void require_expandable(size_t bytes);
+
 }  // namespace accdoctor::make

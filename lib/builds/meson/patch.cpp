@@ -3,6 +3,7 @@
 #include "builds/meson/arguments.h"
 #include "builds/target_changes.h"
 #include "builds/text_layout.h"
+#include "support/source_names.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -82,7 +83,7 @@ class MesonPatcher {
       return step.output.starts_with(library->object_folder + "/") &&
              none_of(step.command.words, [](const std::string& word) { return word.ends_with("-fPIC"); });
     };
-    if (library->output.ends_with(".a") && matches("*.so *.so.*", change.target->output) &&
+    if (library->output.ends_with(".a") && is_shared_library_name(change.target->output) &&
         any_of(build_.steps, lacks_pic))
       apply({Kind::pic, &*library});
     return &*library;

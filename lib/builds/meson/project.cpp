@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "support/reading.h"
+#include "support/source_names.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -32,13 +33,13 @@ std::string pattern_of(MesonTokens tokens, const StringVariables& variables) {
 }
 
 bool starts_project(const std::string& file) {
-  const auto statements = split_meson(read_source(file));
+  const auto statements = split_meson(is_file(file) ? read_build_file(file) : "");
   return !statements.empty() && statements.front().front().text == "project";
 }
 
 std::string_view makers_of(const BuildTarget& target) {
   if (target.output.ends_with(".a")) return "static_library library both_libraries build_target";
-  if (matches("*.so *.so.*", target.output))
+  if (is_shared_library_name(target.output))
     return "shared_library shared_module extension_module library both_libraries build_target";
   return "executable build_target";
 }

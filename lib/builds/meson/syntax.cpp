@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "abi/identifiers.h"
+
 namespace accdoctor {
 namespace {
 
@@ -21,7 +23,7 @@ size_t end_of_string(llvm::StringRef text, size_t quote) {
 MesonToken token_at(llvm::StringRef text, size_t at) {
   const llvm::StringRef rest = text.substr(at);
   MesonToken token{.begin = at, .end = at + (rest.starts_with("+=") || rest.starts_with("==") ? 2 : 1)};
-  const llvm::StringRef word = rest.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+  const llvm::StringRef word = rest.take_while(is_word_character);
   if (rest.starts_with("'") || rest.starts_with("f'")) {
     token = {MesonToken::Kind::string, at, std::min(end_of_string(text, at + word.size()), text.size())};
   } else if (!word.empty()) {

@@ -1,5 +1,7 @@
 #include "builds/meson/meson.h"
 #include "builds/meson/project.h"
+#include "builds/target_changes.h"
+#include "support/source_names.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -32,7 +34,7 @@ std::optional<MesonArgument> meson_argument(const BuildChange& change, const Bui
   const std::string value = change.values.empty() ? "" : change.values.front();
   switch (change.kind) {
     case Kind::pic:
-      if (matches("*.so *.so.*", change.target->output)) return std::nullopt;
+      if (is_shared_library_name(change.target->output)) return std::nullopt;
       return {{change.target->output.ends_with(".a") ? "pic" : "pie", {"true"}, false}};
     case Kind::rdc:
       return {{"cuda_args", {"'-rdc=true'"}}};
@@ -64,7 +66,7 @@ std::optional<Fix> meson_fix(const std::vector<BuildChange>& changes, const Buil
   const BuildTarget& target = *changes.front().target;
   for (const BuildChange& change : changes) {
     std::optional<MesonArgument> argument = meson_argument(change, build);
-    if (!argument || change.target != &target) return std::nullopt;
+    if (!argument || change.target != &target || !survives_generator(change)) return std::nullopt;
     if (change.kind == Kind::own_library) {
       if (const std::string name = variable_for(change.values.front(), target, build); !name.empty())
         argument->values = {name};

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "logs/shell_line.h"
-#include "support/reading.h"
+#include "support/response_files.h"
 #include "support/source_names.h"
 #include "support/system.h"
 #include "toolchains/driver.h"

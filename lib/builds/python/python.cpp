@@ -246,7 +246,7 @@ std::string as_variables(const std::vector<StepChange>& changes) {
 }
 
 size_t line_in_setup_script(const BuildTarget& target) {
-  const std::string text = read_source(target.build_file);
+  const std::string text = read_build_file(target.build_file);
   const std::optional<size_t> index = extension_of(text, target.output);
   return index ? line_number_at(text, calls_of(text, "Extension")[*index].begin) : 0;
 }

@@ -82,8 +82,10 @@ std::vector<Token> calls_of(std::string_view text, std::string_view ending) {
     if (llvm::isSpace(atom[0])) continue;
     const size_t open = text.find_first_not_of(' ', at);
     if (is_in_name(atom[0]) && atom.ends_with(ending) && previous != "class" && previous != "def" &&
-        open != std::string_view::npos && text[open] == '(')
-      calls.push_back({open, past_token(text, open)});
+        open != std::string_view::npos && text[open] == '(') {
+      at = past_token(text, open);
+      calls.push_back({open, at});
+    }
     previous = atom;
   }
   return calls;

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "support/error.h"
+#include "support/json_document.h"
 #include "support/reading.h"
 #include "support/system.h"
 
@@ -36,7 +37,9 @@ class RecordParser {
 
   [[nodiscard]] BuildRecord parse(std::string_view text) const {
     try {
-      const Json document = Json::parse(text);
+      JsonDocument owner;
+      owner.parse(text);
+      const Json& document = owner.root();
       if (const auto format = whole_number(document.at("format")); format != kRecordFormat)
         refuse(fmt::format("it has format {}, and this accdoctor reads {}", format, kRecordFormat));
       const std::string old_root = path_of(document.at("root"));

@@ -1,9 +1,11 @@
 #include "formats/archive/zip.h"
 
+#include <clocale>
 #include <fstream>
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 
 #include "support/error.h"
@@ -33,8 +35,9 @@ class ZipReader {
       if (status == ARCHIVE_EOF) return;
       require(status >= ARCHIVE_WARN);
       if (archive_entry_is_encrypted(entry) != 0) throw InputError(path_, "is encrypted");
-      // There is none for a name that is not ASCII.
-      if (const char* name = archive_entry_pathname(entry)) take(name, archive_entry_size(entry));
+      const char* name = archive_entry_pathname(entry);
+      if (name == nullptr) throw InputError(path_, "has a member whose name cannot be read");
+      take(name, archive_entry_size(entry));
     }
     throw InputError(path_, "has more than the limit of 200,000 members");
   }
@@ -67,6 +70,9 @@ class ZipReader {
 }  // namespace
 
 void unpack_zip(const std::string& path, const std::string& folder, const MemberPlace& place_of) {
+  // libarchive gives names in the thread's character set, and none that it lacks.
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const auto restorer = llvm::make_scope_exit([before = uselocale(utf8)] { uselocale(before); });
   // The first pass writes nothing, so a refusal is quick.
   for (const bool writes : {false, true}) {
     ZipReader reader(path);

@@ -22,8 +22,10 @@ struct Item {
 
 std::optional<Item> parse_items(llvm::StringRef text) {
   constexpr size_t kDeepestList = 500;
+  constexpr size_t kMostWords = 8'000'000;
   std::vector<Item> open(1);
-  while (!(text = text.ltrim()).empty()) {
+  for (size_t count = 0; !(text = text.ltrim()).empty(); ++count) {
+    if (count == kMostWords) return std::nullopt;
     if (text.consume_front("(")) {
       if (open.size() > kDeepestList) return std::nullopt;
       open.emplace_back();

@@ -40,6 +40,8 @@ struct DeviceSymbol {
   uint32_t most_registers = 0;
   Words calls;
   Words pointer_calls;
+
+  [[nodiscard]] bool is_definition() const { return defined && binding != Binding::local; }
 };
 
 struct DeviceCode {

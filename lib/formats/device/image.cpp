@@ -80,6 +80,10 @@ std::vector<Image> search_file(const Binary& file) {
 
 }  // namespace
 
+bool is_device_section(std::string_view name) {
+  return name == ".nv_fatbin" || name == kRdcSection || name == kHipSection || name == kOffloadSection;
+}
+
 std::string_view to_string(ImageFormat format) {
   constexpr std::array kNames{"cubin",   "ptx",         "lto",   "gcc-offload",
                               "bitcode", "code-object", "other", "host"};

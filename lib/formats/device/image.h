@@ -53,6 +53,8 @@ struct Image {
 };
 
 inline constexpr std::string_view kRdcSection = "__nv_relfatbin";
+/// Whether it holds device code, and nothing else.
+bool is_device_section(std::string_view name);
 
 std::string_view to_string(ImageFormat format);
 std::string_view to_string(Compression compression);

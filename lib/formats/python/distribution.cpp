@@ -6,6 +6,14 @@
 #include "support/system.h"
 
 namespace accdoctor::python {
+namespace {
+
+/// Lower case, with - for _ and for dots.
+std::string comparable_name(std::string_view name) {
+  return replaced(replaced(lower(name), "_", "-"), ".", "-");
+}
+
+}  // namespace
 
 std::vector<Requirement> Distribution::requirements() const {
   return read_requirements(read_source(in_folder(folder, "METADATA")));
@@ -17,10 +25,6 @@ bool Distribution::is_from_index() const {
 }
 
 std::string Distribution::record() const { return read_source(in_folder(folder, "RECORD")); }
-
-std::string comparable_name(std::string_view name) {
-  return replaced(replaced(lower(name), "_", "-"), ".", "-");
-}
 
 std::vector<Requirement> read_requirements(std::string_view metadata) {
   std::vector<Requirement> requirements;

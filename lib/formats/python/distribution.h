@@ -26,8 +26,6 @@ struct Distribution {
   [[nodiscard]] std::string record() const;
 };
 
-/// Lower case, with - for _ and for dots.
-std::string comparable_name(std::string_view name);
 std::vector<Requirement> read_requirements(std::string_view metadata);
 std::vector<Distribution> distributions_in(const std::string& folder);
 

@@ -1,5 +1,6 @@
 #include <llvm/ADT/StringExtras.h>
 
+#include "abi/identifiers.h"
 #include "resolver/bindings/ledger.h"
 #include "support/reading.h"
 
@@ -43,11 +44,10 @@ std::optional<FortranCaller> as_possible_caller(Ledger& ledger, const UnitInFile
     for (const Side& side : module->procedures) consider(side.symbol);
   }
   const std::string text = read_source(unit.unit.source_path());
-  const auto is_in_name = [](char c) { return llvm::isAlnum(c) || c == '_'; };
   std::set<llvm::StringRef> names;
-  for (llvm::StringRef rest = text; !(rest = rest.drop_until(is_in_name)).empty();
-       rest = rest.drop_while(is_in_name))
-    names.insert(rest.take_while(is_in_name));
+  for (llvm::StringRef rest = text; !(rest = rest.drop_until(is_word_character)).empty();
+       rest = rest.drop_while(is_word_character))
+    names.insert(rest.take_while(is_word_character));
   for (const llvm::StringRef name : names) {
     for (const std::string& symbol : {name.str(), lower(name), lower(name) + "_"}) consider(symbol);
   }

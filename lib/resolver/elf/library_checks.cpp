@@ -84,7 +84,7 @@ std::vector<Unresolved> find_uses_of_indirect_libraries(const HostLink& host, co
   for (const Binary* library : std::span(indirect.all).subspan(host.libraries.size())) {
     for (const Symbol& symbol : library->symbols) {
       const SymbolState& state = host.state(symbol.name);
-      if (!is_offered(symbol) || state.hidden || !state.wanted_before_lto ||
+      if (!symbol.is_offered() || state.hidden || !state.wanted_before_lto ||
           is_linker_defined(symbol.name, line))
         continue;
       const bool is_common = state.defined_in_object() && state.definition->common &&

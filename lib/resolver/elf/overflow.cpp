@@ -238,8 +238,7 @@ class DataLayout {
       overflow.total += piece.size;
       if (piece.name.starts_with('.') || piece.name == kRdcSection) {
         overflow.parts.push_back({piece.name, piece.file, piece.size - std::min(piece.size, named[&piece]),
-                                  piece.name == ".nv_fatbin" || piece.name == kRdcSection ||
-                                      piece.name == ".hip_fatbin" || piece.name == ".llvm.offloading"});
+                                  is_device_section(piece.name)});
       }
     }
     std::erase_if(overflow.parts, [](const Overflow::Part& part) { return part.size <= kLargeVariable; });

@@ -46,7 +46,7 @@ llvm::DenseMap<HashedName, Owner> find_owners(const std::vector<Candidate>& cand
   for (uint32_t place = 0; place < candidates.size(); ++place) {
     const Candidate& candidate = candidates[place];
     for (const Symbol& symbol : candidate.file->symbols) {
-      if (!is_offered(symbol)) continue;
+      if (!symbol.is_offered()) continue;
       const Owner owner{place,
                         rank_of(symbol, ranks_all_alike || !candidate.live || candidate.file->is_linked()),
                         symbol.common};

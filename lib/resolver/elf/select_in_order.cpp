@@ -70,7 +70,7 @@ class OrderedSelector {
     std::unordered_map<std::string_view, std::vector<size_t>> definers;
     for (size_t index = 0; index < members.size(); ++index) {
       for (const Symbol& symbol : members[index]->symbols) {
-        if (is_offered(symbol)) definers[symbol.name].push_back(index);
+        if (symbol.is_offered()) definers[symbol.name].push_back(index);
       }
     }
     return definers;

@@ -42,7 +42,7 @@ class LazySelector {
   void offer(Input& input, const Binary& member) {
     if (!table_.is_available(member)) return;
     for (const Symbol& symbol : member.symbols) {
-      if (!is_offered(symbol)) continue;
+      if (!symbol.is_offered()) continue;
       // A shared library's reference does not make an earlier weak one strong.
       const auto stays_weak = [&] {
         return weakly_begun_.contains(symbol.key()) && !table_.link().state(symbol.key()).wanted_by_object;

@@ -167,7 +167,7 @@ bool SymbolTable::is_available(const Binary& member) const {
 }
 
 bool SymbolTable::wants(const Symbol& definition) const {
-  if (!is_offered(definition)) return false;
+  if (!definition.is_offered()) return false;
   const SymbolState& state = link_.state(definition.key());
   if (!state.is_defined()) return state.wanted_by_object || state.wanted_by_library;
   // A COMMON block pulls in the BLOCK DATA that initialises it.

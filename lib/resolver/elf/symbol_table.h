@@ -51,8 +51,6 @@ class SymbolTable {
 inline bool is_strong(const Symbol& symbol) { return symbol.binding == Binding::global && !symbol.common; }
 /// Whether a shared library's definition takes the place of a COMMON symbol.
 bool beats_common(const Binary& file, const Symbol& definition, const Linker& linker);
-/// A definition that a new link can use without naming its version.
-inline bool is_offered(const Symbol& symbol) { return symbol.is_definition() && !symbol.old_version; }
 
 // Each enters into `table` the objects, archive members and shared libraries that its linker would take.
 

@@ -34,7 +34,6 @@ struct Opening {
 
   /// The files whose thread-local variables do not fit in the static TLS that is left, the largest first.
   Files with_static_tls;
-  uint64_t tls_needed = 0;
   uint64_t tls_left = 0;
   /// Where it is their alignment that the loader refuses: the most that it gives.
   uint64_t tls_alignment = 0;

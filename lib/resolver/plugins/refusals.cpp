@@ -76,7 +76,6 @@ void find_static_tls(const OpenedPlugin& plugin, const Files& opened, Opening& o
   std::ranges::stable_sort(owners, std::greater(),
                            [](const Binary* owner) { return thread_storage_of(*owner).size; });
   opening.with_static_tls = misaligned.empty() ? owners : misaligned;
-  opening.tls_needed = needed;
   opening.tls_left = left;
   if (!misaligned.empty()) opening.tls_alignment = alignment;
   if (has_tunable && misaligned.empty()) opening.tls_tunable = llvm::alignTo(needed + optional, 1024);

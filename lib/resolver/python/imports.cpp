@@ -2,6 +2,7 @@
 
 #include "formats/elf/elf.h"
 #include "resolver/python/import_order.h"
+#include "support/source_names.h"
 #include "support/system.h"
 #include "toolchains/loader_facts.h"
 
@@ -231,7 +232,7 @@ Words Imports::files_of_module(const std::string& name) {
     if (roles_[imported->file] == Role::not_imported) roles_[imported->file] = Role::found;
   }
   for (const std::string& folder : module == nullptr ? Words{} : module->folders) {
-    Words below = list_tree(folder, "*.so *.so.[0-9]*");
+    Words below = list_tree(folder, kSharedObjects);
     std::ranges::sort(below);
     for (const std::string& path : imports_own ? below : Words{})
       roles_.try_emplace(path, Role::not_imported);

@@ -2,6 +2,7 @@
 
 #include "resolver/loader/symbol_lookup.h"
 #include "resolver/python/import_order.h"
+#include "support/source_names.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -104,7 +105,7 @@ class EarlierLoads {
     const python::Source& source = site_.source(module.file);
     Words paths = those_of(site_.libraries(), [&](const std::string& path) { return opens(module, path); });
     for (const std::string& name : source.opens_libraries ? source.strings : Words{}) {
-      if (!matches("*.so *.so.[0-9]*", name)) continue;
+      if (!matches(kSharedObjects, name)) continue;
       const std::vector<SearchPlace> places =
           places_for(name, *host_.process.root, host_.process, workspace_);
       const auto place = find_if(places, [](const SearchPlace& one) { return is_file(one.path); });

@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "support/reading.h"
+#include "support/source_names.h"
 #include "support/system.h"
 
 namespace accdoctor {
@@ -164,7 +165,7 @@ const Words& Site::libraries() {
     for (const std::string& entry : entries(folder)) {
       const std::string path = folder == "." ? entry : in_folder(folder, entry);
       if (holds_packages || entry.ends_with(".libs") || is_package(path)) {
-        Words below = list_tree(path, "*.so *.so.[0-9]*");
+        Words below = list_tree(path, kSharedObjects);
         std::ranges::sort(below);
         append(found, below);
       }

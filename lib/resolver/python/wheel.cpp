@@ -6,12 +6,11 @@
 #include "resolver/plugins/plugin.h"
 #include "support/error.h"
 #include "support/reading.h"
+#include "support/source_names.h"
 #include "support/system.h"
 
 namespace accdoctor {
 namespace {
-
-constexpr std::string_view kSharedObjects = "*.so *.so.[0-9]*";
 
 /// Where pip installs a member that bears on an import; empty for the others.
 std::string installed_place(const std::string& name) {

@@ -1,4 +1,5 @@
 #include "resolver/search/search.h"
+#include "support/source_names.h"
 #include "support/system.h"
 #include "toolchains/toolchain.h"
 
@@ -40,7 +41,7 @@ std::unordered_set<std::string_view> wanted_symbols(const Link& link) {
   std::unordered_set<std::string_view> wanted;
   for (const Unresolved& symbol : link.unresolved) {
     // Without -shared a library lacks a main program, and any that lies around is not the cause.
-    const bool is_for_library = symbol.name == "main" && matches("*.so *.so.*", link.output);
+    const bool is_for_library = symbol.name == "main" && is_shared_library_name(link.output);
     const Runtime* owner = link.runtime_of(symbol);
     if (symbol.private_in == nullptr && !is_for_library &&
         (owner == nullptr || !matches(owner->symbols, symbol.name)) && !is_made_by_device_link(symbol.name))

@@ -77,8 +77,6 @@ Files files_behind(const std::string& path, const Link& link, FileStore& store) 
   return files;
 }
 
-bool is_offered_to_links(const Symbol& symbol) { return symbol.is_definition() && !symbol.old_version; }
-
 /// All longer names count as one, which spares hashing megabytes of templates in an index.
 constexpr size_t kLongestHashed = 1024;
 
@@ -94,7 +92,7 @@ const std::vector<uint32_t>& hashes_of(const Binary& file) {
   const auto read = [&] {
     OfferedNames names;
     for (const Symbol& symbol : file.symbols) {
-      if (is_offered_to_links(symbol)) names.hashes.push_back(hash_of(symbol));
+      if (symbol.is_offered()) names.hashes.push_back(hash_of(symbol));
     }
     return names;
   };
@@ -206,7 +204,7 @@ class ProviderSearch {
     for (const Binary* file : files) {
       if (!has_wanted(hashes_of(*file))) continue;
       for (const Symbol& symbol : file->symbols) {
-        const auto name = is_offered_to_links(symbol) ? wanted_.find(symbol.name) : wanted_.end();
+        const auto name = symbol.is_offered() ? wanted_.find(symbol.name) : wanted_.end();
         if (name != wanted_.end()) add_unique(link_.providers[*name], provider);
       }
     }

@@ -1,4 +1,5 @@
 #include "rules/device/shared.h"
+#include "support/source_names.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/nvhpc/nvhpc.h"
 
@@ -120,7 +121,7 @@ void explain_unlinked_rdc(TextDiagnosis& diagnosis, bool in_shared_object) {
     const auto is_here = [&](const Symptom& symptom) {
       if (!is_of_device_link(symptom.name)) return false;
       if (!is_shared.contains(symptom.step))
-        is_shared[symptom.step] = (!symptom.files.empty() && matches("*.so *.so.*", symptom.files.front())) ||
+        is_shared[symptom.step] = (!symptom.files.empty() && is_shared_library_name(symptom.files.front())) ||
                                   contains(diagnosis.command_of(symptom), "-shared");
       return is_shared[symptom.step] == in_shared_object;
     };

@@ -19,8 +19,7 @@ std::unordered_map<std::string_view, const Input*> passed_over(const Diagnosis& 
     for (const Binary* part : input.file->parts()) {
       if (in_output.contains(part) || (!part->is_linked() && !input.is_searched())) continue;
       for (const Symbol& symbol : part->symbols) {
-        const auto entry =
-            symbol.is_definition() && !symbol.old_version ? result.find(symbol.name) : result.end();
+        const auto entry = symbol.is_offered() ? result.find(symbol.name) : result.end();
         if (entry != result.end() && entry->second == nullptr) entry->second = &input;
       }
     }

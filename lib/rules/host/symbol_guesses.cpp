@@ -174,7 +174,7 @@ class SymbolGuesser {
 
   void add_other_release() {
     // A library that was once linked has had the symbol, unless its link let that pass.
-    if (is_at_load() || matches("*.so *.so.*", user_)) {
+    if (is_at_load() || is_shared_library_name(user_)) {
       add(kLibraryNotFound, "another release of the library that has it is found than the build used",
           FixKind::environment,
           fmt::format(

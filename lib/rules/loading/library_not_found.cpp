@@ -2,6 +2,7 @@
 #include "logs/shell_line.h"
 #include "rules/diagnosis.h"
 #include "rules/loading/older_copy.h"
+#include "support/source_names.h"
 #include "toolchains/cuda/cuda.h"
 
 namespace accdoctor {
@@ -15,6 +16,14 @@ constexpr std::string_view kNotFound = "the linker cannot find {}";
 
 using MissingLibraries = std::vector<const MissingLibrary*>;
 
+const Argument* option_for_archive(const LinkPlan& plan, std::string_view library) {
+  for (const Toolchain* toolchain : all_toolchains()) {
+    if (toolchain->option_for_archive == nullptr) continue;
+    if (const Argument* option = toolchain->option_for_archive(plan, library)) return option;
+  }
+  return nullptr;
+}
+
 void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
   Finding finding{.message = says(kNotFound, missing.name), .files = {diagnosis.link.output}};
   finding.lacks = {missing.name.substr(missing.name.starts_with("-l") ? 2 : 0)};
@@ -23,8 +32,8 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
     finding.message = says("is linked statically, and so cannot take the shared library {}", missing.name);
     propose(finding, FixKind::link,
             "link its archive instead, without -Bdynamic; or link it without -static and -Bstatic");
-  } else if (const Argument* option = find_option(diagnosis.link.plan.host_arguments, "-static-intel -fast");
-             missing.only_shared && option != nullptr && matches("-lmkl_* -liomp5", missing.name)) {
+  } else if (const Argument* option = option_for_archive(diagnosis.link.plan, missing.name);
+             missing.only_shared && option != nullptr) {
     finding.details.push_back(
         fmt::format("It exists only as a shared library, and {} asks for an archive.", option->name));
     finding.fixes = {take_off_link(diagnosis.link, option->name)
@@ -37,6 +46,8 @@ void report_for_linker(Diagnosis& diagnosis, const MissingLibrary& missing) {
     if (find_option(diagnosis.link.plan.host_arguments, "-static -static-pie") == nullptr) {
       finding.fixes.back().remedies = {AddOptions{{"-Bdynamic"}, Receiver::linker, true}};
     }
+  } else if (missing.found_at.empty() && missing.name.starts_with('/')) {
+    advise(finding, FixKind::environment, "correct the path, or build or install the library there");
   } else if (missing.found_at.empty()) {
     if (!missing.searched.empty())
       finding.details.push_back(fmt::format("It is not in {}.", listing(missing.searched)));
@@ -278,7 +289,7 @@ void say_where(Finding& finding, const Words& libraries) {
 Symptoms with_their_symbols(TextDiagnosis& diagnosis, Symptoms step) {
   append(step, take(diagnosis.open, [&](const Symptom* symptom) {
            const bool is_of_needer = symptom->kind == Complaint::undefined && !symptom->files.empty() &&
-                                     matches("*.so *.so.*", symptom->files.front());
+                                     is_shared_library_name(symptom->files.front());
            const bool is_of_ldd = symptom->kind == Complaint::undefined_at_load &&
                                   step.front()->kind == Complaint::not_found_by_ldd;
            return symptom->step == step.front()->step && (is_of_needer || is_of_ldd);

@@ -1,5 +1,6 @@
 #include "formats/elf/gcc_sections.h"
 #include "rules/diagnosis.h"
+#include "support/source_names.h"
 #include "support/system.h"
 #include "toolchains/arguments.h"
 #include "toolchains/cuda/nvlink.h"
@@ -265,7 +266,7 @@ const Runtime* owner_of(const Symptom& symptom, bool is_nvhpc) {
 Sentence needs(const Symptom& symptom, std::string_view what) {
   const bool is_at_load = symptom.kind == Complaint::undefined_at_load;
   Sentence sentence =
-      needs(what, is_at_load || (!symptom.files.empty() && matches("*.so *.so.*", symptom.files.front())));
+      needs(what, is_at_load || (!symptom.files.empty() && is_shared_library_name(symptom.files.front())));
   // The loader's words do not show whether the library is among the file's own.
   if (is_at_load) sentence.text += ", or gets another release of it";
   return sentence;
@@ -288,7 +289,7 @@ void report_nvhpc(TextDiagnosis& diagnosis, const Symptoms& symptoms) {
   finding.details.emplace_back(
       "Their code calls the compiler's own libraries, which only its driver links, and only with the flags "
       "that the code was compiled with.");
-  const bool is_library = matches("*.so *.so.*", finding.files.front());
+  const bool is_library = is_shared_library_name(finding.files.front());
   if (flags.empty() && !is_library && !contains(runtimes, nvhpc_fortran) &&
       (command.empty() || file_name(command.front()) == "nvcc"))
     advise(finding, FixKind::link, "if nvcc links it, add -ccbin nvc++ (with PGI, -ccbin pgc++)");

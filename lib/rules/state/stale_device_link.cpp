@@ -2,6 +2,7 @@
 #include "rules/diagnosis.h"
 #include "rules/rules.h"
 #include "support/jobs.h"
+#include "toolchains/cuda/cuda.h"
 #include "toolchains/cuda/nvlink.h"
 #include "toolchains/cuda/source_name.h"
 
@@ -80,12 +81,7 @@ Fix repeat_device_link(const Link& link, const Binary& device_link, const Covere
   for (const Image& image : find_images(device_link)) add_unique(archs, image.arch);
   Words command{"nvcc"};
   append(command, arch_options(archs));
-  const auto has_only_lto = [&](const Binary* module) {
-    const std::vector<Image> images = find_relocatable_images(*module);
-    const Image* image = choose_image(images, archs.front());
-    return image != nullptr && image->format == ImageFormat::lto;
-  };
-  if (any_of(covered.modules, has_only_lto)) command.emplace_back("-dlto");
+  if (needs_device_lto(covered.modules, archs.front())) command.emplace_back("-dlto");
   append(command, Words{"-Xcompiler", "-fPIC", "-dlink"});
   for (const Binary* module : covered.modules) {
     if (!is_device_runtime(module)) add_unique(command, module->path);

@@ -117,4 +117,7 @@ int driver_branch_for(Version cuda);
 /// Reads the values of --gpu and --driver-version. Throws InputError for one that makes no sense.
 GpuTargets parse_gpu_targets(const Words& gpus, const std::string& driver, DriverQueries& queries);
 
+/// Whether one of them has only LTO code for that GPU, so that their device link takes -dlto.
+bool needs_device_lto(const Files& modules, Arch target);
+
 }  // namespace accdoctor

@@ -128,8 +128,7 @@ class Resolution {
   void list_definitions() {
     for (const Module& module : modules_) {
       for (const DeviceSymbol& symbol : module.code.symbols) {
-        if (symbol.defined && symbol.binding != Binding::local)
-          link_.definitions.push_back({symbol.name, symbol.kind, module.file});
+        if (symbol.is_definition()) link_.definitions.push_back({symbol.name, symbol.kind, module.file});
       }
     }
   }
@@ -143,7 +142,7 @@ class Resolution {
     }
     for (const Module& module : modules_) {
       for (const DeviceSymbol& symbol : module.code.symbols) {
-        if (symbol.defined && symbol.binding != Binding::local) define(module, symbol);
+        if (symbol.is_definition()) define(module, symbol);
       }
     }
   }

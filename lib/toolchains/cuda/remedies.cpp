@@ -109,12 +109,7 @@ Fix one_device_link(const Link& link) {
     return {.description = "compile all of the device code for one architecture, and run nvcc -dlink on it"};
   Words command{"nvcc"};
   append(command, arch_options(archs));
-  const auto has_only_lto = [&](const Binary* module) {
-    const std::vector<Image> images = find_relocatable_images(*module);
-    const Image* image = choose_image(images, archs.front());
-    return image != nullptr && image->format == ImageFormat::lto;
-  };
-  if (any_of(modules, has_only_lto)) {
+  if (needs_device_lto(modules, archs.front())) {
     if (!can_optimise_device_code(link))
       return {.description = fmt::format(
                   "run nvcc -dlto -dlink on {}, with a toolkit that has nvvm/lib64, and link its output too",
@@ -128,6 +123,14 @@ Fix one_device_link(const Link& link) {
   return {.description = fmt::format("run nvcc -dlink on {}, and link its output {}", listing(inputs),
                                      replaced.empty() ? "too" : "in place of " + listing(replaced)),
           .remedies = remedies};
+}
+
+bool needs_device_lto(const Files& modules, Arch target) {
+  return any_of(modules, [&](const Binary* module) {
+    const std::vector<Image> images = find_relocatable_images(*module);
+    const Image* image = choose_image(images, target);
+    return image != nullptr && image->format == ImageFormat::lto;
+  });
 }
 
 }  // namespace accdoctor

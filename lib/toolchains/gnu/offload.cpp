@@ -58,8 +58,7 @@ std::set<std::string> definitions_in(const GccOffloadStep& step, const std::stri
     if (member.kind != FileKind::ptx || none_of(wanted, mentioned)) continue;
     for (const DeviceSymbol& symbol :
          read_device_code(member, find_images(member).front()).value_or(DeviceCode{}).symbols) {
-      if (symbol.defined && symbol.binding != Binding::local && wanted.contains(symbol.name))
-        found.insert(symbol.name);
+      if (symbol.is_definition() && wanted.contains(symbol.name)) found.insert(symbol.name);
     }
   }
   return found;

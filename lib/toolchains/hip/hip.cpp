@@ -91,11 +91,6 @@ bool is_hip_object(const Binary& file) {
 
 bool registers_hip_kernels(const Binary& file) { return file.imports("__hipRegisterFunction"); }
 
-int clang_release_of(const Binary& file) {
-  const Producer producer = identify_producer(file);
-  return producer.family == Family::clang ? producer.version.value_or(Version{}).major : 0;
-}
-
 const DriverKind drivers::hipcc{
     .title = "hipcc",
     .cxx_names = "hipcc",

@@ -114,8 +114,6 @@ void find_lost_hip_kernels(Link& link);
 bool is_hip_object(const Binary& file);
 inline bool is_used_by_hip(const DeviceReference& reference) { return has_hip_rdc(*reference.users.front()); }
 bool registers_hip_kernels(const Binary& file);
-/// The release of Clang that compiled it; 0 if it is not known.
-int clang_release_of(const Binary& file);
 /// The targets for which each of these objects has relocatable code.
 std::vector<Arch> common_hip_targets(const Files& objects);
 Words hip_target_options(const std::vector<Arch>& targets);

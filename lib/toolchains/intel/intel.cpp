@@ -63,6 +63,11 @@ std::vector<Refusal> refused_intel_options(const LinkPlan& plan, const Command& 
   return refusals;
 }
 
+const Argument* static_intel_option(const LinkPlan& plan, std::string_view library) {
+  return matches("-lmkl_* -liomp5", library) ? find_option(plan.host_arguments, "-static-intel -fast")
+                                             : nullptr;
+}
+
 }  // namespace
 
 extern const Toolchain kIntel{.drivers = {&drivers::ifx, &drivers::icx, &drivers::intel_classic},
@@ -72,6 +77,7 @@ extern const Toolchain kIntel{.drivers = {&drivers::ifx, &drivers::icx, &drivers
                               .library_folders = intel_library_folders,
                               .foresee_refusals = refused_intel_options,
                               .link_runtime = link_intel_runtime,
+                              .option_for_archive = static_intel_option,
                               .before_host_link = note_ipo_objects,
                               .complete = note_intel_device_code};
 

@@ -90,11 +90,7 @@ int release_in_path(const std::string& program) {
 
 int newest_release(const Files& files) {
   int release = 0;
-  for (const Binary* file : files) {
-    const Producer producer = identify_producer(*file);
-    if (producer.family == Family::clang && producer.version)
-      release = std::max(release, producer.version->major);
-  }
+  for (const Binary* file : files) release = std::max(release, clang_release_of(*file));
   return release;
 }
 

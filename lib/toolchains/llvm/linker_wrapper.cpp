@@ -93,9 +93,8 @@ std::vector<Image> targets_among(const std::vector<Offer>& offers, const Words& 
 }
 
 bool defines_globally(const DeviceCode& code, const std::string& name) {
-  return any_of(code.symbols, [&](const DeviceSymbol& symbol) {
-    return symbol.defined && symbol.binding != Binding::local && symbol.name == name;
-  });
+  return any_of(code.symbols,
+                [&](const DeviceSymbol& symbol) { return symbol.is_definition() && symbol.name == name; });
 }
 
 /// The compiler copies parts of the device runtime into each object.
@@ -208,7 +207,7 @@ class WrapperLink {
     std::set<std::string_view> defined;
     for (const ReadModule& module : modules) {
       for (const DeviceSymbol& symbol : module.code.symbols) {
-        if (symbol.defined && symbol.binding != Binding::local) defined.insert(symbol.name);
+        if (symbol.is_definition()) defined.insert(symbol.name);
       }
     }
     std::map<std::string_view, size_t> places;

@@ -1,4 +1,5 @@
 #include "builds/build_system.h"
+#include "builds/changes.h"
 #include "builds/record/variables.h"
 #include "rules/rules.h"
 #include "support/error.h"
@@ -116,7 +117,7 @@ class BuildCheck {
     for (Finding& finding : report.findings) {
       finding.origin = {.targets = {target.name}, .build_file = target.build_file};
       if (build_.system->line_of != nullptr && is_file(target.build_file))
-        finding.origin.build_line = build_.system->line_of(target);
+        finding.origin.build_line = declaring_line(target, build_);
     }
     report.links = {{target.name, "", output, true}};
     report.witness = Witness::linker;
@@ -210,7 +211,18 @@ Finding other_failure_of_build() {
 }
 
 Report check_build(const std::string& folder, Checker& checker) {
-  return BuildCheck(read_build(find_build_root(folder).value_or(folder)), folder, checker).run();
+  Build build = read_build(find_build_root(folder).value_or(folder));
+  Report report = BuildCheck(build, folder, checker).run();
+  if (has_fault(report) || first_doubt(report) != nullptr) return report;
+  try {
+    complete_build(build);
+  } catch (const InputError&) {
+    // A build that has been moved still has its links.
+    return report;
+  }
+  if (std::optional<Finding> doubt = doubt_on_outdated_objects(build, folder))
+    absorb(report, {.complete = false, .findings = {std::move(*doubt)}});
+  return report;
 }
 
 Report check_build(const Build& build, Checker& checker) {

@@ -1,9 +1,30 @@
 #include "rules/rules.h"
+#include "support/source_names.h"
 #include "support/system.h"
 #include "workflows/check/checker.h"
 #include "workflows/repair/evidence.h"
 
 namespace accdoctor {
+
+std::optional<Finding> doubt_on_outdated_objects(const Build& build, const std::string& folder) {
+  const std::string below = real_path(folder) + "/";
+  for (const BuildStep& step : build.steps) {
+    // A record knows which compiles have failed, and its kept copies have times of their own.
+    if (step.kind != BuildStep::Kind::compile || step.environment || !step.output.starts_with(below))
+      continue;
+    for (const std::string& word : step.command.words) {
+      if (word.starts_with('-') || !is_source_name(word)) continue;
+      const std::string source = in_folder(step.command.folder, word);
+      if (!is_newer_than(source, step.output)) continue;
+      Finding note = unchecked(path_within(step.output, "."),
+                               "is older than " + path_within(real_path(source), "."), Bearing::doubt);
+      note.details = {
+          "Build again. If that fails, `accdoctor run --` before the build's command explains it."};
+      return note;
+    }
+  }
+  return std::nullopt;
+}
 
 void weigh_built_output(Report& report, const Link& link, const Build& build, const BuildTarget& target,
                         Checker& checker) {

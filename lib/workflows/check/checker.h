@@ -44,6 +44,8 @@ Report check_build(const std::string& folder, Checker& checker);
 Report check_build(const Build& build, Checker& checker);
 /// The doubt about a build that `has_other_failure`.
 Finding other_failure_of_build();
+/// The doubt about the objects below `folder` whose sources have changed since: the compile may have failed.
+std::optional<Finding> doubt_on_outdated_objects(const Build& build, const std::string& folder);
 
 /// Judges each binary below a folder for itself, and each build there as a build. Throws InputError if
 /// nothing can be judged. `programs` are from elsewhere, and may be the hosts of its plugins.

@@ -178,7 +178,8 @@ class TreeCheck {
         folder,
         fmt::format("has {}, whose links are not known", counted(loose_, "loose object or archive file"))));
     report_.findings.back().details.emplace_back(
-        "Each was checked alone. To check a link, give its command after --, or use accdoctor run.");
+        "Each was checked alone. To check a link, give its command after --, or build with accdoctor "
+        "record.");
   }
 
   void note_unlinked(const Files& objects) {
@@ -189,7 +190,9 @@ class TreeCheck {
                               objects.size() == 1 ? "" : fmt::format(", like {} more", objects.size() - 1)),
                   Bearing::doubt);
     note.files = names_of(objects);
-    note.details = {"`accdoctor run -- make` explains a link that fails."};
+    note.details = {
+        "`accdoctor run -- make` explains a link that fails, and `accdoctor record -- make` checks each "
+        "link."};
     absorb(report_, {.complete = false, .findings = {std::move(note)}});
   }
 

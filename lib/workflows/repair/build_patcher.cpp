@@ -2,6 +2,7 @@
 
 #include "builds/changes.h"
 #include "rules/rules.h"
+#include "support/error.h"
 #include "support/system.h"
 #include "toolchains/edits.h"
 
@@ -56,7 +57,12 @@ void BuildPatcher::patch(const BuildStep& step, const Trial& trial, const std::v
   target.patch = {.advice = "make the build run these commands"};
   if (repair.target == nullptr || build_.system->patch == nullptr) return;
   BuildFiles edited = files_;
-  target.patch = build_.system->patch(repair, build_, edited);
+  try {
+    target.patch = build_.system->patch(repair, build_, edited);
+  } catch (const InputError& error) {
+    target.patch.advice += fmt::format("; there is no patch, since {}", error.what());
+    return;
+  }
   const auto is_outside = [&](const std::string& path) {
     return path_within(path, build_.source_folder).starts_with('/');
   };

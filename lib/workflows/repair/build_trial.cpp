@@ -6,6 +6,7 @@
 #include "rules/rules.h"
 #include "support/error.h"
 #include "support/file_view.h"
+#include "support/source_names.h"
 #include "support/system.h"
 #include "workflows/repair/build_patcher.h"
 
@@ -20,11 +21,12 @@ bool is_undefined(const Finding& fault) {
 
 std::string require_build_root(const std::string& folder) {
   const std::optional<std::string> root = is_folder(folder) ? find_build_root(folder) : std::nullopt;
-  if (!root)
-    throw InputError(folder,
-                     "is no build directory of CMake, Meson or Ninja, and has no record; run accdoctor "
-                     "record -- make there");
-  return *root;
+  if (root) return *root;
+  if (is_file(folder)) throw InputError(folder, "is a file; give a build directory, or -- LINK COMMAND");
+  const Words builds = those_of(list_folder(folder, "*"), is_build_root);
+  throw InputError(folder, "is no build directory of CMake, Meson or Ninja, and has no record; " +
+                               (builds.empty() ? "run accdoctor record -- make there"
+                                               : "name the one in it: " + listing(builds)));
 }
 
 /// The targets that are built, and in which `check` finds no fault and no doubt.
@@ -72,6 +74,9 @@ class BuildRepairer {
         add_doubt(unchecked(target.name, "was not made, since " + target.damage, Bearing::doubt));
     }
     if (build_.has_other_failure) add_doubt(other_failure_of_build());
+    if (std::optional<Finding> doubt = doubt_on_outdated_objects(build_, build_.root);
+        doubt && result_.tried == 0)
+      add_doubt(std::move(*doubt));
     result_.is_cut_short = build_.is_cut_short;
     if (build_.is_cut_short)
       result_.notes.emplace_back(
@@ -181,7 +186,7 @@ class BuildRepairer {
         .step = StepSettings{[this] { return compile_commands(); }, keeps_driver, keep}};
     Trial trial = try_repair(command, settings, checker_.workspace);
     // A program of the build may define what a plugin leaves open, and its own link shows if none does.
-    if (matches("*.so *.so.*", command.output()))
+    if (is_shared_library_name(command.output()))
       std::erase_if(trial.left, [](const Finding& fault) {
         return fault.rule->host_may_supply && fault.fails_at == Stage::load &&
                none_of(fault.fixes, &Fix::changes_link);
