@@ -63,5 +63,5 @@ bool survives(const std::function<void()>& read) {
 
 // The link has --wrap=malloc. LLVM's own vectors do not go through operator new.
 void* real_malloc(size_t size) asm("__real_malloc");
-void* limited_malloc(size_t size) asm("__wrap_malloc");
+void* limited_malloc(size_t size) asm("__wrap_malloc");  // NOLINT(misc-use-internal-linkage)
 void* limited_malloc(size_t size) { return size > accdoctor::largest_block ? nullptr : real_malloc(size); }

@@ -159,8 +159,8 @@ TEST_F(LogForms, OtherLanguages) {
 TEST_F(LogForms, ARepeatedLineTakesTheCallerBeforeIt) {
   SavedLogReader reader("log");
   for (const std::string caller : {"a", "b", "a"})
-    reader.feed("/usr/bin/ld: " + caller + ".o: in function `" + caller +
-                "':\n(.text+0x5): undefined reference to `halo'\n");
+    reader.feed(fmt::format(
+        "/usr/bin/ld: {0}.o: in function `{0}':\n(.text+0x5): undefined reference to `halo'\n", caller));
   const Log log = std::move(reader).finish();
   Words found;
   for (const Symptom& symptom : log.symptoms)

@@ -25,7 +25,7 @@ void read_elf_members(Binary& archive) {
   // The code comes before the symbols, and was mapped only as their neighbour.
   for (const Binary& member : archive.members) {
     if (const Section* symbols = member.section(".symtab"); symbols != nullptr && !symbols->data.empty())
-      release_inner_pages({member.bytes.data(), symbols->data.data()});
+      release_inner_pages({member.bytes.begin(), symbols->data.begin()});
   }
 }
 

@@ -79,9 +79,12 @@ void visit_relocations(const Binary& file, const Visit& visit) {
     const auto visit_all = [&](const auto& entries) {
       for (const auto& entry : entries) {
         if (entry.getSymbol(false) >= file.symbols.size()) continue;
-        FullRelocation relocation{{entry.r_offset, patched, entry.getType(false), entry.getSymbol(false)}};
-        if constexpr (requires { entry.r_addend; }) relocation.addend = entry.r_addend;
-        visit(relocation);
+        const Relocation place{entry.r_offset, patched, entry.getType(false), entry.getSymbol(false)};
+        if constexpr (requires { entry.r_addend; }) {
+          visit(FullRelocation{place, entry.r_addend});
+        } else {
+          visit(FullRelocation{place});
+        }
       }
     };
     if (header.sh_type == SHT_RELA) visit_all(unwrap(elf.relas(header), file));
