@@ -97,7 +97,7 @@ bool is_foreign(const Statement& statement) {
       statement.name());
 }
 
-std::vector<const Statement*> find_definitions(const Outline& outline, const Build& build,
+std::vector<const Statement*> find_definitions(const ListsOutline& outline, const Build& build,
                                                const BuildTarget& target) {
   const auto lists = outline.files.find(real_path(target.build_file));
   if (lists == outline.files.end() || !lists->second.is_own)

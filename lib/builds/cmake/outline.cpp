@@ -32,7 +32,7 @@ class OutlineReader {
     variables_.set("CMAKE_SOURCE_DIR", build.source_folder);
   }
 
-  Outline read(const std::string& lists) && {
+  ListsOutline read(const std::string& lists) && {
     for (const std::string& path : {in_folder(build_.source_folder, "CMakeLists.txt"), lists}) {
       if (CMakeFile* file = load(path); file != nullptr && file->readings == 0) enter_folder(*file);
     }
@@ -209,7 +209,7 @@ class OutlineReader {
   BuildFiles& texts_;
   std::string cache_;
   CMakeVariables variables_;
-  Outline outline_;
+  ListsOutline outline_;
   std::map<std::string, Routine> routines_;
   std::vector<const Frame*> stack_;
   const CMakeFile* lists_ = nullptr;
@@ -225,7 +225,7 @@ bool Frame::is_closed() const {
          (kind == Kind::include && (entered->readings > 1 || !entered->is_own));
 }
 
-Outline read_outline(const Build& build, const std::string& lists, BuildFiles& files) {
+ListsOutline read_outline(const Build& build, const std::string& lists, BuildFiles& files) {
   return OutlineReader(build, files).read(lists);
 }
 

@@ -54,7 +54,7 @@ struct Statement {
 
 /// A project's commands in the order of running, through every branch of each `if`. Nothing is run. The
 /// end of each CMakeLists.txt is a statement too, named "end".
-struct Outline {
+struct ListsOutline {
   std::deque<Statement> statements;
   std::deque<Frame> frames;
   std::map<std::string, CMakeFile> files;
@@ -62,7 +62,7 @@ struct Outline {
 
 /// It covers `lists` even where the way to that file is not known. Throws UncertainPlace beyond 500,000
 /// commands.
-Outline read_outline(const Build& build, const std::string& lists, BuildFiles& files);
+ListsOutline read_outline(const Build& build, const std::string& lists, BuildFiles& files);
 
 /// How many frames they have in common.
 size_t shared_depth(const Statement& one, const Statement& other);

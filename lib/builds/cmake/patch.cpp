@@ -72,10 +72,10 @@ class CMakePatcher {
   /// For each definition of the target, as the files are now and as they were.
   void edit(const std::function<void(TargetEditor&, const TargetEditor&)>& work) {
     if (target_->object_folder.empty()) throw UncertainPlace("a custom command links it");
-    const Outline before = read_outline(build_, target_->build_file, unedited_);
+    const ListsOutline before = read_outline(build_, target_->build_file, unedited_);
     const std::vector<const Statement*> definitions = find_definitions(before, build_, *target_);
     for (size_t i = 0; i < definitions.size(); ++i) {
-      const Outline outline = read_outline(build_, target_->build_file, files_);
+      const ListsOutline outline = read_outline(build_, target_->build_file, files_);
       TargetEditor now(outline, *target_, *find_definitions(outline, build_, *target_).at(i), files_);
       work(now, TargetEditor(before, *target_, *definitions[i], unedited_));
     }

@@ -57,8 +57,8 @@ std::string last_scope(const Statement& statement) {
 
 }  // namespace
 
-TargetEditor::TargetEditor(const Outline& outline, const BuildTarget& target, const Statement& definition,
-                           BuildFiles& files)
+TargetEditor::TargetEditor(const ListsOutline& outline, const BuildTarget& target,
+                           const Statement& definition, BuildFiles& files)
     : outline_(outline), target_(target), definition_(definition), files_(files) {
   for (const Statement& statement : outline.statements) {
     const bool is_later = statement.order > definition.order ||

@@ -8,7 +8,7 @@ namespace accdoctor {
 /// Each function may throw UncertainPlace.
 class TargetEditor {
  public:
-  TargetEditor(const Outline& outline, const BuildTarget& target, const Statement& definition,
+  TargetEditor(const ListsOutline& outline, const BuildTarget& target, const Statement& definition,
                BuildFiles& files);
 
   /// As the last command that sets it spells it; empty if none does.
@@ -56,7 +56,7 @@ class TargetEditor {
   void add_call(const Statement& after, const std::string& command, const std::string& before_name,
                 const std::string& after_name);
 
-  const Outline& outline_;
+  const ListsOutline& outline_;
   const BuildTarget& target_;
   const Statement& definition_;
   BuildFiles& files_;
