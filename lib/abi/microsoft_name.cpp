@@ -93,8 +93,9 @@ std::string MicrosoftName::text() const {
 std::string MicrosoftName::whole_text() const { return root_->toString(); }
 
 std::string text_of(const ms::Node* node) {
-  std::string text =
-      node->toString(static_cast<ms::OutputFlags>(ms::OF_NoCallingConvention | ms::OF_NoTagSpecifier));
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags
+  const auto flags = static_cast<ms::OutputFlags>(ms::OF_NoCallingConvention | ms::OF_NoTagSpecifier);
+  std::string text = node->toString(flags);
   constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kSpellings{
       {{"__cdecl ", ""}, {" *", "*"}, {" &", "&"}, {"*const", "* const"}, {"__int64", "long long"}}};
   for (const auto& [from, to] : kSpellings) text = replaced(text, from, to);

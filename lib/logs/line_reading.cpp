@@ -33,9 +33,9 @@ bool is_source_code(llvm::StringRef line) {
   if (matches("*Check?failed:* *what():* *|?ERROR* *CUDA?failure?[0-9]* *RuntimeError:?*", line))
     return false;
   return line.ends_with(";") || line.ends_with("{") || line.ends_with(",") ||
-         llvm::any_of(std::array{" | ", " == ", " != ", "case cuda", "case CUDA", "if (", "if(", "#define",
-                                 ": warning", ": note:", "): error", " -D", " -I"},
-                      [&](const char* mark) { return line.contains(mark); });
+         any_of(std::array{" | ", " == ", " != ", "case cuda", "case CUDA", "if (", "if(", "#define",
+                           ": warning", ": note:", "): error", " -D", " -I"},
+                [&](const char* mark) { return line.contains(mark); });
 }
 
 LineReading::Part part_for(Message message, std::string_view text) {

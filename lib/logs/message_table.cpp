@@ -1,5 +1,7 @@
 #include "logs/message_table.h"
 
+#include <deque>
+
 #include <llvm/ADT/StringExtras.h>
 
 #include "logs/form.h"

@@ -1,5 +1,6 @@
 #include "logs/saved_log.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/Support/ConvertUTF.h>
 
 #include "logs/escapes.h"

@@ -42,7 +42,7 @@ TEST_F(Aarch64, TheLoaderSearchesTheFoldersThatTheModelDoes) {
       loader + " --inhibit-cache --library-path $PWD/lib --list ./app 2>searched || true");
   const auto searched = [&](const std::string& kind) {
     return split(
-        shell("grep -m1 -oP 'search path=\\K\\S+(?=\\s+.'" + shell_join({kind}) + "')' searched | tr '\\n' :")
+        shell(R"(grep -m1 -oP 'search path=\K\S+(?=\s+.')" + shell_join({kind}) + "')' searched | tr '\\n' :")
             .out,
         ':');
   };

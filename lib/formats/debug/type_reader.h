@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/DebugInfo/DWARF/DWARFDie.h>
 
 #include "abi/layout.h"

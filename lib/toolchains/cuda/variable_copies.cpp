@@ -237,7 +237,8 @@ class DeviceProgram {
           access != own.activity.accesses.end())
         copy.by_host |= access->second;
     }
-    for (const Holder& other : global == nullptr ? std::span<const Holder>{} : holders) {
+    for (const Holder& other : holders) {
+      if (global == nullptr) break;
       for (const auto& [symbol, access] : other.activity.accesses) {
         if (symbol->name != global->name || symbol->binding == Binding::local) continue;
         if (other.device_link() == own.device_link()) {

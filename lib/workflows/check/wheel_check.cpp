@@ -1,6 +1,7 @@
 #include "resolver/python/imports.h"
 #include "resolver/python/wheel.h"
 #include "rules/rules.h"
+#include "support/error.h"
 #include "workflows/check/checker.h"
 
 namespace accdoctor {

@@ -113,7 +113,8 @@ DevicePointers find_device_pointers(const Entry& function, const Side* known, co
   for (size_t i = 0; i < signature.parameters.size(); ++i) {
     Type& parameter = signature.parameters[i];
     if (!parameter.is(Type::Kind::pointer)) continue;
-    const Use use = body.empty() ? Use::unknown : use_in(body, known->signature.parameters[i].label);
+    const Use use =
+        known == nullptr || body.empty() ? Use::unknown : use_in(body, known->signature.parameters[i].label);
     if (use == Use::one_value) parameter.kind = Type::Kind::reference;
     const Type& target = parameter.parts.front();
     // A stream or a handle is an address that means nothing to the caller.
