@@ -58,6 +58,13 @@ TEST_F(Finds, ARecordWithANumberOutOfRange) {
   EXPECT_THAT(json_of("check", ".", 2).dump(), HasSubstr("a number is not whole"));
 }
 
+TEST_F(Finds, ACountOfCoffSymbolsThatWrapsRound) {
+  run("echo 'work: ret' >a.s; llvm-mc -filetype=obj -triple=x86_64-windows a.s -o a.obj");
+  constexpr size_t kHighByteOfCount = 15;
+  write("a.obj", read("a.obj").replace(kHighByteOfCount, 1, 1, '\x80'));
+  EXPECT_THAT(json_of("inspect", "a.obj", 2).dump(), HasSubstr("its symbols pass its end"));
+}
+
 TEST_F(Finds, AnArrayPassedByValue) {
   const MangledSignature mangled = read_mangled_signature("_Z4workA3_f").value_or(MangledSignature{});
   ASSERT_EQ(mangled.signature.parameters.size(), 1);

@@ -8,6 +8,7 @@
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 
+#include "formats/crash_guard.h"
 #include "support/error.h"
 #include "support/process.h"
 #include "support/system.h"
@@ -73,6 +74,7 @@ void unpack_zip(const std::string& path, const std::string& folder, const Member
   // libarchive gives names in the thread's character set, and none that it lacks.
   static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const auto restorer = llvm::make_scope_exit([before = uselocale(utf8)] { uselocale(before); });
+  const CrashGuard guard;
   // The first pass writes nothing, so a refusal is quick.
   for (const bool writes : {false, true}) {
     ZipReader reader(path);
@@ -84,7 +86,9 @@ void unpack_zip(const std::string& path, const std::string& folder, const Member
       if (place.empty()) return;
       if (size > left) throw InputError(path, "unpacks to more than the limit of 8 GiB");
       left -= size;
-      if (writes) reader.write_member(in_folder(folder, place), size);
+      // A member of LZMA may ask for a dictionary of 4 GiB.
+      if (writes && !survives([&] { reader.write_member(in_folder(folder, place), size); }))
+        throw InputError(path, "a damaged zip file");
     });
   }
 }

@@ -93,6 +93,9 @@ Symbol convert_symbol(const Coff& coff, COFFSymbolRef raw, const Binary& file) {
 
 /// In table order, with an empty symbol for each auxiliary record, since relocations count those.
 std::vector<Symbol> read_symbols(const Coff& coff, const Binary& file) {
+  // LLVM checks the table's size in 32 bits, which a large count wraps round.
+  if (coff.getNumberOfSymbols() > file.bytes.size() / coff.getSymbolTableEntrySize())
+    throw InputError(file.name(), "cut short or damaged (its symbols pass its end)");
   OverlapGuard guard(file);
   std::vector<Symbol> symbols(coff.getNumberOfSymbols(), Symbol{.binding = Binding::local});
   std::vector<bool> may_repeat(file.sections.size());
