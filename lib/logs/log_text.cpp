@@ -19,10 +19,14 @@ uint32_t piece_at(std::string_view text, size_t at) {
 
 /// Spaces and quotes may differ.
 bool starts_with_letters_of(llvm::StringRef line, std::string_view cue) {
-  for (const char letter : llvm::make_filter_range(cue, llvm::isAlnum)) {
-    line = line.drop_until(llvm::isAlnum);
-    if (!line.starts_with(letter)) return false;
-    line = line.drop_front();
+  const auto is_letter = [](char c) {
+    return static_cast<unsigned>((c | ' ') - 'a') < 26 || static_cast<unsigned>(c - '0') < 10;
+  };
+  const char* next = line.begin();
+  for (const char letter : cue) {
+    if (!is_letter(letter)) continue;
+    next = std::find_if(next, line.end(), is_letter);
+    if (next == line.end() || *next++ != letter) return false;
   }
   return true;
 }
