@@ -109,7 +109,7 @@ class CommandResolver {
       mark_doubts(link_.unresolved, link_.inputs, host, line_);
       link_.non_pic = find_non_pic(host, line_, live);
       link_.extras.edit<StackFault>() = find_stack_fault(host, line_, live);
-      link_.extras.edit<Overflow>() = find_overflow(host, line_, live, link_.plan);
+      link_.extras.edit<Overflow>() = find_overflow(host, line_, live, link_.plan, workspace_.queries);
       link_.extras.edit<Overflow>().is_certain |= workspace_.has_seen_overflow;
       link_.with_dead_regions = find_dead_regions(host, line_, live);
       for (const Binary* object : find_doubtful_lto(host, line_)) {

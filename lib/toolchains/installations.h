@@ -20,6 +20,8 @@ Words gcc_library_folders(Machine machine);
 
 /// mold's is not in its file as text.
 void ask_release(Linker& linker, DriverQueries& queries);
+/// Few links depend on it, so ask_release does not start GNU ld.
+std::optional<Version> gnu_ld_release(const Linker& linker, DriverQueries& queries);
 /// The folders that -l searches after the -L ones. A leading = stands for the sysroot.
 Words default_library_folders(const Linker& linker, Machine machine, DriverQueries& queries);
 /// The one that it takes without --sysroot; empty for none.

@@ -30,6 +30,12 @@ void ask_release(Linker& linker, DriverQueries& queries) {
   linker.release = parse_version(llvm::StringRef(banner).split("mold ").second);
 }
 
+std::optional<Version> gnu_ld_release(const Linker& linker, DriverQueries& queries) {
+  if (linker.kind != LinkerKind::bfd) return std::nullopt;
+  const std::string banner = queries.ask(linker.program, {"--version"}).value_or("");
+  return parse_version(llvm::StringRef(banner).split('\n').first.rsplit(' ').second);
+}
+
 Words default_library_folders(const Linker& linker, Machine machine, DriverQueries& queries) {
   Words folders;
   if (!linker.has(Habit::has_default_folders)) return folders;

@@ -2,7 +2,10 @@
 
 #include <array>
 
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/SmallString.h>
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Support/FileSystem.h>
 
 #include "abi/comparison.h"
 #include "abi/declaration.h"
@@ -41,7 +44,6 @@
 #include "resolver/loader/symbol_lookup.h"
 #include "rules/rules.h"
 #include "support/error.h"
-#include "support/folders.h"
 #include "support/permissions.h"
 #include "support/system.h"
 #include "toolchains/cuda/host_shadows.h"
@@ -244,10 +246,13 @@ void read_python(std::string_view bytes) {
 }
 
 void read_wheel(std::string_view bytes) {
-  const TemporaryFolder folder;
-  const std::string path = in_folder(folder.path(), "input.whl");
-  write_file(path, bytes);
-  unpack_zip(path, in_folder(folder.path(), "members"), [](const std::string& name) { return name; });
+  // A TemporaryFolder would take the fuzzer's alarm for an interruption.
+  llvm::SmallString<128> made;
+  if (llvm::sys::fs::createUniqueDirectory("wheel", made)) throw std::runtime_error("no temporary directory");
+  const auto remover = llvm::make_scope_exit([&] { llvm::sys::fs::remove_directories(made).clear(); });
+  const std::string folder(made);
+  write_file(folder + "/input.whl", bytes);
+  unpack_zip(folder + "/input.whl", folder + "/members", [](const std::string& name) { return name; });
 }
 
 void read_hosts(std::string_view bytes) {

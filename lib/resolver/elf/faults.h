@@ -66,7 +66,7 @@ struct Overflow {
   Files small_model_objects;
 };
 Overflow find_overflow(const HostLink& link, const LinkerLine& line, const LiveCode& live,
-                       const LinkPlan& plan);
+                       const LinkPlan& plan, DriverQueries& queries);
 
 StaticFaults find_static_faults(const HostLink& host, const LinkerLine& line, const Link& link);
 StaticFaults find_static_faults(const Binary& finished);

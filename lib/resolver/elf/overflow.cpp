@@ -2,6 +2,7 @@
 
 #include "formats/device/image.h"
 #include "resolver/elf/faults.h"
+#include "toolchains/installations.h"
 
 // Where the linker would put each piece of data, as the least and the most that can lie between it and the
 // code.
@@ -257,15 +258,16 @@ class DataLayout {
 }  // namespace
 
 Overflow find_overflow(const HostLink& link, const LinkerLine& line, const LiveCode& live,
-                       const LinkPlan& plan) {
+                       const LinkPlan& plan, DriverQueries& queries) {
   if (link.objects.empty() || link.objects.back()->machine != Machine::x86_64 || !may_overflow(link))
     return {};
   const auto has_option = [&](std::string_view patterns) {
     return any_of(plan.linker_words, [&](const LinkerWord& word) { return matches(patterns, word.text); });
   };
   const LinkerKind linker = line.linker.kind;
-  const bool relaxes =
-      linker == LinkerKind::mold || (linker != LinkerKind::gold && !has_option("--no-relax -no-relax"));
+  // From release 2.45 on, GNU ld too leaves an address in the GOT where it would not fit.
+  const bool keeps_got = linker == LinkerKind::gold || gnu_ld_release(line.linker, queries) >= Version{2, 45};
+  const bool relaxes = linker == LinkerKind::mold || (!keeps_got && !has_option("--no-relax -no-relax"));
   Overflow overflow = DataLayout(link, line, live).judge(relaxes);
   // Each of these may give another order.
   if (has_option("-T* --script* --sort-section* --section-start* --symbol-ordering-file*"))
