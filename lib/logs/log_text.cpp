@@ -26,7 +26,8 @@ bool starts_with_letters_of(llvm::StringRef line, std::string_view cue) {
   for (const char letter : cue) {
     if (!is_letter(letter)) continue;
     next = std::find_if(next, line.end(), is_letter);
-    if (next == line.end() || *next++ != letter) return false;
+    if (next == line.end() || *next != letter) return false;
+    ++next;
   }
   return true;
 }
